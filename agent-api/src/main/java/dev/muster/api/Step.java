@@ -1,0 +1,33 @@
+package dev.muster.api;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.task.Usage;
+
+/** What the body of a running step or tool call knows. */
+public interface Step {
+  /** The work of one step. It is interrupted when the task is killed. */
+  @FunctionalInterface
+  interface Body {
+    JsonNode run(Step step) throws Exception;
+  }
+
+  /** The step's place in its task, from 1. */
+  int number();
+
+  /** What a fact cites to rest on this step: {@code <task id>#<number>}. */
+  String evidenceId();
+
+  /** The same each time that this step of this task runs, and different for every other. */
+  String idempotencyKey();
+
+  /** Which attempt at the task this is. */
+  int attempt();
+
+  /** Runs the action, on another thread, if the task is told to wrap up before this step ends. */
+  void onWrapUp(Runnable action);
+
+  /**
+   * Replaces a metered try's worst case with its true tokens and cost; all zero if it was refused.
+   */
+  void used(Usage usage);
+}

@@ -1,0 +1,17 @@
+package dev.muster.worker.process;
+
+/**
+ * How a program ended.
+ *
+ * @param exitCode 128 plus the signal's number if a signal ended it
+ * @param stdout the start of what it printed
+ * @param stdoutBytes how much it printed in all
+ * @param stderr the end of its error output
+ */
+public record Finished(
+    int exitCode,
+    boolean timedOut,
+    String stdout,
+    long stdoutBytes,
+    boolean truncated,
+    String stderr) {}

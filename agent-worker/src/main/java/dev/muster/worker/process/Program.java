@@ -1,0 +1,100 @@
+package dev.muster.worker.process;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A program to run, with no shell.
+ *
+ * @param environment all that the program sees besides {@link #INHERITED}
+ */
+public record Program(List<String> command, Path folder, Map<String, String> environment) {
+  /** The only variables that pass from the worker to a program that did not ask for them. */
+  static final List<String> INHERITED =
+      List.of("PATH", "HOME", "USER", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR");
+
+  public Program {
+    if (command.isEmpty() || command.getFirst().isBlank()) {
+      throw new IllegalArgumentException("a command needs a program, as in [./check.sh, --fast]");
+    }
+    command = List.copyOf(command);
+    environment = Map.copyOf(environment);
+  }
+
+  /** The same program with more variables. */
+  public Program with(Map<String, String> variables) {
+    var merged = new HashMap<>(environment);
+    merged.putAll(variables);
+    return new Program(command, folder, merged);
+  }
+
+  /** Says why the program cannot be started, if it cannot. */
+  public Optional<String> problem() {
+    String name = command.getFirst();
+    if (!name.contains("/")) {
+      return Executables.onPath(name, fullEnvironment().getOrDefault("PATH", ""), folder)
+              .isPresent()
+          ? Optional.empty()
+          : Optional.of("'" + name + "' is not on the PATH" + hint(name));
+    }
+    Path file = folder.resolve(name).normalize();
+    if (!Files.isRegularFile(file)) {
+      return Optional.of("there is no file " + file + hint(name));
+    }
+    return Files.isExecutable(file)
+        ? Optional.empty()
+        : Optional.of(file + " is not executable; run chmod +x on it");
+  }
+
+  private String hint(String name) {
+    if (name.contains(" ")) {
+      return "; there is no shell, so give each argument as its own list item";
+    }
+    return Files.isRegularFile(folder.resolve(name)) ? "; write ./" + name + " for the file" : "";
+  }
+
+  /**
+   * Starts the program, for a caller that talks to it. The caller must close the result.
+   *
+   * @throws IOException if it could not be started, in which case none of it ran
+   */
+  public ChildProcess start() throws IOException {
+    Optional<String> problem = problem();
+    if (problem.isPresent()) {
+      throw new IOException("Cannot run " + command.getFirst() + ": " + problem.get());
+    }
+    return ChildProcess.start(this);
+  }
+
+  /**
+   * Runs the program to its end. At the timeout it gets SIGTERM, and soon afterwards its whole tree
+   * is killed. An interrupt kills it at once.
+   *
+   * @param maxBytes how much of stdout to keep; the rest is counted and dropped
+   */
+  public Finished run(byte[] input, Duration timeout, int maxBytes)
+      throws IOException, InterruptedException {
+    try (ChildProcess process = start()) {
+      return process.finish(input, timeout, maxBytes);
+    }
+  }
+
+  Map<String, String> fullEnvironment() {
+    var full = new HashMap<>(System.getenv());
+    full.keySet().retainAll(INHERITED);
+    full.putAll(environment);
+    return full;
+  }
+
+  /** Leaves out the arguments and the environment, which may hold secrets. */
+  @Override
+  public String toString() {
+    return command.getFirst();
+  }
+}
