@@ -1,0 +1,43 @@
+package dev.muster.schemas.registry;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.apache.avro.Schema;
+
+/** Numbers schemas in the order that it meets them. A schema's GUID is its number. */
+final class InMemoryRegistry implements RegistryClient {
+  private final List<Schema> schemas = new ArrayList<>();
+
+  @Override
+  public String url() {
+    return "memory:";
+  }
+
+  @Override
+  public synchronized int idOf(String subject, Schema schema) {
+    Schema portable = new Schema.Parser().parse(PortableSchemas.text(schema));
+    if (!schemas.contains(portable)) {
+      schemas.add(portable);
+    }
+    return schemas.indexOf(portable) + 1;
+  }
+
+  @Override
+  public synchronized Schema schema(int id) {
+    if (id < 1 || id > schemas.size()) {
+      throw new UnusableSchemaException("the registry has no schema with id " + id);
+    }
+    return schemas.get(id - 1);
+  }
+
+  @Override
+  public Schema schema(UUID guid) {
+    return schema((int) guid.getLeastSignificantBits());
+  }
+
+  @Override
+  public void protect(String subject) {
+    // Nobody else writes here, so there is no change to refuse.
+  }
+}

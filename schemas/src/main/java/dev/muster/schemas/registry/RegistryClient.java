@@ -1,0 +1,42 @@
+package dev.muster.schemas.registry;
+
+import java.util.Map;
+import java.util.UUID;
+import org.apache.avro.Schema;
+
+/**
+ * The calls that Muster makes on a Schema Registry. Answers are cached for good, so a process only
+ * needs the registry for a schema that it has not met.
+ *
+ * <p>Each call throws {@link RegistryUnavailableException} when asking again may help, and {@link
+ * UnusableSchemaException} when the registry has said no.
+ */
+public interface RegistryClient {
+
+  /**
+   * A client of the registry at {@code urls}, which may list several addresses with commas.
+   *
+   * @param settings by Confluent's names, such as {@code basic.auth.user.info}
+   */
+  static RegistryClient of(String urls, Map<String, String> settings) {
+    return new HttpRegistryClient(new RegistrySettings(urls, settings));
+  }
+
+  /** A registry within this process, for tests and for work that never reaches a broker. */
+  static RegistryClient inMemory() {
+    return new InMemoryRegistry();
+  }
+
+  /** Where the registry is, without credentials. */
+  String url();
+
+  /** Registers the schema, or only looks it up when {@code auto.register.schemas} is false. */
+  int idOf(String subject, Schema schema);
+
+  Schema schema(int id);
+
+  Schema schema(UUID guid);
+
+  /** Makes the subject {@code FULL_TRANSITIVE}, unless this client may not register schemas. */
+  void protect(String subject);
+}

@@ -1,0 +1,137 @@
+package dev.muster.schemas.topics;
+
+import static dev.muster.schemas.topics.Topic.Trait.BROKER_TIME;
+import static dev.muster.schemas.topics.Topic.Trait.KEPT;
+import static dev.muster.schemas.topics.Topic.Trait.ORDERED;
+import static dev.muster.schemas.topics.Topic.Trait.PUBLIC;
+
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.ledger.LedgerChange;
+import dev.muster.schemas.ledger.LedgerCommand;
+import dev.muster.schemas.task.Approval;
+import dev.muster.schemas.task.Rejection;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.TaskRequest;
+import dev.muster.schemas.wire.AvroBinary;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.avro.Schema;
+import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.common.config.TopicConfig;
+
+/** The catalogue of topics. Keys are plain strings, and each topic has one type of value. */
+public final class Topic<V extends SpecificRecord> {
+  /** What sets a topic apart from one that is internal, partitioned by key and kept a week. */
+  public enum Trait {
+    /** Users' own programs read or write it. */
+    PUBLIC,
+    /** Its total order matters, so it has exactly one partition. */
+    ORDERED,
+    /** Its timestamps drive decisions, so they must be the broker's. */
+    BROKER_TIME,
+    /** It is history that can be replayed, so it is created without a retention limit. */
+    KEPT
+  }
+
+  /** The least that any topic keeps: as long as the scheduler remembers a run. */
+  public static final Duration RETENTION = Duration.ofDays(7);
+
+  /** On {@link #REPORTS}: {@code root} or {@code child}. */
+  public static final String KIND_HEADER = "muster-kind";
+
+  /** On {@link #REQUESTS}: the W3C trace context that the task's spans belong to. */
+  public static final String TRACE_HEADER = "traceparent";
+
+  private static final List<Topic<?>> ALL = new ArrayList<>();
+
+  public static final Topic<TaskRequest> REQUESTS = add("requests", TaskRequest.class, PUBLIC);
+  public static final Topic<Report> REPORTS = add("reports", Report.class, PUBLIC);
+  public static final Topic<Rejection> REJECTIONS = add("rejections", Rejection.class, PUBLIC);
+  public static final Topic<Approval> APPROVALS = add("approvals", Approval.class, PUBLIC);
+  public static final Topic<Command> CONTROL = add("control", Command.class, ORDERED);
+  public static final Topic<Command> ADMISSION =
+      add("admission", Command.class, ORDERED, BROKER_TIME, KEPT);
+  public static final Topic<Event> DECISIONS = add("decisions", Event.class, ORDERED, KEPT);
+  public static final Topic<Event> DISPATCH = add("dispatch", Event.class);
+  public static final Topic<JournalEntry> JOURNAL = add("journal", JournalEntry.class, BROKER_TIME);
+  public static final Topic<LedgerCommand> LEDGER_COMMANDS =
+      add("ledger-commands", LedgerCommand.class, BROKER_TIME, KEPT);
+  public static final Topic<LedgerChange> LEDGER_CHANGES =
+      add("ledger-changes", LedgerChange.class, PUBLIC, KEPT);
+
+  private final String name;
+  private final Class<V> type;
+  private final Set<Trait> traits;
+
+  private Topic(String name, Class<V> type, Set<Trait> traits) {
+    this.name = name;
+    this.type = type;
+    this.traits = traits;
+  }
+
+  private static <V extends SpecificRecord> Topic<V> add(
+      String name, Class<V> type, Trait... traits) {
+    Topic<V> topic = new Topic<>(name, type, Set.of(traits));
+    ALL.add(topic);
+    return topic;
+  }
+
+  public static List<Topic<?>> all() {
+    return List.copyOf(ALL);
+  }
+
+  /** The topic with this name, with or without a namespace in front. */
+  public static Topic<?> named(String name) {
+    String bare = name.substring(name.indexOf('.') + 1);
+    for (Topic<?> topic : ALL) {
+      if (topic.name.equals(bare)) {
+        return topic;
+      }
+    }
+    throw new InvalidInputException(
+        Spelling.unknown("topic", bare, ALL.stream().map(Topic::name).toList()));
+  }
+
+  /** The name without a namespace. */
+  public String name() {
+    return name;
+  }
+
+  public Class<V> type() {
+    return type;
+  }
+
+  public Schema schema() {
+    return AvroBinary.of(type).schema();
+  }
+
+  public boolean is(Trait trait) {
+    return traits.contains(trait);
+  }
+
+  /** The settings that the topic is created with. */
+  public Map<String, String> settings() {
+    return Map.of(
+        TopicConfig.CLEANUP_POLICY_CONFIG,
+        TopicConfig.CLEANUP_POLICY_DELETE,
+        TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
+        "LogAppendTime",
+        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+        String.valueOf(Limits.RECORD_BYTES),
+        TopicConfig.RETENTION_MS_CONFIG,
+        String.valueOf(is(KEPT) ? -1 : RETENTION.toMillis()));
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

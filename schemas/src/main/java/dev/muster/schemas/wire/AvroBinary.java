@@ -1,0 +1,137 @@
+package dev.muster.schemas.wire;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaCompatibility;
+import org.apache.avro.SchemaCompatibility.Incompatibility;
+import org.apache.avro.SchemaCompatibility.SchemaIncompatibilityType;
+import org.apache.avro.io.DatumReader;
+import org.apache.avro.specific.SpecificData;
+import org.apache.avro.specific.SpecificRecord;
+import org.apache.avro.util.ClassSecurityValidator;
+
+/** One generated record type to and from bare Avro binary. Safe for many threads. */
+public final class AvroBinary<T extends SpecificRecord> {
+  private static final String GENERATED = "dev.muster.";
+  private static final byte[] NO_PREFIX = {};
+
+  private static final ClassValue<AvroBinary<?>> BY_TYPE =
+      new ClassValue<>() {
+        @Override
+        protected AvroBinary<?> computeValue(Class<?> type) {
+          return new AvroBinary<>(type.asSubclass(SpecificRecord.class));
+        }
+      };
+
+  static {
+    // Avro instantiates no class by name until it is trusted. Trust ours, and nothing more.
+    ClassSecurityValidator.setGlobal(
+        ClassSecurityValidator.composite(
+            ClassSecurityValidator.getGlobal(), type -> type.getName().startsWith(GENERATED)));
+  }
+
+  private final Class<T> type;
+  private final SpecificData model;
+  private final Schema schema;
+  private final ValueWriter writer;
+  private final DatumReader<T> ownReader;
+
+  private AvroBinary(Class<T> type) {
+    this.type = type;
+    this.model = SpecificData.getForClass(type);
+    this.schema = model.getSchema(type);
+    this.writer = ValueWriter.of(schema, model);
+    this.ownReader = newReader(schema);
+  }
+
+  @SuppressWarnings("unchecked")
+  public static <T extends SpecificRecord> AvroBinary<T> of(Class<T> type) {
+    return (AvroBinary<T>) BY_TYPE.get(type);
+  }
+
+  /** The bytes that a record takes, which is what size limits count. */
+  public static int sizeOf(SpecificRecord value) {
+    ByteSink sink = new ByteSink(NO_PREFIX);
+    of(value.getClass()).writer.write(value, sink);
+    return sink.size();
+  }
+
+  public Schema schema() {
+    return schema;
+  }
+
+  public byte[] write(T value) {
+    return write(NO_PREFIX, value);
+  }
+
+  byte[] write(byte[] prefix, T value) {
+    ByteSink sink = new ByteSink(prefix);
+    writer.write(value, sink);
+    return sink.toByteArray();
+  }
+
+  /** Reads what this very version wrote. Anything that is kept needs a serde instead. */
+  public T read(byte[] bytes) {
+    return read(ownReader, bytes, 0);
+  }
+
+  T read(DatumReader<T> reader, byte[] bytes, int offset) {
+    BoundedDecoder decoder = new BoundedDecoder(bytes, offset);
+    T value;
+    try {
+      value = type.cast(reader.read(null, decoder));
+    } catch (IOException | RuntimeException e) {
+      throw new BadRecordException(notValid(String.valueOf(e.getMessage())), e);
+    } catch (StackOverflowError e) {
+      // A writer's schema may be recursive, and Avro follows it as deep as the bytes say.
+      throw new BadRecordException(notValid("it nests too deeply"), e);
+    }
+    if (decoder.remaining() > 0) {
+      throw new BadRecordException(notValid(decoder.remaining() + " bytes follow its end"));
+    }
+    return value;
+  }
+
+  DatumReader<T> readerOf(Schema written) {
+    if (written.equals(schema)) {
+      return ownReader;
+    }
+    String problems =
+        SchemaCompatibility.checkReaderWriterCompatibility(schema, written)
+            .getResult()
+            .getIncompatibilities()
+            .stream()
+            .filter(AvroBinary::spoilsEveryRecord)
+            .map(problem -> problem.getType() + " (" + problem.getMessage() + ")")
+            .distinct()
+            .collect(joining(", "));
+    if (!problems.isEmpty()) {
+      throw new BadRecordException(
+          notValid("its schema, " + written.getFullName() + ", does not fit: " + problems));
+    }
+    return newReader(written);
+  }
+
+  /** A branch that this version lacks only matters to the records that use it. */
+  private static boolean spoilsEveryRecord(Incompatibility problem) {
+    return problem.getType() != SchemaIncompatibilityType.MISSING_UNION_BRANCH
+        && problem.getType() != SchemaIncompatibilityType.NAME_MISMATCH;
+  }
+
+  private DatumReader<T> newReader(Schema written) {
+    // The builder shares half-built readers between callers, so only one may use it at a time.
+    synchronized (AvroBinary.class) {
+      try {
+        return model.getFastReaderBuilder().createDatumReader(written, schema);
+      } catch (IOException | RuntimeException e) {
+        throw new BadRecordException(notValid("its schema does not fit: " + e.getMessage()), e);
+      }
+    }
+  }
+
+  private String notValid(String why) {
+    return "the value is not a valid " + type.getSimpleName() + ": " + why;
+  }
+}
