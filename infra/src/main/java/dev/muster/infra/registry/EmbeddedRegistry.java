@@ -1,0 +1,97 @@
+package dev.muster.infra.registry;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.registry.PortableSchemas;
+import dev.muster.schemas.registry.RegistryClient;
+import dev.muster.schemas.registry.RegistryUnavailableException;
+import dev.muster.schemas.registry.UnusableSchemaException;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.apache.avro.Schema;
+
+/**
+ * The registry of an embedded stack, and the only writer of its topic. As a bean it is served under
+ * {@value #PATH}. Services in the same process call it directly, so they may start before the HTTP
+ * server does.
+ */
+public final class EmbeddedRegistry implements RegistryClient, AutoCloseable {
+  public static final String PATH = "/registry";
+
+  private record Registration(String subject, Schema schema) {}
+
+  private final String url;
+  private final SchemaTopic topic;
+  private final Subjects subjects;
+  private final Map<Registration, Integer> ids = new ConcurrentHashMap<>();
+  private final Map<Integer, Schema> schemas = new ConcurrentHashMap<>();
+
+  /**
+   * Loads what the broker holds.
+   *
+   * @param server the process's HTTP address, without a path
+   */
+  public EmbeddedRegistry(String bootstrapServers, String server) {
+    this.url = server + PATH;
+    this.topic = new SchemaTopic(bootstrapServers);
+    this.subjects = topic.load();
+  }
+
+  @Override
+  public String url() {
+    return url;
+  }
+
+  @Override
+  public int idOf(String subject, Schema schema) {
+    return ids.computeIfAbsent(
+        new Registration(subject, schema),
+        absent -> {
+          Schema portable = new Schema.Parser().parse(PortableSchemas.text(schema));
+          return ask(() -> subjects.register(subject, portable)).id();
+        });
+  }
+
+  @Override
+  public Schema schema(int id) {
+    return schemas.computeIfAbsent(
+        id, absent -> ask(() -> subjects.find("id " + id, each -> each.id() == id)).schema());
+  }
+
+  @Override
+  public Schema schema(UUID guid) {
+    return ask(() -> subjects.find("guid " + guid, each -> each.guid().equals(guid.toString())))
+        .schema();
+  }
+
+  @Override
+  public void protect(String subject) {
+    ask(
+        () -> {
+          subjects.setLevel(subject, Compatibility.FULL_TRANSITIVE);
+          return subject;
+        });
+  }
+
+  @Override
+  public void close() {
+    topic.close();
+  }
+
+  synchronized JsonNode answer(String method, List<String> path, String body) {
+    return new Calls(subjects).answer(method, path, body);
+  }
+
+  private synchronized <T> T ask(Supplier<T> question) {
+    try {
+      return question.get();
+    } catch (Refusal refusal) {
+      String message = String.valueOf(refusal.getMessage());
+      throw refusal.code() == Refusal.STORE_FAILED
+          ? new RegistryUnavailableException(message, refusal)
+          : new UnusableSchemaException(message);
+    }
+  }
+}
