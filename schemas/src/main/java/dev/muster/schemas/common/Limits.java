@@ -6,6 +6,7 @@ public final class Limits {
   public static final int REPORT_BYTES = 512 * 1024;
   public static final int COMMAND_BYTES = 768 * 1024;
   public static final int RECORD_BYTES = 2 * 1024 * 1024;
+  public static final int ARTIFACT_BYTES = 256 * 1024 * 1024;
   public static final int JSON_DEPTH = 64;
 
   private Limits() {}

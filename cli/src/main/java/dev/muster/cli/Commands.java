@@ -1,0 +1,58 @@
+package dev.muster.cli;
+
+import dev.muster.cli.operate.ApproveCommand;
+import dev.muster.cli.operate.DenyCommand;
+import dev.muster.cli.operate.ReconcileCommand;
+import dev.muster.cli.operate.ResumeCommand;
+import dev.muster.cli.operate.SendCommand;
+import dev.muster.cli.operate.StopCommand;
+import dev.muster.cli.topics.ReportsCommand;
+import dev.muster.cli.topics.SubmitCommand;
+import dev.muster.cli.topics.TailCommand;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Every command, in the order that the help lists them. */
+final class Commands {
+  private Commands() {}
+
+  /** Only the command that is named, if one is: reflecting on them all slows each query. */
+  static Map<String, Object> neededFor(List<String> args) {
+    Map<String, Supplier<Object>> all = all();
+    if (!args.isEmpty() && all.containsKey(args.getFirst())) {
+      all.keySet().retainAll(List.of(args.getFirst()));
+    }
+    Map<String, Object> needed = new LinkedHashMap<>();
+    all.forEach((name, command) -> needed.put(name, command.get()));
+    return needed;
+  }
+
+  // Lambdas, because a constructor reference would load its class here and now.
+  private static Map<String, Supplier<Object>> all() {
+    Map<String, Supplier<Object>> all = new LinkedHashMap<>();
+    // Launch
+
+    // Publish and consume
+    all.put("submit", () -> new SubmitCommand());
+    all.put("reports", () -> new ReportsCommand());
+
+    // Operate
+    all.put("stop", () -> new StopCommand());
+    all.put("resume", () -> new ResumeCommand());
+    all.put("send", () -> new SendCommand());
+    all.put("approve", () -> new ApproveCommand());
+    all.put("deny", () -> new DenyCommand());
+    all.put("reconcile", () -> new ReconcileCommand());
+
+    // Debug
+    all.put("tail", () -> new TailCommand());
+
+    // Ledger
+
+    // Memory
+
+    return all;
+  }
+}

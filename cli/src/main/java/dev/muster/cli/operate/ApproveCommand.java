@@ -1,0 +1,11 @@
+package dev.muster.cli.operate;
+
+import picocli.CommandLine.Command;
+
+/** {@code muster approve}. */
+@Command(name = "approve", description = "Let a waiting call run, with exactly its arguments.")
+public final class ApproveCommand extends AnswerCommand {
+  public ApproveCommand() {
+    super("approve");
+  }
+}

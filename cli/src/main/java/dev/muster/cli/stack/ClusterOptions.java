@@ -1,0 +1,88 @@
+package dev.muster.cli.stack;
+
+import dev.muster.cli.output.CliException;
+import dev.muster.schemas.registry.RegistryClient;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Namespace;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that name a Kafka cluster and a schema registry directly. */
+public final class ClusterOptions {
+  @Option(names = "--bootstrap-servers", paramLabel = "HOST:PORT", description = "Kafka brokers.")
+  private @Nullable String bootstrapServers;
+
+  @Option(names = "--schema-registry-url", paramLabel = "URL", description = "The schema registry.")
+  private @Nullable String registryUrl;
+
+  @Option(
+      names = "--namespace",
+      paramLabel = "NAME",
+      description = "The prefix of every topic (default: the stack's, or muster).")
+  private @Nullable String namespace;
+
+  @Option(
+      names = "--kafka-properties",
+      paramLabel = "FILE",
+      description = "Kafka client settings, such as TLS and SASL.")
+  private @Nullable Path kafkaProperties;
+
+  @Option(
+      names = "--registry-properties",
+      paramLabel = "FILE",
+      description = "Schema registry client settings, such as credentials.")
+  private @Nullable Path registryProperties;
+
+  /** Whether the user named a cluster, so that no stack need be asked for one. */
+  public boolean isGiven() {
+    return bootstrapServers != null && registryUrl != null;
+  }
+
+  /** The connection that the options describe, with {@code fallback} for what they leave out. */
+  public Connection connection(Address fallback) {
+    String brokers = bootstrapServers != null ? bootstrapServers : fallback.bootstrapServers();
+    String registry = registryUrl != null ? registryUrl : fallback.registryUrl();
+    if (brokers == null || registry == null) {
+      throw CliException.badInput("Give both --bootstrap-servers and --schema-registry-url.");
+    }
+    Map<String, String> kafka = load(kafkaProperties);
+    kafka.put("bootstrap.servers", brokers);
+    String prefix = namespace != null ? namespace : fallback.namespace();
+    return new Connection(
+        prefix == null ? Namespace.DEFAULT : new Namespace(prefix),
+        kafka,
+        RegistryClient.of(registry, load(registryProperties)));
+  }
+
+  @Nullable String namespace() {
+    return namespace;
+  }
+
+  private static Map<String, String> load(@Nullable Path file) {
+    Map<String, String> settings = new HashMap<>();
+    if (file != null) {
+      var properties = new Properties();
+      try (Reader reader = Files.newBufferedReader(file)) {
+        properties.load(reader);
+      } catch (IOException e) {
+        throw new UncheckedIOException("Cannot read " + file, e);
+      }
+      properties.forEach((key, value) -> settings.put(key.toString(), value.toString()));
+    }
+    return settings;
+  }
+
+  /** Where a cluster is, as far as that is known from a stack or a file. */
+  public record Address(
+      @Nullable String bootstrapServers, @Nullable String registryUrl, @Nullable String namespace) {
+    public static final Address UNKNOWN = new Address(null, null, null);
+  }
+}

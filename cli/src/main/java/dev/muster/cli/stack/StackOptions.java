@@ -1,0 +1,64 @@
+package dev.muster.cli.stack;
+
+import dev.muster.cli.output.CliException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.ServiceLoader;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The options of every command that talks to a stack. */
+public final class StackOptions {
+  private static final String DEFAULT_SERVER = "http://127.0.0.1:7700";
+
+  @Option(
+      names = "--server",
+      paramLabel = "URL",
+      description = "The stack (default: MUSTER_SERVER, or " + DEFAULT_SERVER + ").")
+  private @Nullable String server;
+
+  @Option(
+      names = "--data",
+      paramLabel = "DIR",
+      description = "The data folder of a 'run' or 'dev', in place of --server.")
+  private @Nullable Path data;
+
+  @Mixin private ClusterOptions cluster = new ClusterOptions();
+
+  /** The stack that the options name. Close it: reading a data folder may have started one. */
+  public Stack open() {
+    String token = System.getenv("MUSTER_TOKEN");
+    if (data == null) {
+      return new Stack(serverUrl(), token, cluster, () -> {});
+    }
+    if (server != null) {
+      throw CliException.badInput("Give either --server or --data, not both.");
+    }
+    if (!Files.isDirectory(data)) {
+      throw CliException.badInput(data + ": no such data folder");
+    }
+    DataFolders.Opened opened =
+        ServiceLoader.load(DataFolders.class).findFirst().orElseThrow().open(data);
+    return new Stack(opened.server(), token, cluster, opened.close());
+  }
+
+  private URI serverUrl() {
+    String url =
+        Objects.requireNonNullElse(
+            server, System.getenv().getOrDefault("MUSTER_SERVER", DEFAULT_SERVER));
+    try {
+      var parsed = new URI(url.contains("://") ? url : "http://" + url);
+      if (parsed.getHost() == null || !url.matches("(https?://)?[^/?#]+(/[^/?#]+)*/?")) {
+        throw new URISyntaxException(url, "not an HTTP URL");
+      }
+      return parsed;
+    } catch (URISyntaxException e) {
+      throw CliException.badInput(
+          "'" + url + "' is not a server's URL; one looks like " + DEFAULT_SERVER);
+    }
+  }
+}

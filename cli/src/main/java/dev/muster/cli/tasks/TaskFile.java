@@ -1,0 +1,175 @@
+package dev.muster.cli.tasks;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.output.CliException;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.request.RequestCheck;
+import dev.muster.schemas.task.TaskRequest;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/** The requests of a YAML, JSON or JSON Lines file, all checked before any is published. */
+public final class TaskFile {
+  private static final int MAX_BYTES = 64 * 1024 * 1024;
+  private static final int MAX_PROBLEMS = 10;
+
+  private final Path file;
+  private final MadeUpIds ids;
+  private final Map<String, Entry> entries = new LinkedHashMap<>();
+  private final Set<Path> uploads = new LinkedHashSet<>();
+
+  private TaskFile(Path file, MadeUpIds ids) {
+    this.file = file;
+    this.ids = ids;
+  }
+
+  /** Reads a file, or stdin for {@code -}. A task with no id gets a new one. */
+  public static TaskFile read(Path file) throws IOException {
+    return new TaskFile(file, MadeUpIds.fresh()).load(textOf(file));
+  }
+
+  /**
+   * As {@link #read(Path)}, but tasks with no id get those of an unfinished run of this file in the
+   * data folder, so that running it again after a crash carries on.
+   */
+  public static TaskFile read(Path file, Path data) throws IOException {
+    String text = textOf(file);
+    return new TaskFile(file, MadeUpIds.keptIn(data, text)).load(text);
+  }
+
+  public List<TaskRequest> requests() {
+    return entries.values().stream().map(Entry::request).toList();
+  }
+
+  /** The files that the requests name by their hash. */
+  Set<Path> uploads() {
+    return uploads;
+  }
+
+  MadeUpIds ids() {
+    return ids;
+  }
+
+  private TaskFile load(String text) throws IOException {
+    List<Document> documents;
+    try {
+      documents = isJson(text) ? JsonDocuments.read(text) : YamlDocuments.read(text);
+    } catch (BadLine e) {
+      throw CliException.badInput(e.describe(nameOf(file)));
+    }
+    if (documents.isEmpty()) {
+      throw CliException.badInput(nameOf(file) + " holds no task.");
+    }
+    List<String> problems = new ArrayList<>();
+    for (int i = 0; i < documents.size() && problems.size() < MAX_PROBLEMS; i++) {
+      try {
+        add(documents.get(i), documents.size() > 1 ? i : null);
+      } catch (InvalidInputException e) {
+        problems.add(
+            documents.get(i).locate(String.valueOf(e.getMessage())).describe(nameOf(file)));
+      }
+    }
+    if (!problems.isEmpty()) {
+      throw CliException.badInput(String.join("\n", problems) + "\nNothing was submitted.");
+    }
+    return this;
+  }
+
+  private void add(Document document, @Nullable Integer index) throws IOException {
+    if (!(document.value() instanceof ObjectNode task)) {
+      throw new InvalidInputException("expected a task, with keys such as 'agent' and 'goal'");
+    }
+    String agent = task.path("agent").asText();
+    if (!task.hasNonNull("task_id")) {
+      task.put("task_id", ids.idFor(agent, index));
+    }
+    if (agent.equals(RequestCheck.BATCH_AGENT)) {
+      completeBatch(task);
+    }
+    TaskRequest request = PlainJson.fromTree(task, TaskRequest.class);
+    var entry = new Entry(request, RequestCheck.check(request).getInputHash(), document.line());
+    Entry first = entries.putIfAbsent(request.getTaskId(), entry);
+    if (first != null && !first.inputHash.equals(entry.inputHash)) {
+      throw new InvalidInputException(
+          "task_id: '%s' is the id of another task, at line %d"
+              .formatted(request.getTaskId(), first.line));
+    }
+  }
+
+  private void completeBatch(ObjectNode batch) throws IOException {
+    // A batch's goal is that of its rows, which its input holds.
+    batch.putIfAbsent("goal", batch.textNode(""));
+    if (batch.path("input") instanceof ObjectNode input && input.path("rows").isTextual()) {
+      attachRows(input);
+    }
+  }
+
+  private void attachRows(ObjectNode input) throws IOException {
+    Path rows = file.resolveSibling(input.path("rows").asText());
+    if (!Files.isRegularFile(rows)) {
+      throw new InvalidInputException("input.rows: there is no file " + rows);
+    }
+    if (Files.size(rows) > Limits.ARTIFACT_BYTES) {
+      throw new InvalidInputException(
+          "input.rows: " + rows + " is over the limit of " + Limits.ARTIFACT_BYTES + " bytes");
+    }
+    input
+        .putObject("rows")
+        .put("artifact", "sha256:" + Hashes.sha256(Files.readAllBytes(rows)))
+        .put("name", rows.getFileName().toString());
+    uploads.add(rows);
+  }
+
+  private boolean isJson(String text) {
+    String name = file.toString();
+    return name.matches("(?is).*\\.(json|jsonl|ndjson)")
+        || (!name.matches("(?is).*\\.ya?ml") && text.stripLeading().matches("(?s)[\\[{].*"));
+  }
+
+  private static String textOf(Path file) throws IOException {
+    if (Files.isDirectory(file)) {
+      throw CliException.badInput(file + " is a folder; name a task file.");
+    }
+    byte[] bytes;
+    try (InputStream in = isStdin(file) ? System.in : Files.newInputStream(file)) {
+      bytes = in.readNBytes(MAX_BYTES + 1);
+    }
+    if (bytes.length > MAX_BYTES) {
+      throw CliException.badInput(nameOf(file) + " is over 64 MiB; split it, or use a batch.");
+    }
+    try (Reader reader = new UnicodeReader(new ByteArrayInputStream(bytes))) {
+      var text = new StringWriter();
+      reader.transferTo(text);
+      return text.toString();
+    } catch (CharacterCodingException e) {
+      throw CliException.badInput(nameOf(file) + " is not UTF-8 or UTF-16; save it as UTF-8.");
+    }
+  }
+
+  private static boolean isStdin(Path file) {
+    return file.toString().equals("-");
+  }
+
+  private static String nameOf(Path file) {
+    return isStdin(file) ? "stdin" : file.toString();
+  }
+
+  private record Entry(TaskRequest request, String inputHash, int line) {}
+}
