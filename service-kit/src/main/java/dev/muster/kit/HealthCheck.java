@@ -1,0 +1,16 @@
+package dev.muster.kit;
+
+import java.util.Optional;
+
+/** A part of the process that can be unready or broken. Every such bean counts towards health. */
+public interface HealthCheck {
+  String name();
+
+  /** Why it cannot do its job now, if it cannot. */
+  Optional<String> problem();
+
+  /** False once only a restart can help. */
+  default boolean isAlive() {
+    return true;
+  }
+}

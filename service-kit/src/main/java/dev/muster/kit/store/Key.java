@@ -1,0 +1,103 @@
+package dev.muster.kit.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HexFormat;
+
+/**
+ * A key made of parts, whose bytes sort as the parts do. A key is also the prefix of all that add
+ * parts to it, and of no others: the text "a" is no prefix of the text "ab".
+ *
+ * <p>The first byte is a tag that names the kind of entry. Letters and digits belong to services,
+ * and punctuation to this package.
+ */
+public final class Key implements Comparable<Key> {
+  private static final byte END_OF_TEXT = 0;
+  private static final byte ESCAPE = 1;
+
+  private final byte[] bytes;
+
+  private Key(byte[] bytes) {
+    this.bytes = bytes;
+  }
+
+  public static Key of(char tag) {
+    if (tag > '~') {
+      throw new IllegalArgumentException("a tag is an ASCII character, not " + tag);
+    }
+    return new Key(new byte[] {(byte) tag});
+  }
+
+  /** Takes over bytes that a scan gave. */
+  public static Key wrap(byte[] bytes) {
+    return new Key(bytes);
+  }
+
+  public Key text(String part) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream(bytes.length + part.length() + 1);
+    out.writeBytes(bytes);
+    byte[] text = part.getBytes(UTF_8);
+    int written = 0;
+    for (int i = 0; i < text.length; i++) {
+      if (text[i] == END_OF_TEXT || text[i] == ESCAPE) {
+        out.write(text, written, i - written);
+        out.write(ESCAPE);
+        out.write(text[i] + 1);
+        written = i + 1;
+      }
+    }
+    out.write(text, written, text.length - written);
+    out.write(END_OF_TEXT);
+    return new Key(out.toByteArray());
+  }
+
+  public Key number(long part) {
+    ByteBuffer longer = ByteBuffer.allocate(bytes.length + Long.BYTES).put(bytes);
+    // With the sign bit flipped, negative numbers sort first.
+    return new Key(longer.putLong(part ^ Long.MIN_VALUE).array());
+  }
+
+  /** The last part, which must be a number. */
+  public long lastNumber() {
+    return ByteBuffer.wrap(bytes).getLong(bytes.length - Long.BYTES) ^ Long.MIN_VALUE;
+  }
+
+  /** The first key past this one and all that it is a prefix of. */
+  public Key end() {
+    int last = bytes.length - 1;
+    while (bytes[last] == (byte) 0xff) {
+      last--;
+    }
+    byte[] end = Arrays.copyOf(bytes, last + 1);
+    end[last]++;
+    return new Key(end);
+  }
+
+  /** The bytes themselves, which the caller must not change. */
+  public byte[] bytes() {
+    return bytes;
+  }
+
+  @Override
+  public int compareTo(Key other) {
+    return Arrays.compareUnsigned(bytes, other.bytes);
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Key key && Arrays.equals(bytes, key.bytes);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(bytes);
+  }
+
+  @Override
+  public String toString() {
+    return (char) bytes[0] + ":" + HexFormat.of().formatHex(bytes, 1, bytes.length);
+  }
+}

@@ -1,0 +1,25 @@
+package dev.muster.kit.streams;
+
+import dev.muster.schemas.wire.BadRecordException;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Turns one partition's commands into state and records. One is made for each partition that an
+ * instance takes over, after its store is restored, and one thread calls it. It must not block.
+ */
+@FunctionalInterface
+public interface Projector<C> {
+  /** An exception stops the service, with nothing of this command committed. */
+  void apply(C command, Delivery delivery, Outbox outbox);
+
+  /** Called in place of {@link #apply} for a record that will never decode. */
+  default void unreadable(BadRecordException problem, Delivery delivery, Outbox outbox) {
+    LoggerFactory.getLogger(Projector.class).warn("Skipped {}: {}", delivery, problem.getMessage());
+  }
+
+  /** Called about four times a second. It may propose commands, but should not change state. */
+  default void onClock(long nowMs, Outbox outbox) {}
+
+  /** Called when the partition goes elsewhere, or its uncommitted work is thrown away. */
+  default void close() {}
+}

@@ -1,0 +1,118 @@
+package dev.muster.kit.streams;
+
+import dev.muster.kit.store.Key;
+import dev.muster.kit.store.Store;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Topic;
+import dev.muster.schemas.wire.AvroSerde;
+import dev.muster.schemas.wire.BadRecordException;
+import java.time.Duration;
+import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.processor.api.RecordMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** The Streams processor around a {@link Projector}. */
+@SuppressWarnings("NullAway.Init") // Streams calls init before anything else.
+final class ProjectorHost<C extends SpecificRecord>
+    implements Processor<byte[], byte[], String, ProjectorHost.Outgoing>, Outbox {
+
+  /** Holds the offset of the last command applied, which is what a reader waits for. */
+  static final Key APPLIED = Key.of('#');
+
+  private static final Duration CLOCK_INTERVAL = Duration.ofMillis(250);
+
+  @SuppressWarnings("ArrayRecordComponent") // It only passes from the processor to the sink.
+  record Outgoing(String topic, @Nullable Integer partition, byte[] bytes) {}
+
+  private final Projection<C> projection;
+  private final Connection connection;
+  private final AvroSerde<C> commands;
+  private ProcessorContext<String, Outgoing> context;
+  private Store store;
+  private Projector<C> projector;
+  private long timeMs;
+  private long sent;
+
+  ProjectorHost(Projection<C> projection, Connection connection) {
+    this.projection = projection;
+    this.connection = connection;
+    this.commands = connection.serde(projection.input());
+  }
+
+  @Override
+  public void init(ProcessorContext<String, Outgoing> context) {
+    this.context = context;
+    store = new StreamsStore(context.getStateStore(Projection.STORE));
+    projector = projection.projectors().apply(store);
+    context.schedule(CLOCK_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::onClock);
+  }
+
+  @Override
+  public void process(Record<byte[], byte[]> record) {
+    RecordMetadata source = context.recordMetadata().orElseThrow();
+    timeMs = record.timestamp();
+    deliver(record, new Delivery(source.topic(), source.partition(), source.offset(), timeMs));
+    store.putNumber(APPLIED, source.offset());
+    if (BatchEnds.isLast(record.headers())) {
+      context.commit();
+    }
+  }
+
+  @Override
+  public void close() {
+    // Streams also closes a processor whose init never ran.
+    if (projector != null) {
+      projector.close();
+    }
+  }
+
+  @Override
+  public <V extends SpecificRecord> void send(
+      Topic<V> topic, @Nullable String key, V value, Header... headers) {
+    forward(topic, null, key, value, headers);
+  }
+
+  @Override
+  public <V extends SpecificRecord> void sendTo(
+      Topic<V> topic, int partition, String key, V value) {
+    forward(topic, partition, key, value);
+  }
+
+  private void deliver(Record<byte[], byte[]> record, Delivery delivery) {
+    C command;
+    try {
+      command = commands.decode(record.value(), record.headers());
+    } catch (BadRecordException e) {
+      projector.unreadable(e, delivery, this);
+      return;
+    }
+    projector.apply(command, delivery, this);
+  }
+
+  private void onClock(long nowMs) {
+    long before = sent;
+    timeMs = nowMs;
+    projector.onClock(nowMs, this);
+    if (sent > before) {
+      context.commit();
+    }
+  }
+
+  private <V extends SpecificRecord> void forward(
+      Topic<V> topic,
+      @Nullable Integer partition,
+      @Nullable String key,
+      V value,
+      Header... headers) {
+    byte[] bytes = connection.serde(topic).encode(value);
+    Outgoing outgoing = new Outgoing(connection.name(topic), partition, bytes);
+    context.forward(new Record<>(key, outgoing, timeMs, new RecordHeaders(headers)));
+    sent++;
+  }
+}

@@ -1,0 +1,112 @@
+package dev.muster.kit.streams;
+
+import dev.muster.kit.HealthCheck;
+import dev.muster.kit.ServiceSettings;
+import dev.muster.schemas.registry.RegistryUnavailableException;
+import dev.muster.schemas.topics.Connection;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.apache.kafka.common.errors.ApplicationRecoverableException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TransactionAbortableException;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.KafkaStreams.State;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A running {@link Projection}. It outlasts outages, and stops for good on a broken invariant. */
+public final class StreamsService implements HealthCheck, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(StreamsService.class);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(15);
+  private static final Duration OUTAGE_PAUSE = Duration.ofSeconds(1);
+
+  private final String name;
+  private final KafkaStreams streams;
+  private final CommittedState state;
+  private volatile @Nullable String failure;
+
+  private StreamsService(
+      Projection<?> projection, Connection connection, ServiceSettings settings) {
+    name = projection.name();
+    int partitions = CommittedState.partitionsOf(projection.input(), connection);
+    streams =
+        new KafkaStreams(
+            projection.topology(connection),
+            new StreamsConfig(StreamsSettings.of(name, connection, settings)));
+    streams.setUncaughtExceptionHandler(this::onFailure);
+    state = new CommittedState(name, streams, partitions, settings.advertisedUrl());
+  }
+
+  /** Returns at once; {@link #problem} is empty when the service is ready. */
+  public static StreamsService start(
+      Projection<?> projection, Connection connection, ServiceSettings settings) {
+    StreamsService service = new StreamsService(projection, connection, settings);
+    service.streams.start();
+    return service;
+  }
+
+  public CommittedState state() {
+    return state;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public Optional<String> problem() {
+    if (failure != null) {
+      return Optional.of("stopped by an error: " + failure);
+    }
+    return switch (streams.state()) {
+      case RUNNING -> Optional.empty();
+      case CREATED, REBALANCING -> Optional.of("joining its group, or restoring its state");
+      default -> Optional.of("stopped");
+    };
+  }
+
+  @Override
+  public boolean isAlive() {
+    return failure == null && streams.state() != State.ERROR;
+  }
+
+  /** How many commands wait in the partitions that this instance owns. */
+  public double lag() {
+    return streams.metrics().values().stream()
+        .filter(metric -> metric.metricName().name().equals("records-lag"))
+        .filter(metric -> !metric.metricName().tags().toString().contains("restore-consumer"))
+        .mapToDouble(metric -> ((Number) metric.metricValue()).doubleValue())
+        .filter(Double::isFinite)
+        .sum();
+  }
+
+  @Override
+  public void close() {
+    streams.close(CLOSE_TIMEOUT);
+  }
+
+  private StreamThreadExceptionResponse onFailure(Throwable error) {
+    var causes = Stream.iterate(error, cause -> cause != null, Throwable::getCause).toList();
+    if (causes.stream().anyMatch(StreamsService::isOutage)) {
+      LOG.warn("The {} service waits out an outage: {}", name, causes.getLast().toString());
+      LockSupport.parkNanos(OUTAGE_PAUSE.toNanos());
+      return StreamThreadExceptionResponse.REPLACE_THREAD;
+    }
+    LOG.error("The {} service has stopped", name, error);
+    failure = causes.getLast().toString();
+    return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+  }
+
+  private static boolean isOutage(Throwable cause) {
+    return cause instanceof RegistryUnavailableException
+        || cause instanceof RetriableException
+        || cause instanceof TransactionAbortableException
+        || cause instanceof ApplicationRecoverableException;
+  }
+}

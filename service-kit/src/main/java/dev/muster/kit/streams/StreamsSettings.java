@@ -1,0 +1,64 @@
+package dev.muster.kit.streams;
+
+import static org.apache.kafka.streams.StreamsConfig.consumerPrefix;
+import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
+import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
+
+import dev.muster.kit.ServiceSettings;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.topics.Connection;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.streams.StreamsConfig;
+
+/** The settings of every service's Kafka Streams. */
+final class StreamsSettings {
+  /** What exactly-once results and reads of committed state rest on. */
+  private static final Map<String, String> FIXED =
+      Map.of(
+          StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2,
+          StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG, "true",
+          StreamsConfig.DEFAULT_INTERACTIVE_QUERY_ISOLATION_LEVEL_CONFIG, "READ_COMMITTED");
+
+  private StreamsSettings() {}
+
+  static Map<String, Object> of(String name, Connection connection, ServiceSettings service) {
+    Map<String, Object> settings = new HashMap<>();
+    // BatchEnds commits as soon as the input runs dry, so this only bounds a long batch.
+    settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 200);
+    settings.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, service.standbys());
+    settings.put(ProducerConfig.LINGER_MS_CONFIG, 20);
+    settings.put(ProducerConfig.BATCH_SIZE_CONFIG, 256 * 1024);
+    settings.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, Limits.RECORD_BYTES);
+    // The next transaction may find the last one still completing; 100 ms would be most of a hop.
+    settings.put(producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), 2);
+    // The least that brokers allow by default. A standby takes over after this and a rebalance.
+    settings.put(consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 6_000);
+    settings.put(consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1_000);
+    settings.put(
+        mainConsumerPrefix(ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG), BatchEnds.class.getName());
+    settings.putAll(connection.clientSettings());
+    settings.putAll(service.streamsOverrides());
+    FIXED.forEach(
+        (key, needed) -> {
+          Object given = settings.put(key, needed);
+          if (given != null && !needed.equalsIgnoreCase(given.toString())) {
+            throw new InvalidInputException("the setting " + key + " must stay " + needed);
+          }
+        });
+    settings.put(StreamsConfig.APPLICATION_ID_CONFIG, connection.namespace().qualify(name));
+    settings.put(StreamsConfig.STATE_DIR_CONFIG, service.stateDir().toString());
+    // A static member that restarts takes its own place back, without waiting out its session.
+    settings.put(mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), service.instanceId());
+    if (!service.advertisedUrl().isEmpty()) {
+      URI url = URI.create(service.advertisedUrl());
+      int port = url.getPort() >= 0 ? url.getPort() : "https".equals(url.getScheme()) ? 443 : 80;
+      settings.put(StreamsConfig.APPLICATION_SERVER_CONFIG, url.getHost() + ":" + port);
+    }
+    return settings;
+  }
+}
