@@ -22,6 +22,7 @@
     <module>service-kit</module>
     <module>infra</module>
     <module>scheduler-service</module>
+    <module>journal-projector</module>
     <module>client</module>
     <module>agent-api</module>
     <module>agent-worker</module>

@@ -32,6 +32,10 @@
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
+      <artifactId>journal-projector</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
       <artifactId>gateway</artifactId>
     </dependency>
     <dependency>

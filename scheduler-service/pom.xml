@@ -27,5 +27,10 @@
       <artifactId>kafka-streams-test-utils</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>infra</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

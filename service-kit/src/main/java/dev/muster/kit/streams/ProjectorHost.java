@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class ProjectorHost<C extends SpecificRecord>
     implements Processor<byte[], byte[], String, ProjectorHost.Outgoing>, Outbox {
 
-  /** Holds the offset of the last command applied, which is what a reader waits for. */
+  /** Holds the offset at the end of the last batch applied, which is what a reader waits for. */
   static final Key APPLIED = Key.of('#');
 
   private static final Duration CLOCK_INTERVAL = Duration.ofMillis(250);
@@ -58,8 +58,8 @@ final class ProjectorHost<C extends SpecificRecord>
     RecordMetadata source = context.recordMetadata().orElseThrow();
     timeMs = record.timestamp();
     deliver(record, new Delivery(source.topic(), source.partition(), source.offset(), timeMs));
-    store.putNumber(APPLIED, source.offset());
     if (BatchEnds.isLast(record.headers())) {
+      store.putNumber(APPLIED, source.offset());
       context.commit();
     }
   }

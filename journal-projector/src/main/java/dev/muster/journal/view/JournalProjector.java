@@ -1,0 +1,96 @@
+package dev.muster.journal.view;
+
+import dev.muster.kit.store.Expiries;
+import dev.muster.kit.store.Key;
+import dev.muster.kit.store.Store;
+import dev.muster.kit.streams.Delivery;
+import dev.muster.kit.streams.Outbox;
+import dev.muster.kit.streams.Projection;
+import dev.muster.kit.streams.Projector;
+import dev.muster.schemas.journal.Checkpointed;
+import dev.muster.schemas.journal.Fence;
+import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.JournalHead;
+import dev.muster.schemas.journal.Started;
+import dev.muster.schemas.topics.Topic;
+import java.time.Duration;
+import java.util.List;
+
+/** Appends entries to their journals, except for repeats and what a superseded attempt writes. */
+public final class JournalProjector implements Projector<JournalEntry> {
+  public static final Projection<JournalEntry> PROJECTION =
+      new Projection<>("journal", Topic.JOURNAL, List.of(), JournalProjector::new);
+
+  /** From the later of a journal's last entry and its task's deadline: well past the run's end. */
+  static final Duration RETENTION = Duration.ofDays(30);
+
+  private static final int DROPPED_AT_ONCE = 32;
+
+  private final Store store;
+  private final Expiries expiries;
+
+  JournalProjector(Store store) {
+    this.store = store;
+    this.expiries = new Expiries(store);
+  }
+
+  @Override
+  public void apply(JournalEntry entry, Delivery delivery, Outbox outbox) {
+    long now = delivery.timeMs();
+    expiries.takeDue(now).forEach(due -> dropSlice(due, now));
+    Key key = Keys.head(entry.getRef().getTaskId(), entry.getRef().getIncarnation());
+    JournalHead head = store.get(key, JournalHead.class).orElseGet(JournalHead::new);
+    if (isNews(entry, head)) {
+      append(key, head, entry, now);
+    }
+  }
+
+  private static boolean isNews(JournalEntry entry, JournalHead head) {
+    int attempt = entry.getRef().getAttempt();
+    if (attempt != head.getAttempt()) {
+      return attempt > head.getAttempt();
+    }
+    return !head.getFenced()
+        && (entry.getBody() instanceof Fence || entry.getSequence() > head.getSequence());
+  }
+
+  private void append(Key key, JournalHead head, JournalEntry entry, long now) {
+    long number = head.getEntries() + 1;
+    head.setEntries(number);
+    head.setAttempt(entry.getRef().getAttempt());
+    head.setSequence(entry.getSequence());
+    head.setFenced(entry.getBody() instanceof Fence);
+    if (entry.getBody() instanceof Checkpointed) {
+      head.setCheckpoint(number);
+    }
+    long activeUntil =
+        entry.getBody() instanceof Started started
+            ? Math.max(now, started.getDispatch().getDeadlineMs())
+            : now;
+    head.setExpiresMs(Math.max(head.getExpiresMs(), activeUntil + RETENTION.toMillis()));
+    if (number == 1) {
+      expiries.add(key, head.getExpiresMs());
+    }
+    store.put(Keys.entries(key).number(number), entry);
+    store.put(key, head);
+  }
+
+  private void dropSlice(Key key, long now) {
+    JournalHead head = store.get(key, JournalHead.class).orElseThrow();
+    if (head.getExpiresMs() > now) {
+      expiries.add(key, head.getExpiresMs());
+      return;
+    }
+    long upTo = Math.min(head.getEntries(), head.getDropped() + DROPPED_AT_ONCE);
+    for (long number = head.getDropped() + 1; number <= upTo; number++) {
+      store.delete(Keys.entries(key).number(number));
+    }
+    if (upTo == head.getEntries()) {
+      store.delete(key);
+    } else {
+      head.setDropped(upTo);
+      store.put(key, head);
+      expiries.add(key, now);
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package dev.muster.scheduler.intake;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.schemas.admission.Answer;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Configure;
+import dev.muster.schemas.admission.Origin;
+import dev.muster.schemas.admission.Reconcile;
+import dev.muster.schemas.admission.Resume;
+import dev.muster.schemas.admission.Send;
+import dev.muster.schemas.admission.Stop;
+import dev.muster.schemas.admission.Submit;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.request.RequestCheck;
+import dev.muster.schemas.task.RefusalCode;
+import dev.muster.schemas.task.Rejection;
+import dev.muster.schemas.task.TaskRequest;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Topic;
+import dev.muster.schemas.wire.AvroBinary;
+import dev.muster.schemas.wire.BadRecordException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns each record from outside into a command or a rejection. A registry outage is neither, and
+ * passes through as an exception.
+ */
+final class Screening {
+  sealed interface Verdict {}
+
+  record Passed(Command command) implements Verdict {}
+
+  record Rejected(@Nullable String key, Rejection rejection) implements Verdict {}
+
+  /** With the caps on key, id and message, a rejection always fits a record. */
+  private static final int KEPT_BYTES = Limits.RECORD_BYTES / 2;
+
+  private static final int LONGEST_TEXT = 2_000;
+  private static final Pattern TRACEPARENT =
+      Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");
+
+  /** Whoever may write to control must not be able to speak for a worker. */
+  private static final Set<Class<?>> OPERATOR_COMMANDS =
+      Set.of(Stop.class, Resume.class, Send.class, Answer.class, Reconcile.class, Configure.class);
+
+  private final Connection connection;
+
+  Screening(Connection connection) {
+    this.connection = connection;
+  }
+
+  Verdict request(ConsumerRecord<String, byte[]> record) {
+    TaskRequest request;
+    try {
+      request = connection.decode(Topic.REQUESTS, record);
+    } catch (BadRecordException e) {
+      return reject(record, null, RefusalCode.UNDECODABLE, e.getMessage());
+    }
+    try {
+      Submit submit = RequestCheck.check(request);
+      submit.setOrigin(new Origin(record.topic(), record.partition(), record.offset()));
+      submit.setTraceparent(traceparent(record));
+      return new Passed(new Command(null, null, submit));
+    } catch (InvalidInputException e) {
+      boolean large = RequestCheck.isTooLarge(request);
+      RefusalCode code = large ? RefusalCode.TOO_LARGE : RefusalCode.INVALID;
+      return reject(record, request.getTaskId(), code, e.getMessage());
+    }
+  }
+
+  Verdict control(ConsumerRecord<String, byte[]> record) {
+    Command command;
+    try {
+      command = connection.decode(Topic.CONTROL, record);
+    } catch (BadRecordException e) {
+      return reject(record, null, RefusalCode.UNDECODABLE, e.getMessage());
+    }
+    Class<?> kind = command.getBody().getClass();
+    if (!OPERATOR_COMMANDS.contains(kind)) {
+      String message = kind.getSimpleName() + " is not a command that an operator may give";
+      return reject(record, null, RefusalCode.INVALID, message);
+    }
+    if (AvroBinary.sizeOf(command) > Limits.COMMAND_BYTES) {
+      String message = "a command may take at most " + Limits.COMMAND_BYTES + " bytes";
+      return reject(record, null, RefusalCode.TOO_LARGE, message);
+    }
+    if (command.getId() == null) {
+      // Intake may pass a record on twice, and the id makes the second time a repeat.
+      command.setId(record.topic() + "@" + record.offset());
+    }
+    return new Passed(command);
+  }
+
+  static Rejected reject(
+      ConsumerRecord<String, byte[]> record,
+      @Nullable String taskId,
+      RefusalCode code,
+      @Nullable String message) {
+    byte[] value = record.value();
+    String why = String.valueOf(message);
+    Rejection rejection =
+        Rejection.newBuilder()
+            .setTopic(record.topic())
+            .setPartition(record.partition())
+            .setOffset(record.offset())
+            .setTaskId(ifShort(taskId))
+            .setCode(code)
+            .setMessage(why.substring(0, Math.min(why.length(), LONGEST_TEXT)))
+            .setValue(
+                value == null
+                    ? null
+                    : ByteBuffer.wrap(value, 0, Math.min(value.length, KEPT_BYTES)))
+            .setTruncated(value != null && value.length > KEPT_BYTES)
+            .setRejectedAt(Instant.now())
+            .build();
+    return new Rejected(ifShort(record.key()), rejection);
+  }
+
+  private static @Nullable String ifShort(@Nullable String text) {
+    return text != null && text.length() <= LONGEST_TEXT ? text : null;
+  }
+
+  /** As the W3C asks, a malformed context starts a new trace and fails nothing. */
+  private static @Nullable String traceparent(ConsumerRecord<String, byte[]> record) {
+    Header header = record.headers().lastHeader(Topic.TRACE_HEADER);
+    String text = header == null || header.value() == null ? "" : new String(header.value(), UTF_8);
+    return TRACEPARENT.matcher(text).matches() ? text : null;
+  }
+}

@@ -1,0 +1,63 @@
+package dev.muster.kit.http;
+
+import dev.muster.schemas.common.Spelling;
+import io.micronaut.http.HttpParameters;
+import io.micronaut.http.HttpRequest;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request's query parameters, read strictly. The framework's binding takes an optional parameter
+ * that is misspelled or malformed as absent, which would silently drop a filter or a wait.
+ */
+public final class Query {
+  private final HttpParameters parameters;
+
+  private Query(HttpParameters parameters) {
+    this.parameters = parameters;
+  }
+
+  public static Query of(HttpRequest<?> request, String... known) {
+    List<String> names = List.of(known);
+    for (String name : request.getParameters().names()) {
+      if (!names.contains(name)) {
+        throw ApiException.badRequest(Spelling.unknown("parameter", name, names));
+      }
+    }
+    return new Query(request.getParameters());
+  }
+
+  /** The value, or null if it is absent or empty. */
+  public @Nullable String text(String name) {
+    String value = parameters.get(name);
+    return value == null || value.isEmpty() ? null : value;
+  }
+
+  public @Nullable Long number(String name) {
+    String value = text(name);
+    if (value != null && !value.matches("\\d{1,18}")) {
+      throw ApiException.badRequest(name + " must be a whole number, not " + Spelling.quote(value));
+    }
+    return value == null ? null : Long.valueOf(value);
+  }
+
+  /** One of the choices, of which the first is the default. */
+  public String choice(String name, String... choices) {
+    String value = text(name);
+    if (value != null && !List.of(choices).contains(value)) {
+      throw ApiException.badRequest(
+          name + ": " + Spelling.unknown("value", value, List.of(choices)));
+    }
+    return value == null ? choices[0] : value;
+  }
+
+  public boolean flag(String name) {
+    return choice(name, "false", "true").equals("true");
+  }
+
+  /** The page size in {@code limit}. */
+  public int limit() {
+    Long asked = number("limit");
+    return Replies.limit(asked == null ? null : (int) Math.min(asked, Integer.MAX_VALUE));
+  }
+}
