@@ -68,6 +68,7 @@
             <goals><goal>idl</goal></goals>
             <configuration>
               <stringType>String</stringType>
+              <recordSpecificClass>dev.muster.schemas.common.Contract</recordSpecificClass>
               <!-- JSpecify's annotations cannot precede the qualified names that Avro writes. -->
               <createNullSafeAnnotations>true</createNullSafeAnnotations>
               <nullSafeAnnotationNullable>jakarta.annotation.Nullable</nullSafeAnnotationNullable>

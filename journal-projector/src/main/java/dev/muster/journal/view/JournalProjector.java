@@ -36,7 +36,10 @@ public final class JournalProjector implements Projector<JournalEntry> {
 
   @Override
   public void apply(JournalEntry entry, Delivery delivery, Outbox outbox) {
-    long now = delivery.timeMs();
+    project(entry, delivery.timeMs());
+  }
+
+  void project(JournalEntry entry, long now) {
     expiries.takeDue(now).forEach(due -> dropSlice(due, now));
     Key key = Keys.head(entry.getRef().getTaskId(), entry.getRef().getIncarnation());
     JournalHead head = store.get(key, JournalHead.class).orElseGet(JournalHead::new);

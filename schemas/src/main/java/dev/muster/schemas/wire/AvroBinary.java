@@ -10,11 +10,9 @@ import org.apache.avro.SchemaCompatibility.SchemaIncompatibilityType;
 import org.apache.avro.io.DatumReader;
 import org.apache.avro.specific.SpecificData;
 import org.apache.avro.specific.SpecificRecord;
-import org.apache.avro.util.ClassSecurityValidator;
 
 /** One generated record type to and from bare Avro binary. Safe for many threads. */
 public final class AvroBinary<T extends SpecificRecord> {
-  private static final String GENERATED = "dev.muster.";
   private static final byte[] NO_PREFIX = {};
 
   private static final ClassValue<AvroBinary<?>> BY_TYPE =
@@ -24,13 +22,6 @@ public final class AvroBinary<T extends SpecificRecord> {
           return new AvroBinary<>(type.asSubclass(SpecificRecord.class));
         }
       };
-
-  static {
-    // Avro instantiates no class by name until it is trusted. Trust ours, and nothing more.
-    ClassSecurityValidator.setGlobal(
-        ClassSecurityValidator.composite(
-            ClassSecurityValidator.getGlobal(), type -> type.getName().startsWith(GENERATED)));
-  }
 
   private final Class<T> type;
   private final SpecificData model;

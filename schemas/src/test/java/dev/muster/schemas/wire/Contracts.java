@@ -1,5 +1,6 @@
 package dev.muster.schemas.wire;
 
+import dev.muster.schemas.common.Contract;
 import dev.muster.schemas.task.TaskRequest;
 import java.io.File;
 import java.io.IOException;
@@ -25,7 +26,7 @@ final class Contracts {
         String name = root.relativize(file).toString().replace(File.separatorChar, '.');
         if (name.endsWith(".class") && !name.contains("$")) {
           Class<?> type = Class.forName(name.substring(0, name.length() - ".class".length()));
-          if (SpecificRecord.class.isAssignableFrom(type)) {
+          if (type.getSuperclass() == Contract.class) {
             types.add(type.asSubclass(SpecificRecord.class));
           }
         }
