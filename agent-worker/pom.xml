@@ -13,10 +13,6 @@
   <artifactId>agent-worker</artifactId>
   <description>The worker runtime, the kernel, models, tools and agent kinds.</description>
 
-  <properties>
-    <maven.compiler.proc>full</maven.compiler.proc>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.muster</groupId>
@@ -27,12 +23,21 @@
       <artifactId>agent-api</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.micronaut</groupId>
-      <artifactId>micronaut-context</artifactId>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.dataformat</groupId>
-      <artifactId>jackson-dataformat-yaml</artifactId>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.networknt</groupId>
+      <artifactId>json-schema-validator</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.cel</groupId>
+      <artifactId>cel</artifactId>
+      <version>0.15.0</version>
     </dependency>
   </dependencies>
 </project>

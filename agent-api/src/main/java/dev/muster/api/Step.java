@@ -28,6 +28,7 @@ public interface Step {
 
   /**
    * Replaces a metered try's worst case with its true tokens and cost; all zero if it was refused.
+   * Retries in it are drawn from the budget too.
    */
   void used(Usage usage);
 }

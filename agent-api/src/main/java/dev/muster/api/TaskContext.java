@@ -27,6 +27,9 @@ public interface TaskContext {
   /** The request's input; a JSON null if it has none. */
   JsonNode input();
 
+  /** Rises each time that the task is handed to a worker, after a wait too. */
+  int attempt();
+
   /**
    * Runs the body and journals its result, unless the journal has one already. A crash can make the
    * body run again, so effects that must not repeat belong in a {@link Tool}. Counts as one step of
@@ -98,7 +101,8 @@ public interface TaskContext {
 
   /**
    * Whether the task ended right after the last step, and a person or its parent then resumed it.
-   * An agent that is about to report should go back to work instead.
+   * An agent that is about to report should go back to work instead. It is true once for each
+   * resume.
    */
   boolean resumed();
 

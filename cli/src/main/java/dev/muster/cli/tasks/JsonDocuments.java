@@ -8,6 +8,8 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.worker.config.yaml.BadLine;
+import dev.muster.worker.config.yaml.Document;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -8,6 +8,9 @@ import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.config.yaml.BadLine;
+import dev.muster.worker.config.yaml.Document;
+import dev.muster.worker.config.yaml.YamlDocuments;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -70,7 +73,10 @@ public final class TaskFile {
   private TaskFile load(String text) throws IOException {
     List<Document> documents;
     try {
-      documents = isJson(text) ? JsonDocuments.read(text) : YamlDocuments.read(text);
+      documents =
+          isJson(text)
+              ? JsonDocuments.read(text)
+              : YamlDocuments.read(text, "; put --- between two tasks");
     } catch (BadLine e) {
       throw CliException.badInput(e.describe(nameOf(file)));
     }

@@ -1,4 +1,4 @@
-package dev.muster.cli.tasks;
+package dev.muster.worker.config.yaml;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -26,7 +26,7 @@ import org.yaml.snakeyaml.nodes.Tag;
  * Reads YAML as the JSON that its author meant. Only what JSON would call a number or a boolean is
  * one, so that the postcode 01234, the country NO and the time 12:30 stay text.
  */
-final class YamlDocuments {
+public final class YamlDocuments {
   private static final Pattern NUMBER =
       Pattern.compile("-?(0|[1-9][0-9]{0,99})(\\.[0-9]{1,99})?([eE][-+]?[0-9]{1,2})?");
   private static final int MAX_DEPTH = 64;
@@ -35,12 +35,15 @@ final class YamlDocuments {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
   private final Map<String, Integer> lines = new HashMap<>();
+  private final String repeatedKeyHint;
   private int values;
 
-  private YamlDocuments() {}
+  private YamlDocuments(String repeatedKeyHint) {
+    this.repeatedKeyHint = repeatedKeyHint;
+  }
 
   /** Each document that is not empty; a document that is a list gives each of its elements. */
-  static List<Document> read(String text) {
+  public static List<Document> read(String text, String repeatedKeyHint) {
     var options = new LoaderOptions();
     options.setMergeOnCompose(true);
     options.setNestingDepthLimit(MAX_DEPTH);
@@ -50,7 +53,7 @@ final class YamlDocuments {
     try {
       for (Node root : new Yaml(options).composeAll(new StringReader(text))) {
         for (Node node : root instanceof SequenceNode list ? list.getValue() : List.of(root)) {
-          var reader = new YamlDocuments();
+          var reader = new YamlDocuments(repeatedKeyHint);
           JsonNode value = reader.convert(node, "", 0);
           if (!value.isNull()) {
             documents.add(new Document(value, lineOf(node), reader.lines));
@@ -70,7 +73,7 @@ final class YamlDocuments {
       throw new BadLine(lineOf(node), "values nest more than " + MAX_DEPTH + " deep");
     }
     if (++values > MAX_VALUES) {
-      throw new BadLine(lineOf(node), "the request is too large: over " + MAX_VALUES + " values");
+      throw new BadLine(lineOf(node), "the document is too large: over " + MAX_VALUES + " values");
     }
     return switch (node) {
       case MappingNode mapping -> object(mapping, path, depth);
@@ -88,7 +91,8 @@ final class YamlDocuments {
       String name = key.getValue();
       if (object.has(name)) {
         throw new BadLine(
-            lineOf(key), "the key '" + name + "' appears twice; put --- between two tasks");
+            lineOf(key),
+            "the key '" + name + "' appears twice" + (depth == 0 ? repeatedKeyHint : ""));
       }
       String child = path.isEmpty() ? name : path + "." + name;
       lines.put(child, lineOf(key));

@@ -1,4 +1,4 @@
-package dev.muster.cli.tasks;
+package dev.muster.worker.config.yaml;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Map;
@@ -11,12 +11,12 @@ import java.util.regex.Pattern;
  *
  * @param lines the line of each key, by its dotted path such as {@code budget.tokens}
  */
-record Document(JsonNode value, int line, Map<String, Integer> lines) {
+public record Document(JsonNode value, int line, Map<String, Integer> lines) {
   private static final Pattern PLACE =
       Pattern.compile("(?:([\\w.]+)\\S*: )?(?:unknown key '([^']*)')?");
 
   /** Finds the line of a problem whose message leads with a path, or names an unknown key. */
-  BadLine locate(String problem) {
+  public BadLine locate(String problem) {
     Matcher place = PLACE.matcher(problem);
     String path = place.lookingAt() ? Objects.toString(place.group(1), "") : "";
     String key = Objects.toString(place.group(2), "");

@@ -1,17 +1,17 @@
-package dev.muster.cli.tasks;
+package dev.muster.worker.config.yaml;
 
 /** A fault in a task file, at a line that counts from 1; 0 where the line is not known. */
-final class BadLine extends RuntimeException {
+public final class BadLine extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   private final int line;
 
-  BadLine(int line, String problem) {
+  public BadLine(int line, String problem) {
     super(problem);
     this.line = line;
   }
 
-  String describe(String file) {
+  public String describe(String file) {
     return file + (line > 0 ? ", line " + line : "") + ": " + getMessage();
   }
 }

@@ -1,0 +1,131 @@
+package dev.muster.worker.config;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Spelling;
+import dev.muster.worker.process.Program;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A part of muster.yaml that knows where it stands, so that every error names its key. Errors are
+ * {@link InvalidInputException}s.
+ */
+public final class ConfigNode {
+  private final Path file;
+  private final Map<String, String> environment;
+  private final String path;
+  private final JsonNode json;
+
+  ConfigNode(Path file, Map<String, String> environment, String path, JsonNode json) {
+    this.file = file;
+    this.environment = environment;
+    this.path = path;
+    this.json = json;
+  }
+
+  /** The value with {@code ${NAME}} filled in; a missing node if the key is absent. */
+  public JsonNode json() {
+    return json;
+  }
+
+  public boolean isPresent() {
+    return !json.isMissingNode() && !json.isNull();
+  }
+
+  /** The absolute folder of the file, which paths are relative to and commands run in. */
+  public Path folder() {
+    return file.toAbsolutePath().normalize().resolve("..").normalize();
+  }
+
+  /** The worker's environment, for settings that name a variable. */
+  public Map<String, String> environment() {
+    return environment;
+  }
+
+  public ConfigNode get(String key) {
+    return new ConfigNode(
+        file, environment, path.isEmpty() ? key : path + "." + key, json.path(key));
+  }
+
+  public ConfigNode item(int index) {
+    return new ConfigNode(file, environment, path + "[" + index + "]", json.path(index));
+  }
+
+  /** The entries of a mapping in file order; none if the key is absent. */
+  public Map<String, ConfigNode> entries() {
+    if (isPresent() && !json.isObject()) {
+      throw error("expected a mapping of names to settings");
+    }
+    var entries = new LinkedHashMap<String, ConfigNode>();
+    json.fieldNames().forEachRemaining(key -> entries.put(key, get(key)));
+    return entries;
+  }
+
+  /** Refuses any other key. */
+  public void allowOnly(Collection<String> keys) {
+    for (String key : entries().keySet()) {
+      if (!keys.contains(key)) {
+        throw error(Spelling.unknown("key", key, keys));
+      }
+    }
+  }
+
+  /** The same mapping with only those keys. */
+  public ConfigNode only(Collection<String> keys) {
+    return new ConfigNode(file, environment, path, copy().retain(keys));
+  }
+
+  /** The same mapping less some keys that the caller has read itself. */
+  public ConfigNode without(Collection<String> keys) {
+    return new ConfigNode(file, environment, path, copy().remove(keys));
+  }
+
+  private ObjectNode copy() {
+    ObjectNode copy = Binding.MAPPER.createObjectNode();
+    entries().forEach((key, value) -> copy.set(key, value.json));
+    return copy;
+  }
+
+  /**
+   * Binds the value to a record. Keys are the components in snake case, an absent one is null
+   * unless {@code @JsonProperty(required = true)} demands it, enums are in any letter case, and a
+   * {@code Duration} is written like {@code 90s}. An {@link IllegalArgumentException} from the
+   * record's constructor becomes an error at this key.
+   */
+  public <T> T as(Class<T> type) {
+    return Binding.bind(this, isPresent() ? json : Binding.MAPPER.createObjectNode(), type);
+  }
+
+  /** Like {@link #as}, with a value for an absent key. */
+  public <T> T as(Class<T> type, T absent) {
+    return isPresent() ? as(type) : absent;
+  }
+
+  /** Reads a command line such as {@code [./check.sh, --fast]}, and checks that it can start. */
+  public Program program(@Nullable Map<String, String> variables) {
+    if (!json.isArray() || json.isEmpty()) {
+      throw error("expected a program and its arguments as a list, such as [./check.sh, --fast]");
+    }
+    List<String> command = List.of(as(String[].class));
+    if (command.getFirst().isBlank()) {
+      throw error("the program's name is empty");
+    }
+    var program = new Program(command, folder(), variables == null ? Map.of() : variables);
+    String problem = program.problem().orElse(null);
+    if (problem != null) {
+      throw error(problem);
+    }
+    return program;
+  }
+
+  /** Makes an error that names the file and this key. */
+  public InvalidInputException error(String problem) {
+    return new InvalidInputException(file + ": " + (path.isEmpty() ? "" : path + ": ") + problem);
+  }
+}

@@ -1,0 +1,12 @@
+package dev.muster.worker.step;
+
+import dev.muster.api.ArtifactStore;
+import java.util.Map;
+
+/**
+ * What all attempts on a worker share.
+ *
+ * @param agents the agents that this worker knows, by name
+ */
+public record Facilities(
+    Map<String, AgentDefinition> agents, ArtifactStore artifacts, Workspace workspace) {}

@@ -1,0 +1,73 @@
+package dev.muster.worker.step;
+
+import dev.muster.api.Step;
+import dev.muster.schemas.admission.AttemptRef;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.task.Usage;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** One try of a step, as its body sees it. */
+final class RunningStep implements Step, AutoCloseable {
+  private final AttemptRef ref;
+  private final int number;
+  private final Control control;
+  private final List<Runnable> actions = new CopyOnWriteArrayList<>();
+  private volatile Usage price;
+
+  RunningStep(AttemptRef ref, int number, Usage worstCase, Control control) {
+    this.ref = ref;
+    this.number = number;
+    this.price = worstCase;
+    this.control = control;
+  }
+
+  static String evidenceId(AttemptRef ref, int number) {
+    return ref.getTaskId() + "#" + number;
+  }
+
+  /** Never depends on the attempt. A hash, so that it fits any header. */
+  static String idempotencyKey(AttemptRef ref, int number) {
+    return Hashes.sha256(ref.getIncarnation() + "/" + evidenceId(ref, number)).substring(0, 32);
+  }
+
+  @Override
+  public int number() {
+    return number;
+  }
+
+  @Override
+  public String evidenceId() {
+    return evidenceId(ref, number);
+  }
+
+  @Override
+  public String idempotencyKey() {
+    return idempotencyKey(ref, number);
+  }
+
+  @Override
+  public int attempt() {
+    return ref.getAttempt();
+  }
+
+  @Override
+  public void onWrapUp(Runnable action) {
+    actions.add(action);
+    control.onWrapUp(action);
+  }
+
+  @Override
+  public void used(Usage usage) {
+    price = Usages.priced(usage);
+  }
+
+  Usage price() {
+    return price;
+  }
+
+  @Override
+  public void close() {
+    control.forget(actions);
+  }
+}
