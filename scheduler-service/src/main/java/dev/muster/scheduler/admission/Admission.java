@@ -1,0 +1,88 @@
+package dev.muster.scheduler.admission;
+
+import dev.muster.scheduler.admission.state.Draft;
+import dev.muster.scheduler.admission.state.State;
+import dev.muster.scheduler.admission.state.Store;
+import dev.muster.scheduler.admission.state.StoreFailure;
+import dev.muster.schemas.admission.Ack;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.task.RefusalCode;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * The scheduler's state machine. The same commands, at the same offsets and times, always give the
+ * same events. A command is first decided on a draft, which may fail; only then is it applied.
+ */
+public final class Admission {
+  private final Store store;
+  private final State state;
+
+  /** Reads what it keeps in memory from the store, whose only writer it must be from now on. */
+  public Admission(Store store) {
+    this.store = store;
+    this.state = State.owning(store);
+  }
+
+  /** The events share objects with the state, so encode or copy them before the next command. */
+  public List<Event> handle(long offset, long timeMs, Command command) {
+    Turn turn;
+    try {
+      turn = decide(offset, timeMs, t -> Router.carryOut(t, command));
+    } catch (StoreFailure e) {
+      throw e;
+    } catch (Refusal refusal) {
+      turn = decide(offset, timeMs, t -> Router.refuse(t, command, refusal));
+    } catch (RuntimeException fault) {
+      turn = contain(offset, timeMs, command, fault);
+    }
+    return turn.apply();
+  }
+
+  /** Refuses a record of the admission topic that is no command, or too large for one. */
+  public List<Event> unreadable(long offset, long timeMs, String why) {
+    Ack ack = new Ack(null, RefusalCode.UNDECODABLE, why);
+    return decide(offset, timeMs, turn -> turn.emit(ack)).apply();
+  }
+
+  /** Whether a tick is wanted within a second: a lease can run out, or something is due. */
+  public boolean wantsTick(long nowMs) {
+    return isBehind(nowMs) || Timers.needRoutineTicks(Turn.reading(state));
+  }
+
+  /** Whether a tick is wanted at once: a task's timer is due, or sliced work is left. */
+  public boolean isBehind(long nowMs) {
+    return Timers.areBehind(Turn.reading(state), nowMs);
+  }
+
+  /** A command that broke a rule fails its own task, or failing that is only refused. */
+  private Turn contain(long offset, long timeMs, Command command, RuntimeException fault) {
+    // The JIT may drop an implicit exception's message, and a replay must give the same text.
+    boolean ours =
+        fault instanceof IllegalStateException || fault instanceof IllegalArgumentException;
+    String cause = ours ? fault.getMessage() : fault.getClass().getSimpleName();
+    Refusal refusal =
+        new Refusal(RefusalCode.INTERNAL, "the scheduler could not decide this: " + cause);
+    try {
+      return decide(offset, timeMs, turn -> Router.failOwnTask(turn, command, refusal));
+    } catch (StoreFailure e) {
+      throw e;
+    } catch (RuntimeException again) {
+      return decide(offset, timeMs, turn -> Router.refuse(turn, command, refusal));
+    }
+  }
+
+  private Turn decide(long offset, long timeMs, Consumer<Turn> rules) {
+    Draft draft = state.draft();
+    try {
+      Turn turn = Turn.at(draft, offset, timeMs);
+      rules.accept(turn);
+      draft.seal(store);
+      return turn;
+    } catch (RuntimeException e) {
+      draft.discard();
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package dev.muster.scheduler.admission;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.Answer;
+import dev.muster.schemas.admission.AskPermit;
+import dev.muster.schemas.admission.Call;
+import dev.muster.schemas.admission.CallState;
+import dev.muster.schemas.admission.Pointer;
+import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.task.Approval;
+import dev.muster.schemas.task.ApprovalState;
+import dev.muster.schemas.task.RefusalCode;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** A person's consent to one call with its exact arguments. Silence is a refusal. */
+final class Approvals {
+  private static final int ID_LENGTH = 12;
+  private static final int LONGEST_NOTE = 4_000;
+
+  private Approvals() {}
+
+  static void request(Turn turn, TaskState task, Call call, long expiresInMs) {
+    AskPermit ask = call.getAsk();
+    String id =
+        Hashes.sha256(task.getTaskId() + "\n" + ask.getCallKey() + "\n" + turn.offset)
+            .substring(0, ID_LENGTH);
+    Instant now = Instant.ofEpochMilli(turn.now());
+    // No approval outlives its task's deadline anyway.
+    Instant expiry =
+        now.plusMillis(Math.clamp(expiresInMs, 0, Math.max(0, task.getDeadlineMs() - turn.now())));
+    Approval approval =
+        new Approval(
+            id,
+            task.getTaskId(),
+            task.getRunId(),
+            ask.getTool(),
+            ask.getArguments(),
+            ApprovalState.PENDING,
+            now,
+            expiry,
+            null,
+            null);
+    call.setState(CallState.AWAITING_APPROVAL);
+    turn.draft.put(pendingKey(approval), new Pointer(task.getTaskId(), ask.getCallKey()));
+    publish(turn, task, call, approval);
+  }
+
+  static String answer(Turn turn, Answer answer, @Nullable String principal) {
+    String id = answer.getApprovalId();
+    Approval approval = turn.draft.get(Tables.APPROVALS.key(id));
+    if (approval == null) {
+      throw new Refusal(RefusalCode.NOT_FOUND, "there is no approval " + id);
+    }
+    checkPending(turn, approval);
+    String note = answer.getNote();
+    Refusal.checkSize("the note", note == null ? 0 : note.length(), LONGEST_NOTE);
+    TaskState task = turn.task(approval.getTaskId());
+    Call call =
+        turn.draft.require(
+            Permits.keyOf(task, turn.draft.require(pendingKey(approval)).getDetail()));
+    Approval answered =
+        closed(
+            turn, approval, answer.getApproved() ? ApprovalState.APPROVED : ApprovalState.DENIED);
+    answered.setPrincipal(principal);
+    answered.setNote(note);
+    publish(turn, task, call, answered);
+    call.setState(answer.getApproved() ? CallState.READY : CallState.DENIED);
+    Permits.changed(turn, task, call);
+    return (answer.getApproved() ? "approved " : "denied ")
+        + approval.getTool()
+        + " for task "
+        + task.getTaskId();
+  }
+
+  static void expire(Turn turn, Pointer pending) {
+    TaskState task = turn.task(pending.getId());
+    Call call = turn.draft.require(Permits.keyOf(task, pending.getDetail()));
+    publish(
+        turn, task, call, closed(turn, requireNonNull(call.getApproval()), ApprovalState.EXPIRED));
+    call.setState(CallState.EXPIRED);
+    Permits.changed(turn, task, call);
+  }
+
+  /** Voids an approval that is pending, or was given and not yet used. */
+  static void voidUnused(Turn turn, TaskState task, Call call) {
+    Approval approval = call.getApproval();
+    if (approval != null
+        && (approval.getState() == ApprovalState.PENDING
+            || approval.getState() == ApprovalState.APPROVED)) {
+      publish(turn, task, call, closed(turn, approval, ApprovalState.VOID));
+    }
+  }
+
+  private static void checkPending(Turn turn, Approval approval) {
+    boolean late = turn.now() >= approval.getExpiresAt().toEpochMilli();
+    String over =
+        switch (approval.getState()) {
+          case PENDING -> late ? "has expired" : null;
+          case APPROVED -> "was already approved" + Records.by(approval.getPrincipal());
+          case DENIED -> "was already denied" + Records.by(approval.getPrincipal());
+          case EXPIRED -> "has expired";
+          case VOID, UNKNOWN -> "is void: its task ended first";
+        };
+    if (over != null) {
+      throw Refusal.wrongState("approval " + approval.getId() + " " + over);
+    }
+  }
+
+  private static Approval closed(Turn turn, Approval approval, ApprovalState state) {
+    turn.draft.delete(pendingKey(approval));
+    Retention.keep(turn, Retention.Kind.APPROVAL, approval.getId());
+    Approval closed = Records.copy(approval, new Approval());
+    closed.setState(state);
+    return closed;
+  }
+
+  private static void publish(Turn turn, TaskState task, Call call, Approval approval) {
+    call.setApproval(approval);
+    turn.draft.put(Tables.APPROVALS.key(approval.getId()), approval);
+    turn.emit(task, approval);
+  }
+
+  static Key<Pointer> pendingKey(Approval approval) {
+    return Tables.PENDING.key(approval.getExpiresAt().toEpochMilli()).and(approval.getId());
+  }
+}

@@ -1,0 +1,184 @@
+package dev.muster.scheduler.admission;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.AgentState;
+import dev.muster.schemas.admission.Blocker;
+import dev.muster.schemas.admission.Call;
+import dev.muster.schemas.admission.Ending;
+import dev.muster.schemas.admission.Limits;
+import dev.muster.schemas.admission.Phase;
+import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.admission.Why;
+import dev.muster.schemas.admission.WorkerState;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the gate's answer into words, and names who holds what a task needs. */
+final class Explanations {
+  private static final int MOST_HOLDERS = 20;
+  private static final int MOST_LOOKED_AT = 2_000;
+
+  private Explanations() {}
+
+  static Why of(Turn turn, TaskState task, boolean withHolders) {
+    Blocker blocker = Gate.check(turn, task);
+    List<String> holders =
+        withHolders
+            ? holders(turn, task, blocker).limit(MOST_HOLDERS).map(TaskState::getTaskId).toList()
+            : List.of();
+    return new Why(task.getTaskId(), task.getPhase(), blocker, message(turn, task), holders);
+  }
+
+  static String message(Turn turn, TaskState task) {
+    Limits limits = turn.limits();
+    String agent = task.getAgent();
+    return switch (Gate.check(turn, task)) {
+      case ENDED -> "it ended as " + task.getStatus() + " (" + task.getReason() + ")";
+      case STOPPING -> stopping(turn, task);
+      case SLOTS -> "every slot is taken: limits.slots is " + limits.getSlots();
+      case RUN_LIMIT ->
+          "its run "
+              + task.getRunId()
+              + " is at its limit: limits.per_run is "
+              + limits.getPerRun();
+      case AGENT_LIMIT ->
+          "agent " + agent + " is at its limit: limits.per_agent is " + Gate.limitOf(turn, agent);
+      case NO_WORKER -> noWorker(turn, task);
+      case WORKERS_FULL -> "every worker that offers agent " + agent + " is at its capacity";
+      case PARENT_CONCURRENCY ->
+          "its parent "
+              + task.getParentId()
+              + " has as many children under way as its concurrency allows";
+      case PARENT_BUDGET ->
+          Shares.shortfall(requireNonNull(turn.parentOf(task)), task)
+              + " while its siblings hold theirs";
+      case CHILDREN, APPROVAL, LANE, UNKNOWN_OUTCOME, INPUT, BACKOFF -> ofWait(turn, task);
+      case NONE, UNKNOWN ->
+          task.getPhase() == Phase.RUNNING
+              ? "attempt " + task.getAttempt() + " is running on worker " + task.getWorkerId()
+              : "it is in line behind earlier tasks";
+    };
+  }
+
+  static String ofWait(Turn turn, TaskState task) {
+    Wait wait = requireNonNull(task.getWaitsFor());
+    Call call = awaitedCall(turn, task);
+    if (call != null) {
+      String tool = call.getAsk().getTool();
+      return switch (call.getState()) {
+        case AWAITING_APPROVAL ->
+            "it waits for approval " + requireNonNull(call.getApproval()).getId() + " of " + tool;
+        case AWAITING_LANE -> "it waits for lane " + call.getAsk().getLane();
+        default ->
+            "the outcome of "
+                + tool
+                + " (call "
+                + call.getAsk().getCallKey()
+                + ") is unknown, and waits to be reconciled";
+      };
+    }
+    return switch (Waits.blockerOf(turn, task)) {
+      case CHILDREN ->
+          "it waits for its children; unfinished: " + Shares.broodOf(task).getOutstanding();
+      case INPUT ->
+          "it waits for a message" + (wait.getQuestion() == null ? "" : ": " + wait.getQuestion());
+      default ->
+          "it backs off until "
+              + Instant.ofEpochMilli(requireNonNullElse(Waits.wakeTime(task), turn.now()));
+    };
+  }
+
+  static String unknownAgent(Turn turn, String agent) {
+    List<String> known =
+        turn.draft.values(Tables.AGENTS.all()).stream()
+            .filter(AgentState::getOffered)
+            .map(AgentState::getName)
+            .sorted()
+            .limit(MOST_HOLDERS)
+            .toList();
+    return "no worker has ever offered agent "
+        + agent
+        + (known.isEmpty() ? "" : "; known agents: " + String.join(", ", known));
+  }
+
+  private static String stopping(Turn turn, TaskState task) {
+    if (task.getPhase() == Phase.CLOSING) {
+      return "its report waits for its descendants to stop";
+    }
+    Ending ending = task.getEnding() != null ? task.getEnding() : Gate.closedBy(turn, task);
+    return "it is being ended: " + requireNonNull(ending).getDetail();
+  }
+
+  private static String noWorker(Turn turn, TaskState task) {
+    String agent = task.getAgent();
+    if (!task.getWorkspace().isEmpty()) {
+      return "no worker offers agent "
+          + agent
+          + " in workspace "
+          + task.getWorkspace()
+          + ", which holds its local effects";
+    }
+    return turn.agent(agent).getOffered()
+        ? "no worker that takes work offers agent " + agent
+        : unknownAgent(turn, agent)
+            + "; it is refused after "
+            + Records.span(Timers.UNKNOWN_AGENT_MS);
+  }
+
+  private static @Nullable Call awaitedCall(Turn turn, TaskState task) {
+    for (String key : requireNonNull(task.getWaitsFor()).getCalls()) {
+      Call call = turn.draft.get(Permits.keyOf(task, key));
+      if (Permits.blockerOf(call) != Blocker.NONE) {
+        return call;
+      }
+    }
+    return null;
+  }
+
+  private static Stream<TaskState> holders(Turn turn, TaskState task, Blocker blocker) {
+    Stream<TaskState> running = Workers.running(turn).stream();
+    return switch (blocker) {
+      case SLOTS -> running;
+      case RUN_LIMIT -> running.filter(other -> other.getRunId().equals(task.getRunId()));
+      case AGENT_LIMIT -> running.filter(other -> other.getAgent().equals(task.getAgent()));
+      case WORKERS_FULL -> {
+        List<String> able =
+            Workers.able(turn, task.getAgent(), task.getWorkspace()).stream()
+                .map(WorkerState::getWorkerId)
+                .toList();
+        yield running.filter(
+            other -> other.getWorkerId() != null && able.contains(other.getWorkerId()));
+      }
+      case PARENT_CONCURRENCY, PARENT_BUDGET ->
+          liveChildren(turn, requireNonNull(turn.parentOf(task)), running).filter(Shares::isPlaced);
+      case CHILDREN, STOPPING -> liveChildren(turn, task, running);
+      case LANE -> {
+        String lane = requireNonNull(awaitedCall(turn, task)).getAsk().getLane();
+        yield running.filter(
+            other ->
+                Permits.callsOf(turn, other).stream()
+                    .anyMatch(
+                        call -> call.getInLane() && Objects.equals(lane, call.getAsk().getLane())));
+      }
+      default -> Stream.empty();
+    };
+  }
+
+  /** Running children first; a large batch is not read to its end for the others. */
+  private static Stream<TaskState> liveChildren(
+      Turn turn, TaskState parent, Stream<TaskState> running) {
+    Stream<TaskState> others =
+        turn.draft.values(Spawns.childrenOf(parent), MOST_LOOKED_AT).stream()
+            .map(child -> turn.task(child.getId()))
+            .filter(child -> child.getPhase() != Phase.ENDED && child.getPhase() != Phase.RUNNING);
+    return Stream.concat(
+        running.filter(other -> parent.getTaskId().equals(other.getParentId())), others);
+  }
+}

@@ -1,0 +1,197 @@
+package dev.muster.scheduler.admission;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.scheduler.admission.state.Row;
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.AskPermit;
+import dev.muster.schemas.admission.Call;
+import dev.muster.schemas.admission.CallState;
+import dev.muster.schemas.admission.Lane;
+import dev.muster.schemas.admission.LaneState;
+import dev.muster.schemas.admission.Pointer;
+import dev.muster.schemas.admission.Rate;
+import dev.muster.schemas.admission.ReleasePermit;
+import dev.muster.schemas.admission.TaskState;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Limits calls to one outside source across all workers: concurrency first, then rate. */
+final class Lanes {
+  /**
+   * Ticks come once a second, so a permit is given up to this long before its time, and says how
+   * long to wait. That spaces calls evenly at any rate.
+   */
+  static final long LOOK_AHEAD_MS = 1_000;
+
+  private static final int MOST_SERVED = 256;
+  private static final long LONGEST_PAUSE_MS = Duration.ofDays(1).toMillis();
+
+  private Lanes() {}
+
+  static void check(Turn turn, AskPermit ask) {
+    String name = ask.getLane();
+    if (name == null) {
+      return;
+    }
+    Lane lane = turn.limits().getLanes().get(name);
+    if (lane == null) {
+      throw Refusal.invalid(
+          "lane " + name + " is not among the limits in force; apply limits that define it");
+    }
+    Rate tokens = lane.getTokens();
+    if (tokens != null && ask.getTokens() > tokens.getCount()) {
+      throw Refusal.invalid(
+          "a call of up to " + ask.getTokens() + " tokens can never fit lanes." + name + ".tokens");
+    }
+  }
+
+  /** Puts a call in line. One that was woken for its turn gets its old place back. */
+  static void join(Turn turn, TaskState task, Call call, String name) {
+    if (call.getTicket() == 0) {
+      call.setTicket(turn.nextTicket());
+    }
+    call.setState(CallState.AWAITING_LANE);
+    Permits.save(turn, task, call);
+    turn.draft.put(
+        Tables.LANE_QUEUE.key(name).and(call.getTicket()),
+        new Pointer(task.getTaskId(), call.getAsk().getCallKey()));
+    LaneState state = edit(turn, name);
+    state.setWaiting(state.getWaiting() + 1);
+    serve(turn, name);
+  }
+
+  /** Takes a call out of its lane's queue, or frees its place. */
+  static void leave(Turn turn, Call call) {
+    String name = call.getAsk().getLane();
+    if (name != null && call.getState() == CallState.AWAITING_LANE) {
+      turn.draft.delete(Tables.LANE_QUEUE.key(name).and(call.getTicket()));
+      LaneState state = edit(turn, name);
+      state.setWaiting(state.getWaiting() - 1);
+    }
+    if (name != null && call.getInLane()) {
+      call.setInLane(false);
+      freePlace(turn, name);
+    }
+  }
+
+  /** Keeps the place of a call that was cut off for as long as the source may be working on it. */
+  static void holdUntil(Turn turn, Call call, long timeMs) {
+    if (call.getInLane()) {
+      call.setInLane(false);
+      turn.draft.put(
+          Tables.LANE_HOLDS.key(timeMs).and(turn.nextTicket()),
+          Records.pointer(requireNonNull(call.getAsk().getLane())));
+    }
+  }
+
+  static void freePlace(Turn turn, String name) {
+    LaneState state = edit(turn, name);
+    state.setInUse(state.getInUse() - 1);
+  }
+
+  /** Takes in what a finished call has learnt: its true tokens, and a demand to pause. */
+  static void account(Turn turn, Call call, ReleasePermit release) {
+    String name = call.getAsk().getLane();
+    if (name == null || !call.getInLane()) {
+      return;
+    }
+    LaneState state = edit(turn, name);
+    Long used = release.getTokens();
+    if (used != null) {
+      long unused = call.getAsk().getTokens() - used;
+      state.setNextTokensMicros(
+          state.getNextTokensMicros() - micros(limitsOf(turn, name).getTokens(), unused));
+    }
+    if (release.getPauseLaneMs() > 0) {
+      long until = turn.now() + Math.min(release.getPauseLaneMs(), LONGEST_PAUSE_MS);
+      state.setPausedUntilMs(Math.max(state.getPausedUntilMs(), until));
+    }
+  }
+
+  static void serveAll(Turn turn) {
+    for (LaneState state : turn.draft.values(Tables.LANES.all())) {
+      if (state.getWaiting() > 0) {
+        serve(turn, state.getName());
+      }
+    }
+  }
+
+  /** Lets waiting calls through, in order, while the lane has room. */
+  static void serve(Turn turn, @Nullable String name) {
+    if (name == null) {
+      return;
+    }
+    Lane lane = limitsOf(turn, name);
+    LaneState state = edit(turn, name);
+    int places = requireNonNullElse(lane.getConcurrency(), Integer.MAX_VALUE);
+    int woken = 0;
+    for (int served = 0; served < MOST_SERVED && state.getInUse() + woken < places; served++) {
+      Row<Pointer> first = turn.draft.first(Tables.LANE_QUEUE.key(name));
+      if (first == null) {
+        return;
+      }
+      TaskState task = turn.task(first.value().getId());
+      Call call = turn.draft.require(Permits.keyOf(task, first.value().getDetail()));
+      long start = earliestStart(turn, lane, state, call) + micros(lane.getRate(), woken);
+      long delayMs = Math.ceilDiv(start, 1_000) - turn.now();
+      if (delayMs > LOOK_AHEAD_MS) {
+        return;
+      }
+      leave(turn, call);
+      if (Permits.isAwaitedLive(turn, task, call)) {
+        take(lane, state, call, start);
+        Permits.grant(turn, task, call, delayMs);
+      } else {
+        // A parked task needs a slot first, and must not hold a place meanwhile.
+        call.setState(CallState.READY);
+        Permits.changed(turn, task, call);
+        woken++;
+      }
+    }
+  }
+
+  private static long earliestStart(Turn turn, Lane lane, LaneState state, Call call) {
+    long start =
+        Math.max(Math.max(turn.now(), state.getPausedUntilMs()) * 1_000, state.getNextCallMicros());
+    Rate tokens = lane.getTokens();
+    if (tokens == null) {
+      return start;
+    }
+    // A bucket that holds one span's tokens, and refills evenly.
+    return Math.max(
+        start,
+        state.getNextTokensMicros()
+            + micros(tokens, call.getAsk().getTokens())
+            - tokens.getPerMs() * 1_000);
+  }
+
+  private static void take(Lane lane, LaneState state, Call call, long startMicros) {
+    call.setInLane(true);
+    call.setTicket(0);
+    state.setInUse(state.getInUse() + 1);
+    state.setNextCallMicros(startMicros + micros(lane.getRate(), 1));
+    state.setNextTokensMicros(
+        Math.max(state.getNextTokensMicros(), startMicros)
+            + micros(lane.getTokens(), call.getAsk().getTokens()));
+  }
+
+  /** How long a rate takes to earn an amount. */
+  private static long micros(@Nullable Rate rate, long amount) {
+    return rate == null ? 0 : (long) Math.ceil(1e3 * rate.getPerMs() * amount / rate.getCount());
+  }
+
+  /** A lane that was taken out of the limits lets its waiting calls through. */
+  private static Lane limitsOf(Turn turn, String name) {
+    return turn.limits().getLanes().getOrDefault(name, new Lane());
+  }
+
+  private static LaneState edit(Turn turn, String name) {
+    LaneState state =
+        requireNonNullElse(
+            turn.draft.get(Tables.LANES.key(name)), new LaneState(name, 0, 0L, 0L, 0L, 0L));
+    turn.draft.put(Tables.LANES.key(name), state);
+    return state;
+  }
+}

@@ -1,0 +1,321 @@
+package dev.muster.scheduler.admission;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.AskPermit;
+import dev.muster.schemas.admission.Blocker;
+import dev.muster.schemas.admission.Call;
+import dev.muster.schemas.admission.CallOutcome;
+import dev.muster.schemas.admission.CallState;
+import dev.muster.schemas.admission.Failure;
+import dev.muster.schemas.admission.Moved;
+import dev.muster.schemas.admission.Permit;
+import dev.muster.schemas.admission.Reconcile;
+import dev.muster.schemas.admission.ReleasePermit;
+import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.task.Approval;
+import dev.muster.schemas.task.ApprovalState;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.RefusalCode;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.wire.StoredSerde;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls that need the scheduler's leave. Only a task's current attempt is answered, which fences
+ * the others; and a call that was let through and never given back has an unknown outcome.
+ */
+final class Permits {
+  private static final int LARGEST_TEXT_BYTES = 64 * 1024;
+  private static final int MOST_PER_TASK = 256;
+
+  private Permits() {}
+
+  static Key<Call> keyOf(TaskState task, String callKey) {
+    return Tables.CALLS.key(task.getTaskId()).and(callKey);
+  }
+
+  static List<Call> callsOf(Turn turn, TaskState task) {
+    return task.getCalls() == 0
+        ? List.of()
+        : turn.draft.values(Tables.CALLS.key(task.getTaskId()), task.getCalls());
+  }
+
+  static List<Call> unknownOutcomes(Turn turn, TaskState task) {
+    return callsOf(turn, task).stream()
+        .filter(call -> call.getState() == CallState.OUTCOME_UNKNOWN)
+        .toList();
+  }
+
+  /** Whether a new attempt would blindly repeat a command that has no journal to resume from. */
+  static boolean barsRerun(Turn turn, TaskState task) {
+    return unknownOutcomes(turn, task).stream().anyMatch(call -> call.getAsk().getWholeAttempt());
+  }
+
+  static Blocker blockerOf(@Nullable Call call) {
+    return switch (call == null ? CallState.READY : call.getState()) {
+      case AWAITING_APPROVAL -> Blocker.APPROVAL;
+      case AWAITING_LANE -> Blocker.LANE;
+      case OUTCOME_UNKNOWN -> Blocker.UNKNOWN_OUTCOME;
+      default -> Blocker.NONE;
+    };
+  }
+
+  static void ask(Turn turn, AskPermit ask) {
+    TaskState task = Attempts.current(turn, ask.getWorkerId(), ask.getRef());
+    if (Gate.check(turn, task) == Blocker.STOPPING) {
+      throw new Refusal(
+          RefusalCode.STALE_ATTEMPT, "task " + task.getTaskId() + " is being stopped");
+    }
+    Refusal.checkSize(
+        "the call's arguments", ask.getArguments().getBytes(UTF_8).length, LARGEST_TEXT_BYTES);
+    Lanes.check(turn, ask);
+    Call call = turn.draft.get(keyOf(task, ask.getCallKey()));
+    if (call == null) {
+      call = open(turn, task, ask);
+    } else {
+      renew(call, ask);
+    }
+    if (call.getState() == CallState.READY) {
+      proceed(turn, task, call);
+    } else {
+      save(turn, task, call);
+      answer(turn, task, call);
+    }
+  }
+
+  static void release(Turn turn, ReleasePermit release) {
+    TaskState task = Attempts.current(turn, release.getWorkerId(), release.getRef());
+    Call call = turn.draft.get(keyOf(task, release.getCallKey()));
+    if (call == null) {
+      return;
+    }
+    CallOutcome outcome = release.getOutcome();
+    if (call.getState() == CallState.OUTCOME_UNKNOWN
+        && outcome == CallOutcome.NOT_DONE
+        && turn.now() < call.getSettlesMs()) {
+      throw Refusal.wrongState(
+          "the earlier call may run for "
+              + Records.span(call.getSettlesMs() - turn.now())
+              + " more");
+    }
+    Lanes.account(turn, call, release);
+    switch (outcome) {
+      case DONE -> drop(turn, task, call);
+      case NOT_DONE -> rewind(turn, task, call);
+      case UNKNOWN -> cutOff(turn, task, call, turn.now());
+    }
+    Lanes.serve(turn, call.getAsk().getLane());
+  }
+
+  static String reconcile(Turn turn, Reconcile reconcile, @Nullable String principal) {
+    TaskState task = turn.namedTask(reconcile.getTaskId());
+    String key = reconcile.getCallKey();
+    List<Call> calls =
+        unknownOutcomes(turn, task).stream()
+            .filter(call -> key == null || key.equals(call.getAsk().getCallKey()))
+            .toList();
+    if (calls.isEmpty()) {
+      throw Refusal.wrongState(
+          "task "
+              + task.getTaskId()
+              + " has no "
+              + (key == null ? "call" : "call " + key)
+              + " whose outcome is unknown");
+    }
+    if (calls.size() > 1) {
+      throw Refusal.invalid(
+          "name one of these calls: "
+              + String.join(", ", calls.stream().map(c -> c.getAsk().getCallKey()).toList()));
+    }
+    Refusal.checkSize("the result", StoredSerde.sizeOf(reconcile), LARGEST_TEXT_BYTES);
+    Call call = calls.getFirst();
+    call.setState(reconcile.getHappened() ? CallState.HAPPENED : CallState.READY);
+    call.setPrincipal(principal);
+    call.setResult(reconcile.getResult());
+    save(turn, task, call);
+    String finding =
+        call.getAsk().getTool() + (reconcile.getHappened() ? " happened" : " did not happen");
+    turn.emit(
+        task, new Moved(task.getPhase(), "reconciled" + Records.by(principal) + ": " + finding));
+    Waits.wakeIfDue(turn, task);
+    return "recorded that " + finding + (Records.isOver(task) ? "; resume the task to go on" : "");
+  }
+
+  /**
+   * Settles the permits of an attempt that ended with this outcome, or was lost if there is none.
+   */
+  static void attemptEnded(Turn turn, TaskState task, @Nullable Object outcome) {
+    for (Call call : callsOf(turn, task)) {
+      AskPermit ask = call.getAsk();
+      if (call.getState() == CallState.HAPPENED
+          && ask.getWholeAttempt()
+          && outcome instanceof Report) {
+        drop(turn, task, call);
+      } else if (call.getState() == CallState.GRANTED) {
+        if (outcome instanceof Wait wait && wait.getCalls().contains(ask.getCallKey())) {
+          // The permit crossed the wait on its way, so the call was never made.
+          rewind(turn, task, call);
+        } else if (ask.getWholeAttempt() && ranToItsEnd(outcome)) {
+          drop(turn, task, call);
+        } else {
+          cutOff(
+              turn,
+              task,
+              call,
+              turn.now()
+                  + Lanes.LOOK_AHEAD_MS
+                  + Math.clamp(ask.getTimeoutMs(), 0, Retention.KEEP_MS));
+        }
+      }
+    }
+  }
+
+  /** Voids what an ending task was waiting for. What is known of its effects stays for a resume. */
+  static void closeAll(Turn turn, TaskState task) {
+    for (Call call : callsOf(turn, task)) {
+      if (call.getState() != CallState.OUTCOME_UNKNOWN && call.getState() != CallState.HAPPENED) {
+        Approvals.voidUnused(turn, task, call);
+        drop(turn, task, call);
+      }
+    }
+  }
+
+  /** Tells the attempt that waits for a call where it stands now, or wakes the parked task. */
+  static void changed(Turn turn, TaskState task, Call call) {
+    save(turn, task, call);
+    if (!isAwaitedLive(turn, task, call)) {
+      Waits.wakeIfDue(turn, task);
+    } else if (call.getState() == CallState.READY) {
+      proceed(turn, task, call);
+    } else {
+      answer(turn, task, call);
+    }
+  }
+
+  /** Whether the attempt that asked still runs, and may be let through. */
+  static boolean isAwaitedLive(Turn turn, TaskState task, Call call) {
+    return Attempts.isCurrent(task, call.getAsk().getWorkerId(), call.getAsk().getRef())
+        && Gate.check(turn, task) == Blocker.NONE;
+  }
+
+  static void grant(Turn turn, TaskState task, Call call, long delayMs) {
+    call.setState(CallState.GRANTED);
+    call.setSettlesMs(turn.now() + delayMs);
+    save(turn, task, call);
+    answer(turn, task, call);
+  }
+
+  static void save(Turn turn, TaskState task, Call call) {
+    turn.draft.put(keyOf(task, call.getAsk().getCallKey()), call);
+  }
+
+  private static Call open(Turn turn, TaskState task, AskPermit ask) {
+    if (task.getCalls() >= MOST_PER_TASK) {
+      throw new Refusal(
+          RefusalCode.TOO_LARGE, "a task has at most " + MOST_PER_TASK + " open calls");
+    }
+    task.setCalls(task.getCalls() + 1);
+    turn.save(task);
+    Call call = new Call(ask, CallState.READY, 0L, false, 0L, null, null, null);
+    Long approvalMs = ask.getApprovalMs();
+    if (approvalMs != null) {
+      Approvals.request(turn, task, call, approvalMs);
+    }
+    return call;
+  }
+
+  private static void renew(Call call, AskPermit ask) {
+    AskPermit before = call.getAsk();
+    if (!before.getTool().equals(ask.getTool())
+        || !before.getArguments().equals(ask.getArguments())
+        || !Objects.equals(before.getLane(), ask.getLane())
+        || (before.getApprovalMs() == null && ask.getApprovalMs() != null)) {
+      throw new Refusal(
+          RefusalCode.CONFLICT,
+          "call "
+              + ask.getCallKey()
+              + " was first asked for with another tool, arguments, lane or approval");
+    }
+    call.setAsk(ask);
+  }
+
+  private static void proceed(Turn turn, TaskState task, Call call) {
+    String lane = call.getAsk().getLane();
+    if (lane == null) {
+      grant(turn, task, call, 0);
+      return;
+    }
+    Lanes.join(turn, task, call, lane);
+    if (call.getState() == CallState.AWAITING_LANE) {
+      answer(turn, task, call);
+    }
+  }
+
+  private static void answer(Turn turn, TaskState task, Call call) {
+    Approval approval = call.getApproval();
+    boolean reconciled = call.getState() == CallState.HAPPENED;
+    turn.tell(
+        task,
+        new Permit(
+            Records.refOf(task),
+            call.getAsk().getCallKey(),
+            call.getState(),
+            turn.workerOf(task).getBeat(),
+            Math.max(0, call.getSettlesMs() - turn.now()),
+            approval == null ? null : approval.getId(),
+            reconciled || approval == null ? call.getPrincipal() : approval.getPrincipal(),
+            approval == null ? null : approval.getNote(),
+            call.getResult()));
+  }
+
+  private static boolean ranToItsEnd(@Nullable Object outcome) {
+    return outcome instanceof Report
+        || (outcome instanceof Failure failure && failure.getReason() == Reason.ERROR);
+  }
+
+  /** Nobody knows how a call ended. Until it settles, it may still be running. */
+  private static void cutOff(Turn turn, TaskState task, Call call, long settlesMs) {
+    if (call.getState() != CallState.GRANTED) {
+      return;
+    }
+    Lanes.holdUntil(turn, call, settlesMs);
+    if (call.getAsk().getUnrepeatable()) {
+      call.setState(CallState.OUTCOME_UNKNOWN);
+      call.setSettlesMs(settlesMs);
+      save(turn, task, call);
+    } else {
+      rewind(turn, task, call);
+    }
+  }
+
+  /**
+   * A call did not take place. It is forgotten, unless it has an approval that the next try needs.
+   */
+  private static void rewind(Turn turn, TaskState task, Call call) {
+    Approval approval = call.getApproval();
+    if (approval == null) {
+      drop(turn, task, call);
+    } else if (approval.getState() == ApprovalState.APPROVED
+        && call.getState() != CallState.HAPPENED) {
+      Lanes.leave(turn, call);
+      call.setState(CallState.READY);
+      save(turn, task, call);
+    }
+  }
+
+  private static void drop(Turn turn, TaskState task, Call call) {
+    Lanes.leave(turn, call);
+    if (call.getState() == CallState.AWAITING_APPROVAL) {
+      Approvals.voidUnused(turn, task, call);
+    }
+    turn.draft.delete(keyOf(task, call.getAsk().getCallKey()));
+    task.setCalls(task.getCalls() - 1);
+    turn.save(task);
+  }
+}

@@ -1,0 +1,106 @@
+package dev.muster.scheduler.admission;
+
+import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.Call;
+import dev.muster.schemas.admission.Ending;
+import dev.muster.schemas.admission.Phase;
+import dev.muster.schemas.admission.Progress;
+import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
+import dev.muster.schemas.task.TaskError;
+import dev.muster.schemas.wire.StoredSerde;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Makes reports for agents that gave none, and completes those of agents that did. */
+final class Reports {
+  private static final int LONGEST_DETAIL = 4_000;
+
+  private Reports() {}
+
+  static Key<Report> keyOf(TaskState task) {
+    return Tables.REPORTS.key(task.getTaskId()).and(task.getGeneration());
+  }
+
+  static @Nullable Report ofEnded(Turn turn, TaskState task) {
+    return task.getPhase() == Phase.ENDED ? turn.draft.get(keyOf(task)) : null;
+  }
+
+  /** A report of saved progress and the true reason. It never claims success. */
+  static Report synthesize(Turn turn, TaskState task, Ending ending, @Nullable TaskError error) {
+    String detail = Records.start(ending.getDetail(), LONGEST_DETAIL);
+    Progress progress = progressOf(turn, task);
+    List<Gap> gaps = new ArrayList<>(progress.getGaps());
+    gaps.add(new Gap("the rest of the task", detail));
+    List<Call> unknown = Permits.unknownOutcomes(turn, task);
+    for (Call call : unknown) {
+      gaps.add(
+          new Gap(
+              "the outcome of " + call.getAsk().getTool(),
+              "it was cut off, and may have had its effect"));
+    }
+    boolean usable =
+        progress.getOutput() != null
+            || !progress.getFacts().isEmpty()
+            || !progress.getArtifacts().isEmpty();
+    return Report.newBuilder()
+        .setStatus(usable ? Status.PARTIAL : Status.FAILED)
+        .setReason(ending.getReason())
+        .setSynthesized(true)
+        .setSummary(
+            progress.getSummary().isEmpty()
+                ? detail
+                : detail + "; last progress: " + progress.getSummary())
+        .setOutput(progress.getOutput())
+        .setFacts(progress.getFacts())
+        .setArtifacts(progress.getArtifacts())
+        .setGaps(gaps)
+        .setError(
+            error == null
+                ? null
+                : new TaskError(error.getKind(), Records.start(error.getMessage(), LONGEST_DETAIL)))
+        .setNext(
+            unknown.isEmpty()
+                ? null
+                : "Find out whether the effect took place, then reconcile and resume the task.")
+        .build();
+  }
+
+  /** What is wrong with an agent's own report, if anything. */
+  static @Nullable String faultOf(Report report) {
+    int size = StoredSerde.sizeOf(report);
+    int most = dev.muster.schemas.common.Limits.REPORT_BYTES;
+    if (size > most) {
+      return "its report has " + size + " bytes; the most is " + most;
+    }
+    return report.getStatus() == Status.UNKNOWN ? "its report has no status" : null;
+  }
+
+  /** Fills in what an agent is not trusted with, or cannot know. */
+  static void stamp(Turn turn, TaskState task, Report report) {
+    Long started = task.getStartedMs();
+    report.setTaskId(task.getTaskId());
+    report.setRunId(task.getRunId());
+    report.setParentId(task.getParentId());
+    report.setAgent(task.getAgent());
+    report.setLabels(turn.requestOf(task).getRequest().getLabels());
+    report.setInputHash(task.getInputHash());
+    report.setGeneration(task.getGeneration());
+    report.setAttempt(task.getAttempt());
+    report.setAcceptedAt(Instant.ofEpochMilli(task.getAcceptedMs()));
+    report.setStartedAt(started == null ? null : Instant.ofEpochMilli(started));
+    report.setEndedAt(Instant.ofEpochMilli(turn.now()));
+    report.setUsage(Spending.withDescendants(task));
+  }
+
+  private static Progress progressOf(Turn turn, TaskState task) {
+    return task.getHasProgress()
+        ? turn.draft.require(Tables.PROGRESS.key(task.getTaskId()))
+        : new Progress("", null, List.of(), List.of(), List.of(), null, null);
+  }
+}

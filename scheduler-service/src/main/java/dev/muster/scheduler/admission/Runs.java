@@ -1,0 +1,64 @@
+package dev.muster.scheduler.admission;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.Pointer;
+import dev.muster.schemas.admission.RunState;
+import dev.muster.schemas.admission.TaskState;
+import java.util.List;
+
+/** Keeps each run's members and counts. */
+final class Runs {
+  private Runs() {}
+
+  static RunState open(Turn turn, String runId) {
+    RunState run = turn.draft.get(Tables.RUNS.key(runId));
+    if (run == null) {
+      run = new RunState();
+      run.setRunId(runId);
+      run.setCreatedMs(turn.now());
+      run.setChangedMs(turn.now());
+      run.setLines(List.of());
+      turn.save(run);
+      turn.draft.put(orderKey(run), Records.pointer(runId));
+    }
+    return run;
+  }
+
+  static Key<Pointer> orderKey(RunState run) {
+    return Tables.RUN_ORDER.key(-run.getCreatedMs()).and(run.getRunId());
+  }
+
+  static void addMember(Turn turn, TaskState task) {
+    RunState run = open(turn, task.getRunId());
+    run.setTasks(run.getTasks() + 1);
+    turn.draft.put(
+        Tables.MEMBERS.key(run.getRunId()).and(turn.nextTicket()),
+        Records.pointer(task.getTaskId()));
+    countLive(turn, run, 1);
+  }
+
+  static void countLive(Turn turn, RunState run, int change) {
+    turn.totals.setLive(turn.totals.getLive() + change);
+    run.setLive(run.getLive() + change);
+    touch(turn, run);
+  }
+
+  /** Saves a run, and starts its retention anew if nothing of it is live. */
+  static void touch(Turn turn, RunState run) {
+    run.setChangedMs(turn.now());
+    run.setExpiresMs(
+        run.getLive() > 0 ? null : Retention.keep(turn, Retention.Kind.RUN, run.getRunId()));
+    turn.save(run);
+  }
+
+  static void countEnded(RunState run, TaskState task, int change) {
+    switch (requireNonNull(task.getStatus())) {
+      case SUCCEEDED -> run.setSucceeded(run.getSucceeded() + change);
+      case PARTIAL -> run.setPartial(run.getPartial() + change);
+      case FAILED, UNKNOWN -> run.setFailed(run.getFailed() + change);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package dev.muster.scheduler.admission;
+
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.Configure;
+import dev.muster.schemas.admission.Limits;
+import dev.muster.schemas.admission.Rate;
+import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.wire.StoredSerde;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Replaces the installation's limits. A lower limit stops nothing that already runs. */
+final class Settings {
+  private Settings() {}
+
+  static String configure(Turn turn, Configure configure) {
+    Limits limits = configure.getLimits();
+    Refusal.checkSize("the limits", StoredSerde.sizeOf(limits), 64 * 1024);
+    check(limits);
+    turn.draft.put(Tables.LIMITS.all(), limits);
+    turn.emit(configure);
+    // Only a run that holds a slot can have been at its limit.
+    for (TaskState task : Workers.running(turn)) {
+      Lines.offer(turn, turn.runOf(task));
+    }
+    Lanes.serveAll(turn);
+    return "limits applied";
+  }
+
+  private static void check(Limits limits) {
+    atLeast(1, "limits.slots", limits.getSlots());
+    atLeast(1, "limits.per_run", limits.getPerRun());
+    atLeast(0, "limits.depth", limits.getDepth());
+    atLeast(0, "limits.descendants", limits.getDescendants());
+    atLeast(1, "limits.queue", limits.getQueue());
+    atLeast(1, "limits.attempts", limits.getAttempts());
+    withinSlots("limits.per_run", limits.getPerRun(), limits);
+    new TreeMap<>(limits.getPerAgent())
+        .forEach(
+            (agent, most) -> {
+              atLeast(1, "limits.per_agent." + agent, most);
+              withinSlots("limits.per_agent." + agent, most, limits);
+            });
+    new TreeMap<>(limits.getLanes())
+        .forEach(
+            (name, lane) -> {
+              atLeast(1, "lanes." + name + ".concurrency", lane.getConcurrency());
+              positive("lanes." + name + ".rate", lane.getRate());
+              positive("lanes." + name + ".tokens", lane.getTokens());
+            });
+  }
+
+  private static void atLeast(int least, String name, @Nullable Integer value) {
+    if (value != null && value < least) {
+      throw Refusal.invalid(name + " is " + value + "; it must be at least " + least);
+    }
+  }
+
+  private static void withinSlots(String name, @Nullable Integer value, Limits limits) {
+    if (value != null && value > limits.getSlots()) {
+      throw Refusal.invalid(
+          name
+              + " is "
+              + value
+              + ", which cannot take effect while limits.slots is "
+              + limits.getSlots());
+    }
+  }
+
+  private static void positive(String name, @Nullable Rate rate) {
+    if (rate != null && (rate.getCount() < 1 || rate.getPerMs() < 1)) {
+      throw Refusal.invalid(name + " must allow at least 1 in a span of time");
+    }
+  }
+}

@@ -1,0 +1,140 @@
+package dev.muster.scheduler.admission;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.Brood;
+import dev.muster.schemas.admission.ChildResult;
+import dev.muster.schemas.admission.Ending;
+import dev.muster.schemas.admission.Limits;
+import dev.muster.schemas.admission.Pointer;
+import dev.muster.schemas.admission.ResumeChild;
+import dev.muster.schemas.admission.Spawn;
+import dev.muster.schemas.admission.Submit;
+import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.RefusalCode;
+import dev.muster.schemas.task.Status;
+
+/** A parent's orders about its children, and the results that it gets back. */
+final class Spawns {
+  private static final int MOST_AT_ONCE = 200;
+
+  private Spawns() {}
+
+  static void spawn(Turn turn, Spawn spawn) {
+    TaskState parent = Attempts.current(turn, spawn.getWorkerId(), spawn.getRef());
+    int count = spawn.getChildren().size() + spawn.getResume().size() + spawn.getStop().size();
+    if (count > MOST_AT_ONCE) {
+      throw new Refusal(
+          RefusalCode.TOO_LARGE, count + " children in one spawn; the most is " + MOST_AT_ONCE);
+    }
+    Spending.raise(turn, parent, spawn.getUsage());
+    if (parent.getBrood() == null) {
+      parent.setBrood(Shares.newBrood());
+    }
+    steer(turn, parent, spawn);
+    for (Submit submit : spawn.getChildren()) {
+      TaskState known = turn.findTask(submit.getRequest().getTaskId());
+      if (known == null) {
+        add(turn, parent, submit, spawn.getRows());
+      } else {
+        Submissions.checkSame(known, submit, parent.getTaskId());
+      }
+    }
+    for (ResumeChild resume : spawn.getResume()) {
+      Resumes.resumeChild(turn, parent, childOf(turn, parent, resume.getTaskId()), resume);
+    }
+    for (String id : spawn.getStop()) {
+      Endings.cancel(
+          turn,
+          childOf(turn, parent, id),
+          new Ending(Reason.STOPPED, "its parent stopped it", false));
+    }
+  }
+
+  static void deliverResult(Turn turn, TaskState parent, TaskState child) {
+    Brood brood = Shares.broodOf(parent);
+    long number = brood.getResults() + 1;
+    brood.setResults(number);
+    brood.setOutstanding(brood.getOutstanding() - 1);
+    if (child.getStatus() != Status.SUCCEEDED) {
+      brood.setLastFailure(number);
+    }
+    turn.draft.put(
+        resultsOf(parent).and(number),
+        new ChildResult(
+            number,
+            child.getTaskId(),
+            child.getGeneration(),
+            Shares.shareOf(child).getCharged(),
+            null));
+    turn.save(parent);
+    Waits.wakeIfDue(turn, parent);
+  }
+
+  static Key<ChildResult> resultsOf(TaskState parent) {
+    return Tables.RESULTS.key(parent.getTaskId()).and(parent.getIncarnation());
+  }
+
+  static Key<Pointer> childrenOf(TaskState parent) {
+    return Tables.CHILDREN.key(parent.getTaskId()).and(parent.getIncarnation());
+  }
+
+  private static void steer(Turn turn, TaskState parent, Spawn spawn) {
+    Brood brood = Shares.broodOf(parent);
+    Integer concurrency = spawn.getConcurrency();
+    if (concurrency != null) {
+      if (concurrency < 1) {
+        throw Refusal.invalid("concurrency must be at least 1");
+      }
+      brood.setConcurrency(concurrency);
+      Sweeps.start(turn, Sweeps.Kind.RELEASE_CHILDREN, parent.getTaskId());
+    }
+    Long limit = spawn.getToolCallLimit();
+    if (limit != null && !limit.equals(brood.getToolCallLimit())) {
+      brood.setToolCallLimit(limit);
+      for (TaskState task : Workers.running(turn)) {
+        if (parent.getTaskId().equals(task.getParentId())) {
+          Waits.nudge(turn, task);
+        }
+      }
+    }
+  }
+
+  private static void add(Turn turn, TaskState parent, Submit submit, boolean row) {
+    TaskState child = Submissions.create(turn, submit, parent);
+    child.setShare(Shares.newShare());
+    Brood brood = Shares.broodOf(parent);
+    brood.setLive(brood.getLive() + 1);
+    brood.setOutstanding(brood.getOutstanding() + 1);
+    turn.draft.put(childrenOf(parent).and(turn.nextTicket()), Records.pointer(child.getTaskId()));
+
+    Limits limits = turn.limits();
+    TaskState tree = turn.task(requireNonNullElse(parent.getTreeId(), parent.getTaskId()));
+    String refusal = Shares.unbounded(parent, child);
+    if (child.getDepth() > limits.getDepth()) {
+      refusal = "limits.depth allows " + limits.getDepth() + " levels of children";
+    } else if (!row && tree.getDescendants() >= limits.getDescendants()) {
+      refusal =
+          "limits.descendants allows "
+              + tree.getTaskId()
+              + " no more than "
+              + limits.getDescendants();
+    } else if (!row) {
+      child.setTreeId(tree.getTaskId());
+      tree.setDescendants(tree.getDescendants() + 1);
+      turn.save(tree);
+    }
+    Submissions.admit(turn, child, refusal);
+  }
+
+  private static TaskState childOf(Turn turn, TaskState parent, String id) {
+    TaskState child = turn.findTask(id);
+    if (child == null || !parent.getTaskId().equals(child.getParentId())) {
+      throw new Refusal(RefusalCode.NOT_FOUND, parent.getTaskId() + " has no child " + id);
+    }
+    return child;
+  }
+}

@@ -1,0 +1,150 @@
+package dev.muster.scheduler.admission;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.Accepted;
+import dev.muster.schemas.admission.Ending;
+import dev.muster.schemas.admission.Origin;
+import dev.muster.schemas.admission.Phase;
+import dev.muster.schemas.admission.Repeated;
+import dev.muster.schemas.admission.Submit;
+import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.RefusalCode;
+import dev.muster.schemas.task.Rejection;
+import dev.muster.schemas.task.TaskRequest;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Turns requests into tasks. A task that cannot run is still a task, and gets a report. */
+final class Submissions {
+  private static final long DEFAULT_DEADLINE_MS = Duration.ofHours(24).toMillis();
+
+  private Submissions() {}
+
+  static void submit(Turn turn, Submit submit) {
+    TaskRequest request = submit.getRequest();
+    TaskState known = turn.findTask(request.getTaskId());
+    if (known != null) {
+      checkSame(known, submit, null);
+      turn.emit(
+          known,
+          new Repeated(submit.getInputHash(), submit.getOrigin(), Reports.ofEnded(turn, known)));
+      return;
+    }
+    TaskState task = create(turn, submit, null);
+    admit(turn, task, null);
+  }
+
+  static void checkSame(TaskState known, Submit submit, @Nullable String parentId) {
+    if (!known.getInputHash().equals(submit.getInputHash())
+        || !Objects.equals(known.getParentId(), parentId)) {
+      throw new Refusal(
+          RefusalCode.CONFLICT,
+          "task "
+              + known.getTaskId()
+              + " already exists with other content; give this one another task_id");
+    }
+  }
+
+  static void reject(Turn turn, Submit submit, Refusal refusal) {
+    Origin origin = requireNonNullElse(submit.getOrigin(), new Origin("admission", 0, turn.offset));
+    String taskId = submit.getRequest().getTaskId();
+    Rejection rejection =
+        Rejection.newBuilder()
+            .setTopic(origin.getTopic())
+            .setPartition(origin.getPartition())
+            .setOffset(origin.getOffset())
+            .setTaskId(taskId)
+            .setInputHash(submit.getInputHash())
+            .setCode(refusal.code())
+            .setMessage(refusal.why())
+            .setRejectedAt(Instant.ofEpochMilli(turn.now()))
+            .build();
+    turn.emit(rejection).setTaskId(taskId);
+  }
+
+  /** Records a new task, which the caller then hands to {@link #admit}. */
+  static TaskState create(Turn turn, Submit submit, @Nullable TaskState parent) {
+    TaskRequest request =
+        inherit(submit.getRequest(), parent == null ? null : turn.requestOf(parent).getRequest());
+    TaskState task = new TaskState();
+    task.setTaskId(request.getTaskId());
+    task.setRunId(requireNonNull(request.getRunId()));
+    task.setParentId(parent == null ? null : parent.getTaskId());
+    task.setDepth(parent == null ? 0 : parent.getDepth() + 1);
+    task.setAgent(request.getAgent());
+    task.setInputHash(submit.getInputHash());
+    task.setIncarnation(turn.offset);
+    task.setPhase(Phase.UNKNOWN);
+    task.setPriority(request.getPriority());
+    task.setGeneration(1);
+    task.setAcceptedMs(turn.now());
+    task.setDeadlineMs(deadline(turn, request, parent));
+    task.setWorkspace("");
+    task.setAllowance(Allowances.of(request.getBudget()));
+    task.setUsage(Spending.nothing());
+    turn.save(task);
+    turn.draft.put(
+        Tables.REQUESTS.key(task.getTaskId()),
+        new Submit(request, submit.getInputHash(), null, submit.getTraceparent()));
+    Runs.addMember(turn, task);
+    turn.emit(task, new Accepted(task.getAgent(), task.getParentId(), task.getInputHash()));
+    return task;
+  }
+
+  /** Sends a new task to the gate, unless it is refused or a stop came before it. */
+  static void admit(Turn turn, TaskState task, @Nullable String parentsRefusal) {
+    String refusal = parentsRefusal != null ? parentsRefusal : refusalOf(turn, task);
+    Ending stopMark = turn.draft.get(Tables.STOP_MARKS.key(task.getTaskId()));
+    if (stopMark != null) {
+      turn.draft.delete(Tables.STOP_MARKS.key(task.getTaskId()));
+    }
+    Ending ending = refusal != null ? new Ending(Reason.REFUSED, refusal, false) : stopMark;
+    if (ending == null) {
+      Gate.enter(turn, task);
+    } else {
+      Endings.cancel(turn, task, ending);
+    }
+  }
+
+  static long deadline(Turn turn, TaskRequest request, @Nullable TaskState parent) {
+    Long span = Allowances.millis(request.getDeadline());
+    if (parent == null) {
+      return turn.now() + requireNonNullElse(span, DEFAULT_DEADLINE_MS);
+    }
+    return span == null
+        ? parent.getDeadlineMs()
+        : Math.min(turn.now() + span, parent.getDeadlineMs());
+  }
+
+  private static @Nullable String refusalOf(Turn turn, TaskState task) {
+    int most = turn.limits().getQueue();
+    if (turn.totals.getLive() > most) {
+      return "the queue is full: limits.queue allows " + most + " unfinished tasks";
+    }
+    if (turn.runOf(task).getLines().size() >= Lines.MOST_PER_RUN) {
+      return "its run already has " + Lines.MOST_PER_RUN + " pairs of agent and priority queued";
+    }
+    return null;
+  }
+
+  private static TaskRequest inherit(TaskRequest given, @Nullable TaskRequest parent) {
+    TaskRequest request = Records.copy(given, new TaskRequest());
+    if (parent == null) {
+      request.setRunId(requireNonNullElse(given.getRunId(), given.getTaskId()));
+    } else {
+      request.setRunId(parent.getRunId());
+      request.setUser(parent.getUser());
+      request.setContext(parent.getContext() == null ? given.getContext() : parent.getContext());
+    }
+    if (given.getLedger() == null) {
+      request.setLedger(parent == null ? request.getRunId() : parent.getLedger());
+    }
+    return request;
+  }
+}

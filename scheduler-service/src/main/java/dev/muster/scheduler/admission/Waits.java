@@ -1,0 +1,129 @@
+package dev.muster.scheduler.admission;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.scheduler.admission.state.Tables;
+import dev.muster.schemas.admission.Arrivals;
+import dev.muster.schemas.admission.Blocker;
+import dev.muster.schemas.admission.Brood;
+import dev.muster.schemas.admission.Ending;
+import dev.muster.schemas.admission.Message;
+import dev.muster.schemas.admission.Moved;
+import dev.muster.schemas.admission.Nudge;
+import dev.muster.schemas.admission.Phase;
+import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.RefusalCode;
+import dev.muster.schemas.wire.StoredSerde;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Parked tasks, and what wakes them. A wait names counts, so nothing that came early is missed. */
+final class Waits {
+  private static final int LARGEST_MESSAGE_BYTES = 16 * 1024;
+  private static final int MOST_MESSAGES = 1_000;
+  private static final int LARGEST_WAIT_BYTES = 32 * 1024;
+
+  private Waits() {}
+
+  static void park(Turn turn, TaskState task, Wait wait) {
+    if (StoredSerde.sizeOf(wait) > LARGEST_WAIT_BYTES) {
+      Endings.end(
+          turn,
+          task,
+          new Ending(Reason.ERROR, "its question is over " + LARGEST_WAIT_BYTES + " bytes", false));
+      return;
+    }
+    Phases.park(turn, task, wait);
+    if (blockerOf(turn, task) == Blocker.NONE) {
+      Gate.enter(turn, task);
+    } else {
+      turn.emit(task, new Moved(Phase.WAITING, Explanations.ofWait(turn, task)));
+    }
+  }
+
+  static void wakeIfDue(Turn turn, TaskState task) {
+    if (task.getPhase() == Phase.WAITING && blockerOf(turn, task) == Blocker.NONE) {
+      turn.emit(task, new Moved(Phase.QUEUED, "its wait is over"));
+      Gate.enter(turn, task);
+    }
+  }
+
+  /** NONE once any one condition holds; until then, the one that most needs attention. */
+  static Blocker blockerOf(Turn turn, TaskState task) {
+    Wait wait = requireNonNull(task.getWaitsFor());
+    List<Blocker> open = new ArrayList<>();
+    for (String key : wait.getCalls()) {
+      open.add(Permits.blockerOf(turn.draft.get(Permits.keyOf(task, key))));
+    }
+    Long messages = wait.getMessages();
+    if (messages != null) {
+      open.add(task.getMessages() >= messages ? Blocker.NONE : Blocker.INPUT);
+    }
+    if (wait.getResults() != null || wait.getFailureAfter() != null) {
+      open.add(hasResults(task.getBrood(), wait) ? Blocker.NONE : Blocker.CHILDREN);
+    }
+    Long wakeAt = wakeTime(task);
+    if (wakeAt != null) {
+      open.add(turn.now() >= wakeAt ? Blocker.NONE : Blocker.BACKOFF);
+    }
+    if (open.isEmpty() || open.contains(Blocker.NONE)) {
+      return Blocker.NONE;
+    }
+    // A parent that also listens for messages is still waiting for its children.
+    boolean onlyListens =
+        open.getFirst() == Blocker.INPUT && wait.getQuestion() == null && open.size() > 1;
+    return open.get(onlyListens ? 1 : 0);
+  }
+
+  static @Nullable Long wakeTime(TaskState task) {
+    Wait wait = task.getWaitsFor();
+    Long sleep = wait == null ? null : wait.getSleepMs();
+    return sleep == null ? null : task.getSinceMs() + Math.clamp(sleep, 0, Long.MAX_VALUE / 2);
+  }
+
+  static String send(Turn turn, TaskState task, String text, @Nullable String principal) {
+    Refusal.checkSize("the message", text.getBytes(UTF_8).length, LARGEST_MESSAGE_BYTES);
+    if (task.getMessages() >= MOST_MESSAGES) {
+      throw new Refusal(
+          RefusalCode.TOO_LARGE, "a task takes at most " + MOST_MESSAGES + " messages");
+    }
+    task.setMessages(task.getMessages() + 1);
+    turn.save(task);
+    turn.draft.put(
+        Tables.MESSAGES.key(task.getTaskId()).and(task.getMessages()),
+        new Message(task.getMessages(), text, principal));
+    if (task.getPhase() == Phase.RUNNING) {
+      nudge(turn, task);
+    }
+    wakeIfDue(turn, task);
+    return Records.isOver(task)
+        ? "task " + task.getTaskId() + " has ended; it gets the message if it is resumed"
+        : "task " + task.getTaskId() + " gets the message at its next step";
+  }
+
+  static void nudge(Turn turn, TaskState task) {
+    turn.tell(task, new Nudge(Records.refOf(task), arrivalsOf(turn, task)));
+  }
+
+  static Arrivals arrivalsOf(Turn turn, TaskState task) {
+    Brood brood = task.getBrood();
+    TaskState parent = turn.parentOf(task);
+    return new Arrivals(
+        brood == null ? 0 : brood.getResults(),
+        brood == null ? 0 : brood.getOutstanding(),
+        task.getMessages(),
+        parent == null ? null : Shares.broodOf(parent).getToolCallLimit());
+  }
+
+  private static boolean hasResults(@Nullable Brood brood, Wait wait) {
+    return brood == null
+        || brood.getOutstanding() == 0
+        || brood.getResults() >= requireNonNullElse(wait.getResults(), Long.MAX_VALUE)
+        || brood.getLastFailure() > requireNonNullElse(wait.getFailureAfter(), Long.MAX_VALUE);
+  }
+}

@@ -1,0 +1,127 @@
+package dev.muster.scheduler.admission.state;
+
+import dev.muster.scheduler.admission.state.Table.Kept;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Typed reads of a store. What it keeps in memory is only ever a copy of the store. */
+public final class State {
+  private static final int RECENT_VALUES = 20_000;
+  private static final int LARGEST_RECENT_BYTES = 2_048;
+
+  private final StoreView store;
+  private final Map<Table<?>, NavigableMap<Key<?>, SpecificRecord>> whole = new HashMap<>();
+  private final LinkedHashMap<Key<?>, SpecificRecord> recent = new LinkedHashMap<>(16, 0.75f, true);
+
+  private State(StoreView store) {
+    this.store = store;
+  }
+
+  /** For readers beside the one writer: every read goes to the store. */
+  public static State reading(StoreView store) {
+    return new State(store);
+  }
+
+  /** For the store's one writer. */
+  public static State owning(StoreView store) {
+    State state = new State(store);
+    for (Table<?> table : Tables.every()) {
+      if (table.kept() == Kept.ALL) {
+        state.load(table);
+      }
+    }
+    return state;
+  }
+
+  public Draft draft() {
+    return new Draft(this);
+  }
+
+  <V extends SpecificRecord> @Nullable V get(Key<V> key) {
+    Map<Key<?>, SpecificRecord> rows = whole.get(key.table());
+    SpecificRecord kept = rows == null ? recent.get(key) : rows.get(key);
+    if (kept != null) {
+      return key.table().cast(kept);
+    }
+    return rows == null ? read(key) : null;
+  }
+
+  <V extends SpecificRecord> List<Row<V>> scan(Key<V> from, Key<V> to, int limit) {
+    NavigableMap<Key<?>, SpecificRecord> rows = whole.get(from.table());
+    if (rows == null) {
+      return read(from, to, limit);
+    }
+    List<Row<V>> found = new ArrayList<>();
+    for (Map.Entry<Key<?>, SpecificRecord> row : rows.subMap(from, to).entrySet()) {
+      if (found.size() == limit) {
+        break;
+      }
+      found.add(rowOf(from.table(), row.getKey(), row.getValue()));
+    }
+    return found;
+  }
+
+  boolean isKnownAbsent(Key<?> key) {
+    Map<Key<?>, SpecificRecord> rows = whole.get(key.table());
+    return rows != null && !rows.containsKey(key);
+  }
+
+  void remember(Key<?> key, @Nullable SpecificRecord value, int sizeBytes) {
+    Map<Key<?>, SpecificRecord> rows = whole.get(key.table());
+    if (rows != null) {
+      rows.compute(key, (same, before) -> value);
+    } else if (key.table().kept() == Kept.RECENT) {
+      recent.compute(key, (same, before) -> sizeBytes > LARGEST_RECENT_BYTES ? null : value);
+      if (recent.size() > RECENT_VALUES) {
+        recent.pollFirstEntry();
+      }
+    }
+  }
+
+  /** Replaces a copy that a discarded draft may have changed. */
+  void refresh(Key<?> key) {
+    remember(key, whole.containsKey(key.table()) ? read(key) : null, 0);
+  }
+
+  @SuppressWarnings("unchecked")
+  static <V extends SpecificRecord> Row<V> rowOf(Table<V> table, Key<?> key, SpecificRecord value) {
+    return new Row<>((Key<V>) key, table.cast(value));
+  }
+
+  private <V extends SpecificRecord> void load(Table<V> table) {
+    NavigableMap<Key<?>, SpecificRecord> rows = new TreeMap<>();
+    for (Row<V> row : read(table.all(), table.all().end(), Integer.MAX_VALUE)) {
+      rows.put(row.key(), row.value());
+    }
+    whole.put(table, rows);
+  }
+
+  private <V extends SpecificRecord> @Nullable V read(Key<V> key) {
+    try {
+      byte[] bytes = store.get(key.bytes());
+      return bytes == null ? null : key.table().decode(bytes);
+    } catch (RuntimeException e) {
+      throw new StoreFailure(e);
+    }
+  }
+
+  private <V extends SpecificRecord> List<Row<V>> read(Key<V> from, Key<V> to, int limit) {
+    Table<V> table = from.table();
+    List<Row<V>> rows = new ArrayList<>();
+    try {
+      for (Map.Entry<byte[], byte[]> entry : store.scan(from.bytes(), to.bytes(), limit)) {
+        rows.add(new Row<>(new Key<>(table, entry.getKey()), table.decode(entry.getValue())));
+      }
+    } catch (RuntimeException e) {
+      throw new StoreFailure(e);
+    }
+    return rows;
+  }
+}

@@ -1,0 +1,56 @@
+package dev.muster.scheduler.admission.state;
+
+import dev.muster.schemas.wire.StoredSerde;
+import org.apache.avro.specific.SpecificRecord;
+
+/** The values of one type under one leading byte of the store's keys. */
+public final class Table<V extends SpecificRecord> {
+  /** How much of a table is also kept in memory. */
+  enum Kept {
+    NONE,
+    RECENT,
+    /** For queue-like tables: RocksDB scans slow down on deleted keys until it compacts them. */
+    ALL
+  }
+
+  private final Class<V> type;
+  private final StoredSerde<V> serde;
+  private final Kept kept;
+  private final Key<V> all;
+
+  Table(char tag, Class<V> type, Kept kept) {
+    this.type = type;
+    this.serde = StoredSerde.of(type);
+    this.kept = kept;
+    this.all = new Key<>(this, new byte[] {(byte) tag});
+  }
+
+  /** The prefix of every key, which is also the key of a table that has one value. */
+  public Key<V> all() {
+    return all;
+  }
+
+  public Key<V> key(String first) {
+    return all.and(first);
+  }
+
+  public Key<V> key(long first) {
+    return all.and(first);
+  }
+
+  Kept kept() {
+    return kept;
+  }
+
+  V cast(SpecificRecord value) {
+    return type.cast(value);
+  }
+
+  byte[] encode(SpecificRecord value) {
+    return serde.encode(cast(value));
+  }
+
+  V decode(byte[] bytes) {
+    return serde.decode(bytes);
+  }
+}
