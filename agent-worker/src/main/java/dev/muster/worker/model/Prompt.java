@@ -1,0 +1,34 @@
+package dev.muster.worker.model;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+
+/** Everything that a model sees in one call, apart from any provider's wire format. */
+public record Prompt(
+    String system, List<Function> tools, List<Message> messages, int maxOutputTokens) {
+  /** A tool as the model is told about it. */
+  public record Function(String name, String description, JsonNode input) {}
+
+  /** One turn of the conversation. */
+  public sealed interface Message {}
+
+  /** Text from the runtime or from a person. */
+  public record User(String text) implements Message {}
+
+  /**
+   * A reply with the results of its calls. They are one value so that no trimming can part them:
+   * providers refuse a call without its result.
+   */
+  public record Exchange(Reply reply, List<Result> results) implements Message {
+    public Exchange {
+      List<String> asked = reply.calls().stream().map(Reply.Call::id).toList();
+      List<String> answered = results.stream().map(Result::callId).toList();
+      if (!asked.equals(answered)) {
+        throw new IllegalArgumentException("calls " + asked + " got results for " + answered);
+      }
+    }
+  }
+
+  /** What the model is told about one of its calls. */
+  public record Result(String callId, String content, boolean error) {}
+}
