@@ -22,5 +22,18 @@
       <groupId>dev.muster</groupId>
       <artifactId>service-kit</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor</groupId>
+      <artifactId>reactor-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>infra</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -1,11 +1,15 @@
 package dev.muster.cli;
 
+import dev.muster.cli.operate.ApprovalsCommand;
 import dev.muster.cli.operate.ApproveCommand;
 import dev.muster.cli.operate.DenyCommand;
+import dev.muster.cli.operate.LimitsCommand;
+import dev.muster.cli.operate.PsCommand;
 import dev.muster.cli.operate.ReconcileCommand;
 import dev.muster.cli.operate.ResumeCommand;
 import dev.muster.cli.operate.SendCommand;
 import dev.muster.cli.operate.StopCommand;
+import dev.muster.cli.operate.WhyCommand;
 import dev.muster.cli.topics.ReportsCommand;
 import dev.muster.cli.topics.SubmitCommand;
 import dev.muster.cli.topics.TailCommand;
@@ -39,9 +43,13 @@ final class Commands {
     all.put("reports", () -> new ReportsCommand());
 
     // Operate
+    all.put("ps", () -> new PsCommand());
+    all.put("why", () -> new WhyCommand());
     all.put("stop", () -> new StopCommand());
     all.put("resume", () -> new ResumeCommand());
     all.put("send", () -> new SendCommand());
+    all.put("limits", () -> new LimitsCommand());
+    all.put("approvals", () -> new ApprovalsCommand());
     all.put("approve", () -> new ApproveCommand());
     all.put("deny", () -> new DenyCommand());
     all.put("reconcile", () -> new ReconcileCommand());

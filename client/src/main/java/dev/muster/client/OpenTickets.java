@@ -59,10 +59,11 @@ final class OpenTickets {
   }
 
   private static void settle(Ticket ticket, boolean isNew, @Nullable Report report) {
-    ticket.accepted().complete(isNew);
+    // In this order, whoever wakes on the acceptance already finds the report.
     if (report != null) {
       ticket.report().complete(report);
     }
+    ticket.accepted().complete(isNew);
   }
 
   private List<Ticket> asking(@Nullable String taskId, String inputHash) {

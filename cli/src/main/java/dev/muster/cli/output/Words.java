@@ -36,6 +36,11 @@ public final class Words {
     return span(Duration.between(Instant.parse(timestamp), Instant.now()));
   }
 
+  /** The span from a time in milliseconds since the epoch until now. */
+  public static String since(long epochMillis) {
+    return span(Duration.between(Instant.ofEpochMilli(epochMillis), Instant.now()));
+  }
+
   /** "$0.02", "$0.000314". */
   public static String dollars(long micros) {
     BigDecimal amount = BigDecimal.valueOf(micros, 6).stripTrailingZeros();

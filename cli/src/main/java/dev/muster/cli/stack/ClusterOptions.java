@@ -48,6 +48,11 @@ public final class ClusterOptions {
 
   /** The connection that the options describe, with {@code fallback} for what they leave out. */
   public Connection connection(Address fallback) {
+    return connection(fallback, Map.of());
+  }
+
+  /** {@code credentials} go to the fallback's registry, and to no other. */
+  Connection connection(Address fallback, Map<String, String> credentials) {
     String brokers = bootstrapServers != null ? bootstrapServers : fallback.bootstrapServers();
     String registry = registryUrl != null ? registryUrl : fallback.registryUrl();
     if (brokers == null || registry == null) {
@@ -55,11 +60,15 @@ public final class ClusterOptions {
     }
     Map<String, String> kafka = load(kafkaProperties);
     kafka.put("bootstrap.servers", brokers);
+    Map<String, String> registrySettings = load(registryProperties);
+    if (registryUrl == null) {
+      credentials.forEach(registrySettings::putIfAbsent);
+    }
     String prefix = namespace != null ? namespace : fallback.namespace();
     return new Connection(
         prefix == null ? Namespace.DEFAULT : new Namespace(prefix),
         kafka,
-        RegistryClient.of(registry, load(registryProperties)));
+        RegistryClient.of(registry, registrySettings));
   }
 
   @Nullable String namespace() {

@@ -5,36 +5,60 @@ import dev.muster.cli.output.CliException;
 import dev.muster.client.Artifacts;
 import dev.muster.schemas.topics.Connection;
 import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A running stack, as a command reaches it: over HTTP, and over Kafka. */
 public final class Stack implements AutoCloseable {
   private final URI server;
-  private final @Nullable String token;
+  private final boolean serverNamed;
+  private final @Nullable String token = System.getenv("MUSTER_TOKEN");
   private final ClusterOptions cluster;
   private final Runnable onClose;
 
-  Stack(URI server, @Nullable String token, ClusterOptions cluster, Runnable onClose) {
+  Stack(URI server, boolean serverNamed, ClusterOptions cluster, Runnable onClose) {
     this.server = server;
-    this.token = token;
+    this.serverNamed = serverNamed;
     this.cluster = cluster;
     this.onClose = onClose;
   }
 
   /** The stack that this process has started at {@code server}. */
   public static Stack at(URI server) {
-    return new Stack(server, System.getenv("MUSTER_TOKEN"), new ClusterOptions(), () -> {});
+    return new Stack(server, true, new ClusterOptions(), () -> {});
   }
 
   public URI server() {
     return server;
   }
 
+  /** A command against this stack, safe to paste into a shell whatever an id holds. */
+  public String commandLine(String... words) {
+    List<String> line = new ArrayList<>(List.of("muster"));
+    line.addAll(List.of(words));
+    if (!server.toString().equals(StackOptions.usualServer())) {
+      line.addAll(List.of("--server", server.toString()));
+    }
+    return line.stream()
+        .map(word -> word.matches("[\\w./:@=-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
+        .collect(Collectors.joining(" "));
+  }
+
+  /** Whether the options name a cluster and no server, so that there is no HTTP to be had. */
+  public boolean isKafkaOnly() {
+    return !serverNamed && cluster.isGiven();
+  }
+
   public Api api() {
+    requireServer();
     return new Api(server, token);
   }
 
   public Artifacts artifacts() {
+    requireServer();
     return Artifacts.at(server, token);
   }
 
@@ -50,15 +74,24 @@ public final class Stack implements AutoCloseable {
       throw CliException.badInput(
           "%s serves the namespace '%s', not '%s'.".formatted(server, namespace, wanted));
     }
-    return cluster.connection(
-        new ClusterOptions.Address(
-            stack.path("bootstrap_servers").asText(),
-            stack.path("schema_registry_url").asText(),
-            namespace));
+    String registry = stack.path("schema_registry_url").asText();
+    var address =
+        new ClusterOptions.Address(stack.path("bootstrap_servers").asText(), registry, namespace);
+    // The token is for this stack, so only its own embedded registry may see it.
+    return token != null && registry.equals(server.resolve("/registry").toString())
+        ? cluster.connection(address, Map.of("bearer.auth.token", token))
+        : cluster.connection(address);
   }
 
   @Override
   public void close() {
     onClose.run();
+  }
+
+  /** The default server may belong to another installation than the cluster that was named. */
+  private void requireServer() {
+    if (isKafkaOnly()) {
+      throw CliException.badInput("This needs the stack's HTTP API as well; add --server URL.");
+    }
   }
 }

@@ -31,9 +31,9 @@ public final class StackOptions {
 
   /** The stack that the options name. Close it: reading a data folder may have started one. */
   public Stack open() {
-    String token = System.getenv("MUSTER_TOKEN");
     if (data == null) {
-      return new Stack(serverUrl(), token, cluster, () -> {});
+      boolean named = server != null || System.getenv("MUSTER_SERVER") != null;
+      return new Stack(serverUrl(), named, cluster, () -> {});
     }
     if (server != null) {
       throw CliException.badInput("Give either --server or --data, not both.");
@@ -43,13 +43,16 @@ public final class StackOptions {
     }
     DataFolders.Opened opened =
         ServiceLoader.load(DataFolders.class).findFirst().orElseThrow().open(data);
-    return new Stack(opened.server(), token, cluster, opened.close());
+    return new Stack(opened.server(), true, cluster, opened.close());
+  }
+
+  /** The stack that a command with no options talks to. */
+  static String usualServer() {
+    return System.getenv().getOrDefault("MUSTER_SERVER", DEFAULT_SERVER);
   }
 
   private URI serverUrl() {
-    String url =
-        Objects.requireNonNullElse(
-            server, System.getenv().getOrDefault("MUSTER_SERVER", DEFAULT_SERVER));
+    String url = Objects.requireNonNullElse(server, usualServer());
     try {
       var parsed = new URI(url.contains("://") ? url : "http://" + url);
       if (parsed.getHost() == null || !url.matches("(https?://)?[^/?#]+(/[^/?#]+)*/?")) {

@@ -1,60 +1,59 @@
 package dev.muster.cli.tasks;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.output.SafeText;
 import dev.muster.cli.output.Words;
+import dev.muster.cli.stack.Api;
+import dev.muster.cli.stack.Stack;
 import dev.muster.schemas.admission.Event;
-import dev.muster.schemas.task.Approval;
-import dev.muster.schemas.task.ApprovalState;
 import dev.muster.schemas.task.Status;
-import java.net.URI;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
-/** Shows on stderr how submitted tasks are getting on, and calls out what waits for a person. */
+/** Shows on stderr how submitted tasks are getting on, and calls out any that need a person. */
 final class Progress {
   private static final Duration LOG_EVERY = Duration.ofSeconds(5);
-  private static final int ARGUMENTS_LIMIT = 400;
+  private static final Duration ASK_EVERY = Duration.ofSeconds(2);
+  private static final int MOST_ASKED = 10;
+  private static final Set<String> NEEDS_PERSON =
+      Set.of("APPROVAL", "UNKNOWN_OUTCOME", "INPUT", "NO_WORKER");
 
   private final Output output;
-  private final URI server;
+  private final Stack stack;
   private final Tally tally;
   private final long started = System.nanoTime();
+  private final Map<String, List<String>> told = new HashMap<>();
+  private Duration asked = Duration.ZERO;
   private Duration logged = Duration.ZERO;
   private String lastLogged = "";
 
-  Progress(Output output, URI server, Set<String> roots) {
+  Progress(Output output, Stack stack, Set<String> roots) {
     this.output = output;
-    this.server = server;
+    this.stack = stack;
     this.tally = new Tally(roots);
   }
 
-  synchronized void add(Event event) {
-    if (!tally.add(event)) {
-      return;
-    }
-    switch (event.getBody()) {
-      case Approval approval when approval.getState() == ApprovalState.PENDING ->
-          output.note(
-              "%s needs approval to call %s %s%n  muster approve %s --server %s   (or: deny)"
-                  .formatted(
-                      approval.getTaskId(),
-                      approval.getTool(),
-                      SafeText.line(approval.getArguments(), ARGUMENTS_LIMIT),
-                      approval.getId(),
-                      server));
-      default -> {}
-    }
+  void add(Event event) {
+    tally.add(event);
   }
 
-  synchronized void end(String root, Status status) {
+  void end(String root, Status status) {
     tally.end(root, status);
   }
 
   /** Redraws a terminal's status line; a log gets a line now and then, if anything has changed. */
-  synchronized void show() {
-    String line = tally.line();
+  void show() {
     Duration elapsed = elapsed();
+    if (elapsed.minus(asked).compareTo(ASK_EVERY) >= 0) {
+      asked = elapsed;
+      tally.takeIdle(MOST_ASKED).forEach(this::callOut);
+    }
+    String line = tally.line();
     if (output.isTerminal()) {
       output.status(line + ", " + Words.span(elapsed));
     } else if (elapsed.minus(logged).compareTo(LOG_EVERY) >= 0 && !line.equals(lastLogged)) {
@@ -66,5 +65,29 @@ final class Progress {
 
   Duration elapsed() {
     return Duration.ofNanos(System.nanoTime() - started);
+  }
+
+  private void callOut(String task) {
+    describe(task)
+        .filter(detail -> NEEDS_PERSON.contains(detail.at("/why/blocker").asText()))
+        .ifPresent(
+            detail -> {
+              List<String> remedies = Remedies.of(detail, stack);
+              // Tasks that lack a worker lack the same one, so that is said once for each agent.
+              String subject = remedies.isEmpty() ? "agent " + detail.at("/task/agent") : task;
+              if (!remedies.equals(told.put(subject, remedies))) {
+                output.note(task + ": " + detail.at("/why/message").asText());
+                remedies.forEach(line -> output.note("  " + line));
+              }
+            });
+  }
+
+  /** The wait rests on Kafka alone, so it goes on when HTTP is down or closed to this user. */
+  private Optional<JsonNode> describe(String task) {
+    try {
+      return stack.isKafkaOnly() ? Optional.empty() : stack.api().find(Api.path("tasks/%s", task));
+    } catch (CliException e) {
+      return Optional.empty();
+    }
   }
 }

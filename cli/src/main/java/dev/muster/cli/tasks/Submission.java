@@ -15,6 +15,7 @@ import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +51,7 @@ public final class Submission {
     var progress =
         new Progress(
             output,
-            stack.server(),
+            stack,
             requests.stream().map(TaskRequest::getTaskId).collect(Collectors.toSet()));
     try (MusterClient client = connect()) {
       client.followDecisions(progress::add);
@@ -103,7 +104,9 @@ public final class Submission {
 
   private MusterClient connect() throws IOException {
     file.ids().keep();
-    file.uploads().forEach(stack.artifacts()::put);
+    for (Path upload : file.uploads()) {
+      stack.artifacts().put(upload);
+    }
     return MusterClient.connect(stack.connection());
   }
 

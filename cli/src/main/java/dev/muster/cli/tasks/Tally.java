@@ -11,6 +11,7 @@ import dev.muster.schemas.task.Status;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,6 +25,7 @@ final class Tally {
   private final Map<String, Phase> unfinished = new HashMap<>();
   private final Map<Phase, Integer> counts = new EnumMap<>(Phase.class);
   private final Map<String, Progressed> measured = new HashMap<>();
+  private final Set<String> parked = new LinkedHashSet<>();
   private int rootsEnded;
   private int failed;
 
@@ -32,11 +34,11 @@ final class Tally {
     roots.forEach(root -> move(root, Phase.QUEUED));
   }
 
-  /** Takes in a decision, and says whether it is about one of these tasks. */
-  boolean add(Event event) {
+  /** Takes in a decision, if it is about one of these tasks. */
+  synchronized void add(Event event) {
     String task = event.getTaskId();
     if (task == null || !(unfinished.containsKey(task) || isOurChild(event))) {
-      return false;
+      return;
     }
     switch (event.getBody()) {
       case Accepted accepted -> move(task, Phase.QUEUED);
@@ -47,11 +49,23 @@ final class Tally {
       case Report report when !roots.contains(task) -> end(task, report.getStatus());
       default -> {}
     }
-    return true;
+  }
+
+  /** Tasks worth asking about, in turn: those that are parked, or any while none runs. */
+  synchronized List<String> takeIdle(int most) {
+    Set<String> candidates =
+        count(Phase.RUNNING) == 0 && parked.isEmpty() ? unfinished.keySet() : parked;
+    List<String> idle = candidates.stream().limit(most).toList();
+    for (String task : idle) {
+      if (parked.remove(task)) {
+        parked.add(task);
+      }
+    }
+    return idle;
   }
 
   /** Roots end by their tickets, which also know of rejections and earlier reports. */
-  void end(String task, Status status) {
+  synchronized void end(String task, Status status) {
     move(task, Phase.ENDED);
     measured.remove(task);
     rootsEnded += roots.contains(task) ? 1 : 0;
@@ -59,7 +73,7 @@ final class Tally {
   }
 
   /** Such as "[####----] 12/60, 3 running, 45 queued". */
-  String line() {
+  synchronized String line() {
     List<String> parts = new ArrayList<>(List.of(bar()));
     part(parts, count(Phase.RUNNING) + count(Phase.CLOSING), "running");
     part(parts, count(Phase.QUEUED) + count(Phase.HELD), "queued");
@@ -98,6 +112,11 @@ final class Tally {
       counts.merge(before, -1, Integer::sum);
     }
     counts.merge(phase, 1, Integer::sum);
+    if (phase == Phase.WAITING) {
+      parked.add(task);
+    } else {
+      parked.remove(task);
+    }
   }
 
   private int count(Phase phase) {

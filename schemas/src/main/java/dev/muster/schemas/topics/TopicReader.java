@@ -1,5 +1,7 @@
 package dev.muster.schemas.topics;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -13,6 +15,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.utils.Utils;
 
 /**
  * Reads the committed records of whole topics, outside any consumer group. It starts at their end
@@ -38,6 +41,14 @@ public final class TopicReader implements AutoCloseable {
       consumer.close();
       throw e instanceof TimeoutException ? new KafkaException("Kafka does not answer", e) : e;
     }
+  }
+
+  /** Leaves out every partition but the one to which a producer sends {@code key}. */
+  public void keepPartitionOf(String key) {
+    int hash = Utils.toPositive(Utils.murmur2(key.getBytes(UTF_8)));
+    int wanted = hash % partitions.size();
+    partitions.removeIf(each -> each.partition() != wanted);
+    consumer.assign(partitions);
   }
 
   /** Moves each partition to {@code offset}, or to the nearest offset that it has. */

@@ -3,6 +3,7 @@ package dev.muster.kit.http;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.kit.HealthCheck;
+import dev.muster.kit.Needs;
 import io.micronaut.context.BeanProvider;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.HttpStatus;
@@ -12,6 +13,7 @@ import java.util.function.Predicate;
 
 /** Readiness and liveness: 200, or 503 with what is wrong. */
 @Controller("/health")
+@Needs({})
 final class HealthRoutes {
   // A provider, because a launcher may add a check after the server has started.
   private final BeanProvider<HealthCheck> checks;

@@ -1,0 +1,86 @@
+package dev.muster.cli.operate;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.muster.cli.output.Exit;
+import dev.muster.cli.output.Table;
+import dev.muster.cli.output.Words;
+import dev.muster.cli.stack.Stack;
+import dev.muster.cli.stack.StackCommand;
+import dev.muster.schemas.common.Durations;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import picocli.CommandLine.Command;
+
+/** {@code muster limits}. */
+@Command(name = "limits", description = "Show the limits and lanes in force, or apply a file's.")
+public final class LimitsCommand extends StackCommand {
+  @Override
+  protected int run(Stack stack) {
+    JsonNode overview = stack.api().get("overview");
+    output.json(overview.path("limits"));
+    output.table(limits(overview), "");
+    output.line("");
+    output.table(lanes(overview), "No lanes.");
+    return Exit.OK;
+  }
+
+  private static Table limits(JsonNode overview) {
+    JsonNode limits = overview.path("limits");
+    var table = new Table("LIMIT", "VALUE", "IN USE");
+    table.row("slots", limits.path("slots").asText(), overview.at("/totals/running").asText());
+    table.row("per_run", limits.path("per_run").asText("none"), "");
+    limits
+        .path("per_agent")
+        .forEachEntry(
+            (agent, limit) -> {
+              JsonNode state = named(overview.path("agents").findValues("state"), agent);
+              table.row("per_agent." + agent, limit.asText(), state.path("running").asText());
+            });
+    table.row("queue", limits.path("queue").asText(), overview.at("/totals/live").asText());
+    for (String key : List.of("depth", "descendants", "attempts")) {
+      table.row(key, limits.path(key).asText(), "");
+    }
+    return table;
+  }
+
+  private static Table lanes(JsonNode overview) {
+    var table = new Table("LANE", "CONCURRENCY", "RATE", "TOKENS", "IN USE", "WAITING", "PAUSED");
+    overview
+        .at("/limits/lanes")
+        .forEachEntry(
+            (name, lane) -> {
+              JsonNode state = named(overview.path("lanes"), name);
+              Duration pause =
+                  Duration.between(
+                      Instant.now(), Instant.ofEpochMilli(state.path("paused_until_ms").asLong()));
+              table.row(
+                  name,
+                  lane.path("concurrency").asText(""),
+                  rate(lane.path("rate")),
+                  rate(lane.path("tokens")),
+                  state.path("in_use").asText("0"),
+                  state.path("waiting").asText("0"),
+                  pause.isPositive() ? Words.span(pause) : "");
+            });
+    return table;
+  }
+
+  private static JsonNode named(Iterable<JsonNode> states, String name) {
+    for (JsonNode state : states) {
+      if (state.path("name").asText().equals(name)) {
+        return state;
+      }
+    }
+    return MissingNode.getInstance();
+  }
+
+  private static String rate(JsonNode rate) {
+    if (!rate.isObject()) {
+      return "";
+    }
+    String span = Durations.format(Duration.ofMillis(rate.path("per_ms").asLong()));
+    return rate.path("count").asText() + "/" + span.replaceFirst("^1(?=[a-z]+$)", "");
+  }
+}

@@ -1,0 +1,5 @@
+/** Topics as streams of Server-Sent Events. */
+@NullMarked
+package dev.muster.gateway.events;
+
+import org.jspecify.annotations.NullMarked;

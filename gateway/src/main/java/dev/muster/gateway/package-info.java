@@ -1,0 +1,5 @@
+/** The HTTP API for writes, artifacts and events. */
+@NullMarked
+package dev.muster.gateway;
+
+import org.jspecify.annotations.NullMarked;
