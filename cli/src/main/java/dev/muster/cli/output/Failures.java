@@ -1,10 +1,12 @@
 package dev.muster.cli.output;
 
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Spelling;
 import java.io.PrintWriter;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
@@ -15,8 +17,7 @@ public final class Failures {
   public static int badUsage(ParameterException failure, String[] args) {
     CommandLine command = failure.getCommandLine();
     PrintWriter err = command.getErr();
-    err.println("muster: " + SafeText.block(String.valueOf(failure.getMessage())));
-    UnmatchedArgumentException.printSuggestions(failure, err);
+    err.println("muster: " + SafeText.block(describe(failure)));
     err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
     err.flush();
     return Exit.BAD_INPUT;
@@ -30,6 +31,21 @@ public final class Failures {
     }
     err.flush();
     return explained.exitCode();
+  }
+
+  private static String describe(ParameterException failure) {
+    if (!(failure instanceof UnmatchedArgumentException unmatched)
+        || unmatched.getUnmatched().isEmpty()) {
+      return messageOf(failure);
+    }
+    String word = unmatched.getUnmatched().getFirst();
+    CommandSpec command = failure.getCommandLine().getCommandSpec();
+    if (unmatched.isUnknownOption()) {
+      return Spelling.unknown("option", word.split("=", 2)[0], command.optionsMap().keySet());
+    }
+    return command.subcommands().isEmpty()
+        ? "unexpected argument " + Spelling.quote(word)
+        : Spelling.unknown("command", word, command.subcommands().keySet());
   }
 
   private static CliException explain(Throwable failure) {

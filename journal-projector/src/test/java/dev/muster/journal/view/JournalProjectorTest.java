@@ -77,8 +77,8 @@ class JournalProjectorTest {
   void resumeReadsFromTheLastCheckpointInPages() {
     Payload empty = new Payload("{}", null);
     write(1, 1);
-    apply(ref(1), 2, new Checkpointed(2, empty, empty));
-    apply(ref(1), 3, new Checkpointed(3, empty, empty));
+    apply(ref(1), 2, new Checkpointed(2, 0, empty, empty));
+    apply(ref(1), 3, new Checkpointed(3, 0, empty, empty));
     write(1, 4);
     write(1, 5);
 
