@@ -1,0 +1,135 @@
+package dev.muster.worker.tool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.ToolCall;
+import dev.muster.api.ToolResult;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.ErrorClass;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Changes a file in one atomic move that can be repeated and undone. What the file held is noted
+ * under the call's idempotency key first, so a repeat after a crash edits nothing twice and still
+ * knows the original.
+ */
+final class FileChanges {
+  private static final String ABSENT = "";
+  private static final Duration NOTE_LIFE = Duration.ofDays(7);
+  private static final ReentrantLock LOCK = new ReentrantLock();
+  private static final Set<Path> SWEPT = new HashSet<>();
+
+  interface Rewrite {
+    String apply(byte[] before) throws Refused;
+  }
+
+  private FileChanges() {}
+
+  static ToolResult change(Workspace workspace, Path file, ToolCall call, Rewrite rewrite)
+      throws Refused, IOException {
+    LOCK.lock();
+    try {
+      byte[] current = Files.exists(file) ? workspace.read(file) : null;
+      Path note = notes(workspace).resolve(Hashes.sha256(call.idempotencyKey()).replace(':', '-'));
+      JsonNode state = Files.exists(note) ? PlainJson.parse(Files.readString(note)) : null;
+      if (state == null || !hash(current).equals(state.path("after").asText())) {
+        byte[] after = rewrite.apply(current == null ? new byte[0] : current).getBytes(UTF_8);
+        state =
+            JsonNodeFactory.instance
+                .objectNode()
+                .put("path", workspace.name(file))
+                .put("before", current == null ? ABSENT : call.artifacts().put(current))
+                .put("after", hash(after));
+        replace(note, state.toString().getBytes(UTF_8));
+        replace(file, after);
+      }
+      String verb = state.path("before").asText().equals(ABSENT) ? "Created " : "Changed ";
+      ObjectNode output =
+          JsonNodeFactory.instance
+              .objectNode()
+              .put("path", workspace.name(file))
+              .put("bytes", Files.size(file));
+      return ToolResult.of(verb + workspace.name(file), output).withUndoState(state);
+    } finally {
+      LOCK.unlock();
+    }
+  }
+
+  static ToolResult undo(Workspace workspace, ToolCall call, JsonNode state)
+      throws Refused, IOException {
+    Path file = workspace.resolve(state.path("path").asText());
+    String reference = state.path("before").asText();
+    byte[] original = reference.equals(ABSENT) ? null : call.artifacts().get(reference);
+    LOCK.lock();
+    try {
+      String current = hash(Files.exists(file) ? workspace.read(file) : null);
+      if (!current.equals(state.path("after").asText()) && !current.equals(hash(original))) {
+        String cause =
+            workspace.name(file) + " has changed since, and an undo would lose that change";
+        throw new Refused(ErrorClass.SEMANTIC, "changed_since", cause, List.of());
+      }
+      if (original == null) {
+        Files.deleteIfExists(file);
+      } else {
+        replace(file, original);
+      }
+      return ToolResult.of("Restored " + workspace.name(file), NullNode.getInstance());
+    } finally {
+      LOCK.unlock();
+    }
+  }
+
+  private static void replace(Path file, byte[] content) throws IOException {
+    Path folder = Files.createDirectories(Objects.requireNonNull(file.getParent()));
+    Path draft = folder.resolve(".muster-" + UUID.randomUUID());
+    try {
+      Files.write(draft, content, StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
+      if (Files.exists(file)) {
+        Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file));
+      }
+      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(draft);
+    }
+  }
+
+  private static Path notes(Workspace workspace) throws IOException {
+    Path notes =
+        Files.createDirectories(workspace.root().resolve(Workspace.OWN_FOLDER).resolve("changes"));
+    if (SWEPT.add(notes)) {
+      Instant oldest = Instant.now().minus(NOTE_LIFE);
+      workspace.walk(
+          notes,
+          1,
+          (note, attributes) -> {
+            if (attributes.lastModifiedTime().toInstant().isBefore(oldest)) {
+              Files.deleteIfExists(note);
+            }
+            return true;
+          });
+    }
+    return notes;
+  }
+
+  private static String hash(byte @Nullable [] content) {
+    return content == null ? ABSENT : Hashes.sha256(content);
+  }
+}
