@@ -82,6 +82,8 @@ public interface TaskContext {
 
   Children children();
 
+  Ledger ledger();
+
   /** Takes the messages that people had sent by the end of the last step. */
   List<String> messages();
 

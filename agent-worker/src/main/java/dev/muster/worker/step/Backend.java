@@ -8,6 +8,7 @@ import dev.muster.schemas.admission.Permit;
 import dev.muster.schemas.admission.ReleasePermit;
 import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.worker.ledger.LedgerLink;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Future;
@@ -30,6 +31,11 @@ public interface Backend {
   Future<Ack> release(ReleasePermit.Builder release);
 
   Future<Ack> spawn(Spawn.Builder spawn);
+
+  /** Without a stack there is none, so a replay or a fork can never change a real ledger. */
+  default LedgerLink ledger() {
+    return LedgerLink.ABSENT;
+  }
 
   /** Returns once it is certain that the scheduler has not given the task to another worker. */
   void awaitLease() throws InterruptedException;

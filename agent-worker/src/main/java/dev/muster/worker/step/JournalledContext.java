@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.ArtifactStore;
 import dev.muster.api.Children;
 import dev.muster.api.Effect;
+import dev.muster.api.Ledger;
 import dev.muster.api.Meter;
 import dev.muster.api.Step;
 import dev.muster.api.TaskContext;
@@ -34,6 +35,7 @@ import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.task.Usage;
 import dev.muster.schemas.wire.AvroBinary;
+import dev.muster.worker.ledger.TaskLedger;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -226,6 +228,11 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   @Override
   public Children children() {
     return family;
+  }
+
+  @Override
+  public Ledger ledger() {
+    return new TaskLedger(this, scope.ref(), scope.backend().ledger());
   }
 
   @Override

@@ -1,0 +1,106 @@
+package dev.muster.schemas.rows;
+
+import dev.muster.schemas.ledger.Author;
+import dev.muster.schemas.ledger.LedgerCommand;
+import dev.muster.schemas.ledger.SettleRow;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ties a child to its batch's row. The scheduler turns the child's report into a ledger command in
+ * the same transaction, so a row is filled even if its batch never runs again.
+ */
+public final class RowLabels {
+  private static final String LEDGER = "muster.ledger";
+  private static final String ROW = "muster.row";
+  private static final Pattern PLACE = Pattern.compile("(\\d{1,18})@(\\d{1,18})");
+  private static final Set<Reason> FINAL_REASONS =
+      EnumSet.of(
+          Reason.REFUSED,
+          Reason.STOPPED,
+          Reason.BUDGET_EXHAUSTED,
+          Reason.APPROVAL_DENIED,
+          Reason.APPROVAL_EXPIRED);
+  private static final Set<ErrorClass> FINAL_ERRORS =
+      EnumSet.of(
+          ErrorClass.CREDENTIALS,
+          ErrorClass.PERMISSION,
+          ErrorClass.CONFIGURATION,
+          ErrorClass.QUOTA,
+          ErrorClass.MISSING_AGENT,
+          ErrorClass.MISSING_TOOL,
+          ErrorClass.STALLED,
+          ErrorClass.EMPTY_REPLY);
+
+  private RowLabels() {}
+
+  /** The labels for row {@code index} of the batch that was admitted at that offset. */
+  public static Map<String, String> of(String ledger, long admitted, long index) {
+    return Map.of(LEDGER, ledger, ROW, index + "@" + admitted);
+  }
+
+  /**
+   * The command that fills the report's row, if it has one. Only its parent's rows are in reach.
+   */
+  public static Optional<LedgerCommand> settlement(Report report) {
+    String ledger = report.getLabels().get(LEDGER);
+    Matcher place = PLACE.matcher(report.getLabels().getOrDefault(ROW, ""));
+    if (report.getParentId() == null || ledger == null || !place.matches()) {
+      return Optional.empty();
+    }
+    List<String> evidence =
+        report.getFacts().stream().flatMap(fact -> fact.getEvidence().stream()).toList();
+    SettleRow settle =
+        SettleRow.newBuilder()
+            .setBatchId(report.getParentId())
+            .setBatchAdmitted(Long.parseLong(place.group(2)))
+            .setIndex(Long.parseLong(place.group(1)))
+            .setGeneration(report.getGeneration())
+            .setOutput(report.getOutput())
+            .setError(error(report))
+            .setRetryable(isRetryable(report))
+            .setUncertain(report.getReason() == Reason.OUTCOME_UNKNOWN)
+            .setEvidence(evidence)
+            .setToolCalls(report.getReason() == Reason.REPORTED ? toolCalls(report) : 0)
+            .build();
+    var author = new Author(report.getTaskId(), 0L, report.getAttempt(), report.getAgent(), "");
+    String id = report.getTaskId() + "#" + report.getGeneration();
+    return Optional.of(new LedgerCommand(id, ledger, author, settle));
+  }
+
+  private static int toolCalls(Report report) {
+    return Math.clamp(report.getUsage().getToolCalls(), 0, Integer.MAX_VALUE);
+  }
+
+  private static boolean isRetryable(Report report) {
+    return !FINAL_REASONS.contains(report.getReason())
+        && (report.getError() == null || !FINAL_ERRORS.contains(report.getError().getKind()));
+  }
+
+  private static @Nullable String error(Report report) {
+    if (report.getStatus() == Status.SUCCEEDED) {
+      return null;
+    }
+    boolean ordinary = report.getReason() == Reason.REPORTED || report.getReason() == Reason.ERROR;
+    String how = ordinary ? report.getStatus().name() : report.getReason().name();
+    String why = report.getError() == null ? report.getSummary() : report.getError().getMessage();
+    if (report.getError() == null && ordinary && !report.getGaps().isEmpty()) {
+      Gap gap = report.getGaps().getFirst();
+      why = gap.getWhat() + ": " + gap.getWhy();
+    }
+    return how.toLowerCase(Locale.ROOT).replace('_', ' ')
+        + (why.isBlank() ? "" : ": " + why.strip());
+  }
+}
