@@ -71,7 +71,8 @@ public interface TaskContext {
   /**
    * Declares that the rest of this run has an effect that no journal covers, as an opaque program
    * has. After an external one a lost worker ends the task with an unknown outcome, and it is not
-   * run again. A local one ties the task to its workspace.
+   * run again. A local one ties the task to its workspace. Report without parking afterwards, or a
+   * person has to say what came of it.
    *
    * @param lane a lane to hold until the run ends
    * @return the result that a person gave, if they found that an earlier run did have its effect

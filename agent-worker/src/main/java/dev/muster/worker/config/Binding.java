@@ -46,6 +46,9 @@ final class Binding {
     // Jackson builds a record before it minds unknown keys, and would blame the key that is
     // missing.
     checkKeys(node, MAPPER.constructType(type));
+    if (!node.isPresent() && !type.isRecord() && !Map.class.isAssignableFrom(type)) {
+      throw node.error("a value is required");
+    }
     try {
       return MAPPER.treeToValue(json, type);
     } catch (JsonMappingException e) {

@@ -5,11 +5,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.worker.process.Program;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,8 +24,19 @@ public final class ConfigNode {
   private final Map<String, String> environment;
   private final String path;
   private final JsonNode json;
+  private final Collection<String> readElsewhere;
 
   ConfigNode(Path file, Map<String, String> environment, String path, JsonNode json) {
+    this(file, environment, path, json, List.of());
+  }
+
+  private ConfigNode(
+      Path file,
+      Map<String, String> environment,
+      String path,
+      JsonNode json,
+      Collection<String> readElsewhere) {
+    this.readElsewhere = readElsewhere;
     this.file = file;
     this.environment = environment;
     this.path = path;
@@ -71,7 +85,9 @@ public final class ConfigNode {
   public void allowOnly(Collection<String> keys) {
     for (String key : entries().keySet()) {
       if (!keys.contains(key)) {
-        throw error(Spelling.unknown("key", key, keys));
+        throw error(
+            Spelling.unknown(
+                "key", key, Stream.concat(keys.stream(), readElsewhere.stream()).toList()));
       }
     }
   }
@@ -81,9 +97,17 @@ public final class ConfigNode {
     return new ConfigNode(file, environment, path, copy().retain(keys));
   }
 
-  /** The same mapping less some keys that the caller has read itself. */
+  /**
+   * The same mapping less some keys that the caller has read itself. A slip can still be taken for
+   * one.
+   */
   public ConfigNode without(Collection<String> keys) {
-    return new ConfigNode(file, environment, path, copy().remove(keys));
+    return new ConfigNode(
+        file,
+        environment,
+        path,
+        copy().remove(keys),
+        Stream.concat(keys.stream(), readElsewhere.stream()).toList());
   }
 
   private ObjectNode copy() {
@@ -107,12 +131,35 @@ public final class ConfigNode {
     return isPresent() ? as(type) : absent;
   }
 
+  /** A whole number, if the key is there. */
+  public Optional<Integer> atLeast(int least) {
+    Optional<Integer> value = isPresent() ? Optional.of(as(Integer.class)) : Optional.empty();
+    if (value.filter(number -> number < least).isPresent()) {
+      throw error("must be at least " + least + ", but is " + json.asText());
+    }
+    return value;
+  }
+
+  /** A list of texts; none if the key is absent. */
+  public List<String> texts() {
+    return List.of(as(String[].class, new String[0]));
+  }
+
+  /** A file that exists. */
+  public Path file() {
+    Path named = folder().resolve(as(String.class)).normalize();
+    if (!Files.isRegularFile(named)) {
+      throw error("there is no file " + named);
+    }
+    return named;
+  }
+
   /** Reads a command line such as {@code [./check.sh, --fast]}, and checks that it can start. */
   public Program program(@Nullable Map<String, String> variables) {
     if (!json.isArray() || json.isEmpty()) {
       throw error("expected a program and its arguments as a list, such as [./check.sh, --fast]");
     }
-    List<String> command = List.of(as(String[].class));
+    List<String> command = texts();
     if (command.getFirst().isBlank()) {
       throw error("the program's name is empty");
     }

@@ -22,12 +22,14 @@ public final class ChildProcess implements AutoCloseable {
   private static final List<String> AFTER_GO_AHEAD =
       List.of("/bin/sh", "-c", "echo; read -r _ && exec \"$@\"", "muster");
 
+  private final Program program;
   private final Process process;
   private final String mark;
   private final Capture stderr;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private ChildProcess(Process process, String mark) {
+  private ChildProcess(Program program, Process process, String mark) {
+    this.program = program;
     this.process = process;
     this.mark = mark;
     this.stderr = Capture.ofEnd(process.getErrorStream(), STDERR_BYTES);
@@ -55,7 +57,7 @@ public final class ChildProcess implements AutoCloseable {
       process.destroyForcibly();
       throw e;
     }
-    return new ChildProcess(process, mark);
+    return new ChildProcess(program, process, mark);
   }
 
   public OutputStream stdin() {
@@ -68,7 +70,7 @@ public final class ChildProcess implements AutoCloseable {
 
   /** The last 16 KiB of error output so far. */
   public String stderr() {
-    return stderr.text();
+    return program.redact(stderr.text());
   }
 
   public boolean isAlive() {
@@ -94,7 +96,8 @@ public final class ChildProcess implements AutoCloseable {
     int exitCode = end();
     stdout.awaitEnd(OUTPUT_PATIENCE);
     long total = stdout.totalBytes();
-    return new Finished(exitCode, timedOut, stdout.text(), total, total > maxBytes, stderr());
+    return new Finished(
+        exitCode, timedOut, program.redact(stdout.text()), total, total > maxBytes, stderr());
   }
 
   /** Waits for the program, kills what it left behind, and returns its exit code. */

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * A program to run, with no shell.
@@ -18,6 +19,10 @@ public record Program(List<String> command, Path folder, Map<String, String> env
   /** The only variables that pass from the worker to a program that did not ask for them. */
   static final List<String> INHERITED =
       List.of("PATH", "HOME", "USER", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR");
+
+  private static final Pattern SECRET_NAME =
+      Pattern.compile("(?i)(?!MUSTER_IDEMPOTENCY_KEY).*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)");
+  private static final int SHORTEST_SECRET = 8;
 
   public Program {
     if (command.isEmpty() || command.getFirst().isBlank()) {
@@ -83,6 +88,20 @@ public record Program(List<String> command, Path folder, Map<String, String> env
     try (ChildProcess process = start()) {
       return process.finish(input, timeout, maxBytes);
     }
+  }
+
+  /**
+   * Hides the values of its variables that are named like secrets, should the program print them.
+   */
+  public String redact(String output) {
+    String clean = output;
+    for (Map.Entry<String, String> variable : environment.entrySet()) {
+      if (variable.getValue().length() >= SHORTEST_SECRET
+          && SECRET_NAME.matcher(variable.getKey()).matches()) {
+        clean = clean.replace(variable.getValue(), "[" + variable.getKey() + "]");
+      }
+    }
+    return clean;
   }
 
   Map<String, String> fullEnvironment() {

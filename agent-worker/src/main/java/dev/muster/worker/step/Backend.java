@@ -11,6 +11,7 @@ import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.worker.ledger.LedgerLink;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 
 /** What one attempt needs of the rest of the system: a stack behind Kafka, or memory. */
@@ -22,10 +23,10 @@ public interface Backend {
    * Appends an attempt's first entry, which shuts earlier attempts out, and returns what they wrote
    * from their last checkpoint on.
    */
-  List<JournalEntry> open(JournalEntry started) throws InterruptedException;
+  List<JournalEntry> open(JournalEntry started) throws InterruptedException, ExecutionException;
 
   /** Asks for a permit. The queue gets the answer, and each change of it. */
-  BlockingQueue<Permit> ask(AskPermit.Builder ask) throws InterruptedException;
+  BlockingQueue<Permit> ask(AskPermit.Builder ask) throws InterruptedException, ExecutionException;
 
   /** Gives a permit back. The future completes once the scheduler has answered. */
   Future<Ack> release(ReleasePermit.Builder release);

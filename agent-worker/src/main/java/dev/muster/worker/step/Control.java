@@ -31,6 +31,7 @@ public final class Control {
   private boolean wrapUp;
   private volatile boolean draining;
   private volatile boolean localEffects;
+  private volatile boolean unjournalledEffect;
   private volatile Arrivals arrivals;
   private volatile Usage settled;
   private volatile @Nullable Progress progress;
@@ -94,6 +95,11 @@ public final class Control {
     return localEffects;
   }
 
+  /** Whether running the attempt again could repeat an external effect. */
+  public boolean hasUnjournalledEffect() {
+    return unjournalledEffect;
+  }
+
   public synchronized boolean wrapsUp() {
     return wrapUp;
   }
@@ -127,6 +133,10 @@ public final class Control {
 
   void noteLocalEffect() {
     localEffects = true;
+  }
+
+  void noteUnjournalledEffect() {
+    unjournalledEffect = true;
   }
 
   void throwIfKilled() {

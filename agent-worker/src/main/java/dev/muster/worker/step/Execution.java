@@ -249,10 +249,17 @@ final class Execution {
       scope.journal().write(new Planned(head));
       inDoubt = true;
     }
-    // The body may act on earlier results, so they have to survive a crash.
-    scope.journal().sync();
-    // Checked last: with a live lease, the plan is in the journal ahead of any fence.
-    scope.checkAlive();
+    try {
+      // The body may act on earlier results, so they have to survive a crash.
+      scope.journal().sync();
+      // Checked last: with a live lease, the plan is in the journal ahead of any fence.
+      scope.checkAlive();
+    } catch (Halt halt) {
+      if (permits != null) {
+        permits.giveUp();
+      }
+      throw halt;
+    }
   }
 
   private boolean triesAgain(StepException failure, Usage price) {
@@ -265,8 +272,11 @@ final class Execution {
           job.name(),
           scope.ref().getTaskId(),
           failure.getMessage());
-      // Ending the attempt with the permit out is what marks the outcome unknown.
-      throw permits.park(0L);
+      // The next request for the permit then leads to the status check, or to a person.
+      if (!permits.release(CallOutcome.UNKNOWN)) {
+        throw Halt.failed(ErrorClass.INTERNAL, "The scheduler no longer knows this attempt.");
+      }
+      return true;
     }
     Duration told = failure.retryAfter();
     if (failure.errorClass() != ErrorClass.TRANSIENT

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.LongNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.Children;
 import dev.muster.api.Step;
 import dev.muster.api.StepException;
@@ -102,10 +103,22 @@ final class Family implements Children {
           "At most %d children start at once, not %d."
               .formatted(Contracts.MOST_AT_ONCE, asked.size()));
     }
-    JsonNode recorded =
-        runtime("share budget", NullNode.getInstance(), step -> PlainJson.toTree(share.get()));
-    Allowance each = PlainJson.fromReply(recorded, Allowance.class);
-    String prefix = scope.ref().getTaskId() + "." + steps.next() + "-";
+    String prefix = scope.ref().getTaskId() + "." + (steps.next() + 1) + "-";
+    Step.Body check =
+        step -> {
+          Allowance each = share.get();
+          // A refusal rests on this worker's settings, so it is journalled too.
+          draw(asked, prefix, each);
+          return PlainJson.toTree(each);
+        };
+    return draw(
+        asked,
+        prefix,
+        PlainJson.fromReply(
+            runtime("share budget", NullNode.getInstance(), check), Allowance.class));
+  }
+
+  private List<Submit> draw(List<TaskRequest> asked, String prefix, Allowance each) {
     return IntStream.range(0, asked.size())
         .mapToObj(i -> contracts.draw(asked.get(i), prefix + (i + 1), each, unusableTools))
         .toList();
@@ -254,14 +267,19 @@ final class Family implements Children {
     Child child = child(childId);
     Report last = Objects.requireNonNull(child.lastResult().getReport());
     String agent = child.request().getAgent();
-    if (last.getReason() == Reason.OUTCOME_UNKNOWN
-        || last.getUsage().getPerTool().keySet().stream()
-            .anyMatch(tool -> contracts.mayHaveHadEffect(agent, tool))) {
-      throw new StepException(
-          ErrorClass.PERMISSION,
-          childId
-              + " may have had an effect, which a fresh start would repeat. Resume it instead.");
-    }
+    Step.Body check =
+        step -> {
+          if (last.getReason() == Reason.OUTCOME_UNKNOWN
+              || last.getUsage().getPerTool().keySet().stream()
+                  .anyMatch(tool -> contracts.mayHaveHadEffect(agent, tool))) {
+            throw new StepException(
+                ErrorClass.PERMISSION,
+                childId
+                    + " may have had an effect, which a fresh start would repeat. Resume it instead.");
+          }
+          return NullNode.getInstance();
+        };
+    runtime("check retry", TextNode.valueOf(childId), check);
     return spawn(List.of(child.request())).getFirst();
   }
 

@@ -31,7 +31,7 @@ public final class Halt extends Error {
     return new Halt(failure);
   }
 
-  static Halt failed(ErrorClass errorClass, String message) {
+  public static Halt failed(ErrorClass errorClass, String message) {
     return failed(failure(Reason.ERROR, errorClass, message));
   }
 

@@ -47,7 +47,9 @@ import org.jspecify.annotations.Nullable;
 /** The context of one attempt. Make, use and close it on the attempt's own thread. */
 public final class JournalledContext implements TaskContext, AutoCloseable {
   private static final int PROGRESS_BYTES = 64 * 1024;
-  private static final String WHOLE_ATTEMPT = "attempt";
+
+  /** The call key of an effect that lasts a whole attempt. */
+  public static final String WHOLE_ATTEMPT = "attempt";
 
   private final Scope scope;
   private final Signals signals;
@@ -191,6 +193,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   }
 
   private Optional<JsonNode> declare(Effect effect, @Nullable String lane) {
+    steps.pauseIfDraining();
     if (effect == Effect.LOCAL) {
       scope.enterWorkspace();
       scope.journal().sync();
@@ -215,8 +218,15 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     if (permit.getState() != CallState.GRANTED) {
       throw permits.park(null);
     }
-    steps.forbidPausing();
-    scope.checkAlive();
+    try {
+      scope.checkAlive();
+    } catch (Halt halt) {
+      permits.giveUp();
+      throw halt;
+    }
+    if (effect == Effect.EXTERNAL) {
+      scope.control().noteUnjournalledEffect();
+    }
     return Optional.empty();
   }
 

@@ -1,16 +1,24 @@
 package dev.muster.worker.step;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
 import com.networknt.schema.Schema;
+import com.networknt.schema.SchemaLocation;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import dev.muster.api.StepException;
 import dev.muster.schemas.task.ErrorClass;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Checks values against JSON Schemas. It never fetches one that a schema refers to. */
 public final class JsonSchemas {
   private static final int MOST_PROBLEMS = 10;
+
+  /** Served from the library's own jar. */
+  private static final SchemaLocation META =
+      SchemaLocation.of(SpecificationVersion.DRAFT_2020_12.getDialectId());
+
   private static final SchemaRegistry REGISTRY =
       SchemaRegistry.withDefaultDialect(
           SpecificationVersion.DRAFT_2020_12,
@@ -18,15 +26,29 @@ public final class JsonSchemas {
 
   private JsonSchemas() {}
 
+  /** Throws unless the schema is one, so that a slip such as an unknown type is not passed over. */
+  public static void checkUsable(JsonNode schema) {
+    List<String> problems =
+        schema.has("$schema") ? List.of() : problems(() -> REGISTRY.getSchema(META), schema);
+    if (!problems.isEmpty()) {
+      throw new StepException(
+          ErrorClass.CONFIGURATION, "The JSON Schema is not valid: " + problems.getFirst());
+    }
+    problems(schema, NullNode.getInstance());
+  }
+
   /**
    * Lists how the value breaks the schema.
    *
    * @throws StepException if the schema itself cannot be used
    */
   public static List<String> problems(JsonNode schema, JsonNode value) {
+    return problems(() -> REGISTRY.getSchema(schema), value);
+  }
+
+  private static List<String> problems(Supplier<Schema> schema, JsonNode value) {
     try {
-      Schema compiled = REGISTRY.getSchema(schema);
-      return compiled.validate(value).stream()
+      return schema.get().validate(value).stream()
           .limit(MOST_PROBLEMS)
           .map(
               problem ->

@@ -57,9 +57,26 @@ final class Permits {
       throw park(null);
     }
     if (permit.getState() == CallState.GRANTED) {
-      control.sleep(Duration.ofMillis(permit.getDelayMs()));
+      try {
+        control.sleep(Duration.ofMillis(permit.getDelayMs()));
+      } catch (Halt halt) {
+        giveUp();
+        throw halt;
+      }
     }
     return permit;
+  }
+
+  /** Gives back a grant that a halt came ahead of, so that no doubt is left about its call. */
+  void giveUp() {
+    var unused =
+        scope
+            .backend()
+            .release(
+                ReleasePermit.newBuilder()
+                    .setCallKey(ask.getCallKey())
+                    .setOutcome(CallOutcome.NOT_DONE)
+                    .setTokens(0L));
   }
 
   /** Waits until the call's state changes, or at most that long. */

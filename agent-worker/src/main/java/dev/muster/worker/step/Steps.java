@@ -29,7 +29,7 @@ final class Steps {
   private final Thread owner = Thread.currentThread();
   private int next = 1;
   private boolean busy;
-  private boolean pausable = true;
+
   private volatile boolean ranLive;
   private @Nullable Halt halt;
 
@@ -120,9 +120,7 @@ final class Steps {
           ErrorClass.CONFIGURATION,
           "The journal has no result for step %d (%s).".formatted(number, job.name()));
     }
-    if (pausable && scope.control().isDraining()) {
-      throw Halt.paused();
-    }
+    pauseIfDraining();
     ranLive = true;
     var execution = new Execution(scope, number, job);
     return substitutes
@@ -188,8 +186,10 @@ final class Steps {
   }
 
   /** An effect that no journal covers cannot go on elsewhere. */
-  void forbidPausing() {
-    pausable = false;
+  void pauseIfDraining() {
+    if (!scope.control().hasUnjournalledEffect() && scope.control().isDraining()) {
+      throw Halt.paused();
+    }
   }
 
   @Nullable Halt halt() {

@@ -1,0 +1,54 @@
+package dev.muster.worker.attempt;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.step.JsonSchemas;
+import dev.muster.worker.step.Texts;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Holds a report to its request's output schema and assertions. */
+public final class Acceptance {
+  private Acceptance() {}
+
+  /** One gap for each demand that the report does not meet. */
+  public static List<Gap> unmet(TaskRequest request, Report report) {
+    var gaps = new ArrayList<Gap>();
+    if (request.getOutputSchema() != null) {
+      JsonSchemas.problems(json(request.getOutputSchema()), json(report.getOutput()))
+          .forEach(problem -> gaps.add(new Gap("output_schema", problem)));
+    }
+    if (!request.getAcceptance().isEmpty()) {
+      ObjectNode whole = PlainJson.toTree(report);
+      ObjectNode variables = whole.deepCopy().retain("output", "facts", "summary");
+      variables.set("report", whole);
+      variables.set("input", json(request.getInput()));
+      variables.set("context", json(request.getContext()));
+      for (String assertion : request.getAcceptance()) {
+        Assertions.refute(assertion, variables)
+            .ifPresent(why -> gaps.add(new Gap("acceptance: " + Texts.brief(assertion, 400), why)));
+      }
+    }
+    return gaps;
+  }
+
+  /** Throws if no report could ever be checked against the request. */
+  static void checkUsable(TaskRequest request) {
+    if (request.getOutputSchema() != null) {
+      JsonSchemas.checkUsable(json(request.getOutputSchema()));
+    }
+    for (String assertion : request.getAcceptance()) {
+      Assertions.compile(assertion);
+    }
+  }
+
+  private static JsonNode json(@Nullable String text) {
+    return text == null ? NullNode.getInstance() : PlainJson.parse(text);
+  }
+}

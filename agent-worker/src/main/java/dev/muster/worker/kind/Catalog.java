@@ -1,0 +1,195 @@
+package dev.muster.worker.kind;
+
+import dev.muster.api.Agent;
+import dev.muster.api.Effect;
+import dev.muster.api.Tool;
+import dev.muster.api.ToolSpec;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.request.RequestCheck;
+import dev.muster.schemas.task.Budget;
+import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.kind.command.CommandSettings;
+import dev.muster.worker.step.AgentDefinition;
+import dev.muster.worker.tool.ToolCatalog;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Everything that one worker offers. Closing it ends the servers that its tools come from. */
+public final class Catalog implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
+  private static final String RESERVED = "muster.";
+  private static final List<String> COMMON_KEYS =
+      List.of("kind", "description", "tools", "grants", "delegates", "budget");
+
+  /** The kinds of agent that muster.yaml can name. */
+  enum Kind {
+    COMMAND,
+    JAVA
+  }
+
+  private final ConfigNode root;
+  private final Plugins plugins;
+  private final ToolCatalog configured;
+  private final Map<String, Tool> tools = new LinkedHashMap<>();
+  private final Map<String, AgentDefinition> agents = new LinkedHashMap<>();
+  private boolean changesWorkspace;
+
+  private Catalog(ConfigNode root) {
+    this.root = root;
+    this.plugins = new Plugins(root.get("plugins"));
+    this.configured = ToolCatalog.open(root);
+  }
+
+  /**
+   * Checks every agent and tool. Any fault is an {@link InvalidInputException} that names its key.
+   */
+  public static Catalog open(ConfigNode root) {
+    var catalog = new Catalog(root);
+    try {
+      catalog.load();
+    } catch (RuntimeException e) {
+      catalog.close();
+      throw e;
+    }
+    return catalog;
+  }
+
+  private void load() {
+    configured.tools().forEach(this::add);
+    plugins.tools().forEach(this::add);
+    root.get("agents").entries().forEach((name, node) -> agents.put(name, define(name, node)));
+  }
+
+  private Agent agentOf(Kind kind, ConfigNode own) {
+    return switch (kind) {
+      case COMMAND -> command(own);
+      case JAVA -> {
+        changesWorkspace = true;
+        yield plugins.agent(own);
+      }
+    };
+  }
+
+  private Agent command(ConfigNode own) {
+    CommandSettings settings = CommandSettings.read(own);
+    changesWorkspace |= settings.effect() == Effect.LOCAL;
+    checkLane(own.get("lane"), settings.lane());
+    return settings.agent();
+  }
+
+  private void add(Tool tool) {
+    ToolSpec spec = tool.spec();
+    if (tools.putIfAbsent(spec.name(), tool) != null) {
+      throw root.get("plugins").error("there are two tools named " + spec.name());
+    }
+  }
+
+  private AgentDefinition define(String name, ConfigNode node) {
+    if (name.startsWith(RESERVED) || name.isBlank() || name.equals(AgentDefinition.ANY)) {
+      throw node.error(
+          "an agent needs a name, and one that does not start with '" + RESERVED + "'");
+    }
+    ConfigNode own = node.without(COMMON_KEYS);
+    Kind kind = node.get("kind").as(Kind.class);
+    List<Tool> usable = toolsOf(node.get("tools"));
+    changesWorkspace |= usable.stream().anyMatch(tool -> tool.spec().effect() == Effect.LOCAL);
+    List<String> grants =
+        toolsOf(node.get("grants")).stream().map(tool -> tool.spec().name()).toList();
+    List<String> delegates = node.get("delegates").texts();
+    if (delegates.isEmpty() && !grants.isEmpty()) {
+      throw node.get("grants").error("has no effect, since the agent has no delegates");
+    }
+    for (String delegate : delegates) {
+      // Another worker may offer it, so only a near miss of a name in this file is refused.
+      Set<String> named = root.get("agents").entries().keySet();
+      if (!named.contains(delegate)
+          && !delegate.startsWith(RESERVED)
+          && Spelling.nearest(delegate, named).isPresent()) {
+        throw node.get("delegates").error(Spelling.unknown("agent", delegate, named));
+      }
+    }
+    Agent agent = agentOf(kind, own);
+    if (kind == Kind.COMMAND
+        && CommandSettings.read(own).protocol() == CommandSettings.Protocol.PLAIN
+        && !(usable.isEmpty() && delegates.isEmpty())) {
+      throw node.error("a command can use tools and delegates only with protocol: jsonl");
+    }
+    return new AgentDefinition(name, agent, usable, grants, delegates, budget(node.get("budget")));
+  }
+
+  private List<Tool> toolsOf(ConfigNode list) {
+    var found = new LinkedHashSet<Tool>();
+    for (String name :
+        list.texts().stream().flatMap(each -> configured.expand(each).stream()).toList()) {
+      Tool tool = tools.get(name);
+      Optional<String> whyNot = configured.whyUnavailable(name);
+      if (tool == null && whyNot.isPresent()) {
+        LOG.warn("{}", list.error(name + " is left out: " + whyNot.get()).getMessage());
+        continue;
+      }
+      if (tool == null) {
+        throw list.error(Spelling.unknown("tool", name, tools.keySet()));
+      }
+      checkLane(root.get("tools").get(name).get("lane"), tool.spec().lane());
+      found.add(tool);
+    }
+    return List.copyOf(found);
+  }
+
+  /**
+   * A file without lanes may rely on those of the installation, which the scheduler then checks.
+   */
+  private void checkLane(ConfigNode at, @Nullable String lane) {
+    Set<String> lanes = root.get("lanes").entries().keySet();
+    if (lane != null && !lanes.isEmpty() && !lanes.contains(lane)) {
+      throw at.error(Spelling.unknown("lane", lane, lanes));
+    }
+  }
+
+  private static @Nullable Budget budget(ConfigNode node) {
+    if (!node.isPresent()) {
+      return null;
+    }
+    try {
+      Budget budget = PlainJson.fromTree(node.json(), Budget.class);
+      RequestCheck.checkBudget(budget);
+      return budget;
+    } catch (InvalidInputException e) {
+      throw node.error(String.valueOf(e.getMessage()).replaceFirst("^budget\\.", ""));
+    }
+  }
+
+  /** By name, the built-in ones included. */
+  public Map<String, AgentDefinition> agents() {
+    return Collections.unmodifiableMap(agents);
+  }
+
+  /** The tools that some agent may use. */
+  public List<String> toolNames() {
+    return agents.values().stream()
+        .flatMap(agent -> agent.tools().stream())
+        .map(tool -> tool.spec().name())
+        .distinct()
+        .toList();
+  }
+
+  /** Whether some agent may have local effects. */
+  public boolean changesWorkspace() {
+    return changesWorkspace;
+  }
+
+  @Override
+  public void close() {
+    configured.close();
+  }
+}

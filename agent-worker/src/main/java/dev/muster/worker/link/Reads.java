@@ -1,0 +1,93 @@
+package dev.muster.worker.link;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.common.Backoff;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.worker.step.Halt;
+import dev.muster.worker.step.Texts;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Reads committed state from the stack, and waits out short outages and lag. */
+public final class Reads implements AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration REPLY_TIME = Duration.ofSeconds(30);
+  private static final Backoff BACKOFF =
+      Backoff.exponential(Duration.ofMillis(10), Duration.ofSeconds(2));
+  private static final int MOST_AT_ONCE = 32;
+
+  private final HttpClient http =
+      HttpClient.newBuilder()
+          .version(HttpClient.Version.HTTP_1_1)
+          .connectTimeout(Duration.ofSeconds(5))
+          .build();
+  private final Semaphore connections = new Semaphore(MOST_AT_ONCE, true);
+  private final String base;
+  private final @Nullable String token;
+
+  public Reads(URI server, @Nullable String token) {
+    this.base = server.toString().replaceAll("/+$", "") + "/api/v1/";
+    this.token = token;
+  }
+
+  /** Makes a value safe in a path or a query. */
+  public static String escape(String value) {
+    return URLEncoder.encode(value, UTF_8).replace("+", "%20");
+  }
+
+  /**
+   * Asks until the reply is ready. The attempt halts if that takes too long.
+   *
+   * @param path below {@code /api/v1/}, for something that exists or soon will
+   */
+  public JsonNode get(String path, Predicate<JsonNode> ready) throws InterruptedException {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create(base + path)).timeout(REPLY_TIME);
+    if (token != null) {
+      request.header("Authorization", "Bearer " + token);
+    }
+    long began = System.nanoTime();
+    String problem = "";
+    for (int tries = 1; System.nanoTime() - began < PATIENCE.toNanos(); tries++) {
+      connections.acquire();
+      try {
+        HttpResponse<byte[]> reply =
+            http.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
+        problem =
+            "HTTP " + reply.statusCode() + " " + Texts.brief(new String(reply.body(), UTF_8), 300);
+        if (reply.statusCode() == 200) {
+          JsonNode json = PlainJson.mapper().readTree(reply.body());
+          if (ready.test(json)) {
+            return json;
+          }
+        } else if (reply.statusCode() == 401 || reply.statusCode() == 403) {
+          throw Halt.failed(
+              ErrorClass.CREDENTIALS, "The stack refused the worker's token: " + problem);
+        }
+      } catch (IOException e) {
+        problem = e.toString();
+      } finally {
+        connections.release();
+      }
+      Thread.sleep(BACKOFF.delay(tries, began));
+    }
+    throw Halt.failed(
+        ErrorClass.TRANSIENT, "The worker could not read " + base + path + ": " + problem);
+  }
+
+  @Override
+  public void close() {
+    http.shutdownNow();
+  }
+}

@@ -1,0 +1,18 @@
+package dev.muster.worker.link;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.journal.JournalEntry;
+import java.util.concurrent.Future;
+import java.util.function.Predicate;
+
+/** How a session reaches the rest of the system. */
+interface Wires {
+  /** Publishes in order, without blocking. A command may be lost. */
+  void publish(Command command);
+
+  /** Completes with the entry's place in the journal topic, as query parameters. */
+  Future<String> append(JournalEntry entry);
+
+  JsonNode read(String path, Predicate<JsonNode> ready) throws InterruptedException;
+}

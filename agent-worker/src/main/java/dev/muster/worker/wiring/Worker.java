@@ -1,0 +1,92 @@
+package dev.muster.worker.wiring;
+
+import dev.muster.api.ArtifactStore;
+import dev.muster.client.Artifacts;
+import dev.muster.schemas.admission.Ack;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.worker.link.Link;
+import dev.muster.worker.link.Reads;
+import dev.muster.worker.step.Facilities;
+import java.io.InputStream;
+import java.net.URI;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A running worker. Closing it drains it. */
+public final class Worker implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
+  private static final long REMINDER_SECONDS = 30;
+
+  private final WorkerSettings settings;
+  private final Reads reads;
+  private final Link link;
+
+  private Worker(
+      WorkerSettings settings, Connection connection, URI server, @Nullable String token) {
+    this.settings = settings;
+    this.reads = new Reads(server, token);
+    Facilities facilities = settings.facilities(new StackArtifacts(Artifacts.at(server, token)));
+    this.link = new Link(connection, reads, settings.offer(), facilities, settings.drainTime());
+  }
+
+  /**
+   * Starts a worker, which joins as soon as a scheduler answers. It closes the settings with
+   * itself.
+   *
+   * @param server where journals, children's results and artifacts are read
+   */
+  public static Worker start(
+      WorkerSettings settings, Connection connection, URI server, @Nullable String token) {
+    return new Worker(settings, connection, server, token);
+  }
+
+  /** Waits until the scheduler has taken the worker, and throws if it refuses to. */
+  public Worker awaitJoined() throws InterruptedException {
+    while (true) {
+      try {
+        Ack answer = link.joined().get(REMINDER_SECONDS, TimeUnit.SECONDS);
+        if (answer.getRefusal() != null) {
+          throw new InvalidInputException(
+              "The scheduler refused this worker: " + answer.getMessage());
+        }
+        return this;
+      } catch (TimeoutException | ExecutionException e) {
+        LOG.warn("No scheduler has answered yet. Is one running on this cluster and namespace?");
+      }
+    }
+  }
+
+  /** Whether the scheduler has answered it within the last lease. */
+  public boolean isAlive() {
+    return link.isAlive();
+  }
+
+  @Override
+  public void close() {
+    link.close();
+    reads.close();
+    settings.close();
+  }
+
+  private record StackArtifacts(Artifacts client) implements ArtifactStore {
+    @Override
+    public String put(byte[] content) {
+      return client.put(content);
+    }
+
+    @Override
+    public byte[] get(String reference) {
+      return client.get(reference);
+    }
+
+    @Override
+    public InputStream open(String reference) {
+      return client.open(reference);
+    }
+  }
+}

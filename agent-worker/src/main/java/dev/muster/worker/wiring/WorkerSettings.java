@@ -1,0 +1,120 @@
+package dev.muster.worker.wiring;
+
+import dev.muster.api.ArtifactStore;
+import dev.muster.schemas.admission.AgentOffer;
+import dev.muster.schemas.admission.Configure;
+import dev.muster.schemas.admission.Join;
+import dev.muster.schemas.admission.Limits;
+import dev.muster.worker.config.ClusterConfig;
+import dev.muster.worker.config.ConfigFile;
+import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.config.LimitsConfig;
+import dev.muster.worker.kind.Catalog;
+import dev.muster.worker.step.Facilities;
+import dev.muster.worker.step.Workspace;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+
+/** A checked muster.yaml, with its agents and tools ready. It needs no Kafka. */
+public final class WorkerSettings implements AutoCloseable {
+  private static final int DEFAULT_CAPACITY = 64;
+
+  /** A heartbeat lists every attempt, and must fit a command. */
+  private static final int MOST_CAPACITY = 4_000;
+
+  /** Ends within the 30 s that Kubernetes and others allow. */
+  private static final Duration DEFAULT_DRAIN_TIME = Duration.ofSeconds(20);
+
+  private final Limits limits;
+  private final ClusterConfig cluster;
+  private final int capacity;
+  private final Duration drainTime;
+  private final Catalog catalog;
+  private final Workspace workspace;
+
+  private WorkerSettings(ConfigNode root) {
+    ConfigNode worker = root.get("worker");
+    worker.allowOnly(List.of("capacity", "workspace", "drain_timeout"));
+    this.limits = LimitsConfig.read(root);
+    this.cluster = ClusterConfig.read(root);
+    // By default the installation's slots are the only limit.
+    this.capacity =
+        worker
+            .get("capacity")
+            .atLeast(1)
+            .orElse(Math.clamp(limits.getSlots(), DEFAULT_CAPACITY, MOST_CAPACITY));
+    if (capacity > MOST_CAPACITY) {
+      throw worker
+          .get("capacity")
+          .error("must be at most " + MOST_CAPACITY + "; start more workers");
+    }
+    this.drainTime = worker.get("drain_timeout").as(Duration.class, DEFAULT_DRAIN_TIME);
+    Path folder = root.folder().resolve(worker.get("workspace").as(String.class, ".")).normalize();
+    this.catalog = Catalog.open(root);
+    try {
+      this.workspace =
+          catalog.changesWorkspace() ? Workspace.open(folder) : Workspace.unnamed(folder);
+    } catch (IOException e) {
+      catalog.close();
+      throw worker.get("workspace").error("cannot write to " + folder + ": " + e);
+    }
+  }
+
+  /** Any fault in the file is an {@link InvalidInputException} that names its key. */
+  public static WorkerSettings load(Path file) {
+    return of(ConfigFile.read(file));
+  }
+
+  public static WorkerSettings of(ConfigNode root) {
+    return new WorkerSettings(root);
+  }
+
+  /** The names of its agents, the built-in ones included. */
+  public Set<String> agents() {
+    return catalog.agents().keySet();
+  }
+
+  /** The file's limits and lanes. */
+  public Configure configure() {
+    return new Configure(limits);
+  }
+
+  public ClusterConfig cluster() {
+    return cluster;
+  }
+
+  public Facilities facilities(ArtifactStore artifacts) {
+    return new Facilities(catalog.agents(), artifacts, workspace);
+  }
+
+  Duration drainTime() {
+    return drainTime;
+  }
+
+  Join offer() {
+    return Join.newBuilder()
+        .setWorkerId("")
+        .setPartition(0)
+        .setCapacity(capacity)
+        .setAgents(
+            catalog.agents().values().stream()
+                .map(agent -> new AgentOffer(agent.name(), agent.budget()))
+                .toList())
+        .setTools(catalog.toolNames())
+        .setWorkspace(workspace.id())
+        .setHost(
+            System.getenv().getOrDefault("HOSTNAME", "local")
+                + " pid "
+                + ProcessHandle.current().pid())
+        .build();
+  }
+
+  /** Ends the servers that its tools come from. */
+  @Override
+  public void close() {
+    catalog.close();
+  }
+}
