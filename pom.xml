@@ -23,6 +23,7 @@
     <module>infra</module>
     <module>scheduler-service</module>
     <module>journal-projector</module>
+    <module>ledger-projector</module>
     <module>client</module>
     <module>agent-api</module>
     <module>agent-worker</module>

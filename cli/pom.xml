@@ -28,6 +28,10 @@
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
+      <artifactId>ledger-projector</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
       <artifactId>scheduler-service</artifactId>
     </dependency>
     <dependency>

@@ -1,5 +1,6 @@
 package dev.muster.cli;
 
+import dev.muster.cli.ledger.LedgerCommands;
 import dev.muster.cli.operate.ApprovalsCommand;
 import dev.muster.cli.operate.ApproveCommand;
 import dev.muster.cli.operate.DenyCommand;
@@ -58,6 +59,7 @@ final class Commands {
     all.put("tail", () -> new TailCommand());
 
     // Ledger
+    all.put("ledger", () -> new LedgerCommands());
 
     // Memory
 

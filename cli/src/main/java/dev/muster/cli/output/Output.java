@@ -84,6 +84,11 @@ public final class Output {
     }
   }
 
+  /** Prints a line of a file format. It is changed only where a terminal would obey it. */
+  public void data(String line) {
+    print(command.commandLine().getOut(), isTerminal() ? SafeText.block(line) : line);
+  }
+
   /** Tells the user something that is no part of the result, on stderr. */
   public void note(String text) {
     print(command.commandLine().getErr(), SafeText.block(text));

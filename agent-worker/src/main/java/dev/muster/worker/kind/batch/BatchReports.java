@@ -1,0 +1,119 @@
+package dev.muster.worker.kind.batch;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.Ledger;
+import dev.muster.schemas.admission.Progress;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.ledger.BatchItem;
+import dev.muster.schemas.ledger.BatchTally;
+import dev.muster.schemas.ledger.ItemPage;
+import dev.muster.schemas.rows.CellText;
+import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
+import dev.muster.schemas.wire.StoredSerde;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Says what the ledger shows a batch to have done. */
+final class BatchReports {
+  private static final int PAGE_ROWS = 1_000;
+  private static final int GAP_BYTES = 400 * 1024;
+
+  private BatchReports() {}
+
+  /** What becomes the report if the batch is stopped. Rows that end meanwhile are in the ledger. */
+  static Progress progress(String ledger, BatchTally tally) {
+    Progress.Builder progress =
+        Progress.newBuilder()
+            .setSummary(summary(tally))
+            .setDone(finished(tally) + tally.getFailed() + tally.getConflicted())
+            .setTotal(tally.getTotal());
+    if (finished(tally) > 0) {
+      progress.setOutput(output(ledger, tally).toString());
+    }
+    return progress
+        .setGaps(
+            unfinished(tally) == 0
+                ? List.of()
+                : List.of(unnamed("up to " + unfinished(tally) + " rows", ledger)))
+        .build();
+  }
+
+  static Report report(Ledger ledger, BatchTally tally, @Nullable String halted) {
+    boolean whole = unfinished(tally) == 0;
+    boolean usable = finished(tally) + tally.getConflicted() > 0;
+    Report.Builder report =
+        Report.newBuilder()
+            .setStatus(whole ? Status.SUCCEEDED : usable ? Status.PARTIAL : Status.FAILED)
+            .setSummary(
+                summary(tally)
+                    + (whole || halted == null ? "" : " It ended early, as " + halted + "."))
+            .setOutput(output(ledger.name(), tally).toString());
+    if (!whole) {
+      report.setGaps(gaps(ledger, unfinished(tally)));
+      report.setNext(
+          tally.getConflicted() > 0
+              ? "See the conflicts with: muster ledger conflicts " + ledger.name()
+              : "Run only these rows again with 'ledger: %s' and 'reuse: true'."
+                  .formatted(ledger.name()));
+    }
+    return report.build();
+  }
+
+  private static List<Gap> gaps(Ledger ledger, long count) {
+    var gaps = new ArrayList<Gap>();
+    long bytes = 0;
+    for (String after = "0"; after != null; ) {
+      ItemPage page = ledger.batch().unfinished(Long.parseLong(after), PAGE_ROWS);
+      for (BatchItem row : page.getItems()) {
+        var gap =
+            new Gap(
+                CellText.ofKey(PlainJson.parse(row.getKey())),
+                Objects.requireNonNullElse(row.getError(), ""));
+        bytes += StoredSerde.sizeOf(gap);
+        if (bytes > GAP_BYTES) {
+          gaps.add(unnamed((count - gaps.size()) + " more rows", ledger.name()));
+          return gaps;
+        }
+        gaps.add(gap);
+      }
+      after = page.getNext();
+    }
+    return gaps;
+  }
+
+  private static Gap unnamed(String what, String ledger) {
+    return new Gap(
+        what, "not finished; list them with: muster ledger rows %s --incomplete".formatted(ledger));
+  }
+
+  private static String summary(BatchTally tally) {
+    return "%d of %d rows finished%s."
+        .formatted(
+            finished(tally),
+            tally.getTotal(),
+            tally.getReused() == 0 ? "" : ", " + tally.getReused() + " of them reused");
+  }
+
+  private static ObjectNode output(String ledger, BatchTally tally) {
+    return JsonNodeFactory.instance
+        .objectNode()
+        .put("done", tally.getDone())
+        .put("reused", tally.getReused())
+        .put("failed", unfinished(tally))
+        .put("ledger", ledger)
+        .put("table", tally.getTable());
+  }
+
+  private static long finished(BatchTally tally) {
+    return tally.getDone() + tally.getReused();
+  }
+
+  private static long unfinished(BatchTally tally) {
+    return tally.getTotal() - finished(tally);
+  }
+}

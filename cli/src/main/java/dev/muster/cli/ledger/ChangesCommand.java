@@ -1,0 +1,69 @@
+package dev.muster.cli.ledger;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.output.Exit;
+import dev.muster.cli.output.Table;
+import dev.muster.cli.output.Words;
+import dev.muster.cli.stack.Api;
+import dev.muster.cli.stack.Stack;
+import dev.muster.cli.stack.StackCommand;
+import dev.muster.schemas.rows.CellText;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "changes", description = "List a ledger's changes, or those of some rows.")
+final class ChangesCommand extends StackCommand {
+  @Mixin private Selection selection;
+
+  @Option(names = "--after", paramLabel = "SEQUENCE", description = "Only later changes.")
+  private long after;
+
+  @Override
+  protected int run(Stack stack) {
+    String all = Api.path("ledgers/%s/changes?limit=1000", selection.ledger());
+    var paths = new ArrayList<String>();
+    if (selection.namesRows()) {
+      LedgerTable table = selection.onlyTable(stack.api());
+      String ofTable = Api.with(all, "table", table.name());
+      selection
+          .rows(stack.api(), table)
+          .forEach(row -> paths.add(Api.with(ofTable, "row", row.path("number"))));
+    } else {
+      paths.add(all);
+    }
+    Stream<JsonNode> changes = paths.stream().flatMap(path -> pages(stack.api(), path));
+    output.list(
+        changes::iterator,
+        new Table("SEQUENCE", "KIND", "TABLE", "KEY", "BY", "CHANGE"),
+        ChangesCommand::cells,
+        "No changes.");
+    return Exit.OK;
+  }
+
+  private Stream<JsonNode> pages(Api api, String path) {
+    return Stream.iterate(
+            api.get(Api.with(path, "after", after)),
+            Objects::nonNull,
+            page ->
+                page.hasNonNull("next")
+                    ? api.get(Api.with(path, "after", page.path("next").asText()))
+                    : null)
+        .flatMap(page -> page.path("changes").valueStream());
+  }
+
+  private static List<String> cells(JsonNode change) {
+    String what = change.path("row").asLong() == 0 ? "" : CellText.ofKey(change.path("written"));
+    return List.of(
+        change.path("sequence").asText(),
+        Words.plain(change.path("kind").asText()),
+        change.path("table").asText(),
+        CellText.ofKey(change.path("key")),
+        LedgerTable.author(change.path("author")),
+        change.path("kind").asText().equals("FAILED") ? change.path("error").asText() : what);
+  }
+}

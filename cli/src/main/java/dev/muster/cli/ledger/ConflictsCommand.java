@@ -1,0 +1,49 @@
+package dev.muster.cli.ledger;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.output.Exit;
+import dev.muster.cli.output.Table;
+import dev.muster.cli.stack.Stack;
+import dev.muster.cli.stack.StackCommand;
+import dev.muster.schemas.rows.CellText;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "conflicts", description = "List the cells on which tasks disagree.")
+final class ConflictsCommand extends StackCommand {
+  @Mixin private Selection selection;
+
+  @Override
+  protected int run(Stack stack) {
+    var shown = new Table("TABLE", "KEY", "COLUMN", "VALUE", "BY", "EVIDENCE");
+    for (LedgerTable table : selection.tables(stack.api())) {
+      for (JsonNode row : selection.rows(stack.api(), table, "conflicts")) {
+        LedgerTable.texts(row.path("conflicts")).forEach(column -> add(row, column, shown));
+      }
+    }
+    output.table(shown, "No conflicts.");
+    if (!shown.isEmpty()) {
+      output.line(
+          "\nSettle one with: muster ledger resolve %s --key KEY --column COLUMN --value VALUE"
+              .formatted(selection.ledger()));
+    }
+    return Exit.OK;
+  }
+
+  private void add(JsonNode row, String column, Table shown) {
+    ObjectNode conflict =
+        ((ObjectNode) row.deepCopy()).retain("table", "number", "key").put("column", column);
+    for (JsonNode claim : LedgerTable.claims(row, column).toList()) {
+      conflict.withArrayProperty("claims").add(claim);
+      shown.row(
+          row.path("table").asText(),
+          CellText.ofKey(row.path("key")),
+          column,
+          claim.path("value").toString(),
+          LedgerTable.author(claim.path("author")),
+          String.join(" ", LedgerTable.texts(claim.path("evidence"))));
+    }
+    output.json(conflict);
+  }
+}

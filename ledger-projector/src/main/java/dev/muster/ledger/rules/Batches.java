@@ -1,0 +1,232 @@
+package dev.muster.ledger.rules;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.ledger.rules.LedgerKeys.BatchRef;
+import dev.muster.ledger.rules.Refusal.Code;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.ledger.BatchItem;
+import dev.muster.schemas.ledger.BatchTally;
+import dev.muster.schemas.ledger.ChangeKind;
+import dev.muster.schemas.ledger.Claim;
+import dev.muster.schemas.ledger.ItemState;
+import dev.muster.schemas.ledger.LoadRows;
+import dev.muster.schemas.ledger.Row;
+import dev.muster.schemas.ledger.SettleRow;
+import dev.muster.schemas.ledger.TableState;
+import dev.muster.schemas.rows.CellText;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps each batch's list of work, and fills its rows from its agents' reports. */
+final class Batches {
+  private static final int SAMPLE_WINDOW = 50;
+  private static final int ERROR_LENGTH = 500;
+  private static final String NOT_RUN = "not run";
+  private static final String PLAIN_OUTPUT = "output";
+
+  private final LedgerStore store;
+  private final Edit edit;
+
+  Batches(LedgerStore store, Edit edit) {
+    this.store = store;
+    this.edit = edit;
+  }
+
+  void load(LoadRows load) {
+    var batch = new BatchRef(edit.author().getTaskId(), edit.author().getAdmitted());
+    TableState table = edit.table(load.getTable());
+    BatchTally tally = store.tally(batch).orElseGet(() -> newTally(load));
+    if (load.getFirst() != tally.getTotal() + 1 || !tally.getTable().equals(load.getTable())) {
+      throw new Refusal(
+          Code.INVALID,
+          "The batch's next page is for '%s', from row %d."
+              .formatted(tally.getTable(), tally.getTotal() + 1));
+    }
+    for (JsonNode input : Values.rows(load.getRows(), Writes.ROWS)) {
+      input.fieldNames().forEachRemaining(name -> Shapes.checkName("column", name));
+      Row row = edit.row(table, Shapes.keyOf(table.getSpec(), input));
+      tally.setTotal(tally.getTotal() + 1);
+      if (load.getReuse() && row.getComplete() && hasInput(row, input)) {
+        tally.setReused(tally.getReused() + 1);
+        continue;
+      }
+      edit.change(
+          table, row, ChangeKind.LOADED, Values.object(), changed -> reopen(changed, input));
+      var item =
+          new BatchItem(
+              tally.getTotal(),
+              row.getNumber(),
+              row.getKey(),
+              input.toString(),
+              ItemState.PENDING,
+              0,
+              "",
+              0,
+              NOT_RUN,
+              true);
+      edit.onCommit(() -> store.put(batch, item, false));
+    }
+    edit.onCommit(() -> store.put(batch, tally));
+  }
+
+  void settle(SettleRow report) {
+    var batch = new BatchRef(report.getBatchId(), report.getBatchAdmitted());
+    BatchItem item =
+        store
+            .item(batch, report.getIndex())
+            .orElseThrow(() -> new Refusal(Code.UNKNOWN_ROW, "The batch has no such row."));
+    boolean sameTask = item.getTaskId().equals(edit.author().getTaskId());
+    if (sameTask && report.getGeneration() <= item.getGeneration()) {
+      return;
+    }
+    if (item.getState() == ItemState.DONE && (!sameTask || report.getError() != null)) {
+      // A late or stopped try takes nothing away from a finished row.
+      return;
+    }
+    BatchTally tally = store.tally(batch).orElseThrow();
+    boolean wasUnfinished = item.getState() != ItemState.DONE;
+    count(tally, item, -1);
+    fill(tally, item, report);
+    count(tally, item, 1);
+    item.setTries(item.getTries() + 1);
+    item.setTaskId(edit.author().getTaskId());
+    item.setGeneration(report.getGeneration());
+    tally.setTries(tally.getTries() + 1);
+    if (item.getState() == ItemState.DONE) {
+      sample(tally, report.getToolCalls());
+    } else if (item.getState() != ItemState.CONFLICTED) {
+      tally.setFailedTries(tally.getFailedTries() + 1);
+    }
+    edit.onCommit(() -> store.put(batch, item, wasUnfinished));
+    edit.onCommit(() -> store.put(batch, tally));
+  }
+
+  private void fill(BatchTally tally, BatchItem item, SettleRow report) {
+    TableState table = edit.table(tally.getTable());
+    Row row = edit.row(table, item.getRow());
+    if (!hasInput(row, PlainJson.parse(item.getInput()))) {
+      end(item, ItemState.FAILED, "another batch has changed this row's input", false);
+      return;
+    }
+    edit.cite(report.getEvidence());
+    try {
+      ObjectNode cells = Writes.cells(table.getSpec(), output(report), edit.author().getAgent());
+      String error = report.getError() == null ? emptyFields(table, row, cells) : report.getError();
+      row = write(table, row, cells, error, tally.getOverwrite());
+    } catch (Refusal unfit) {
+      String error =
+          Objects.requireNonNullElse(
+              report.getError(), "the output does not fit the table: " + unfit.getMessage());
+      row = write(table, row, Values.object(), error, false);
+    }
+    if (row.getError() != null) {
+      ItemState state = report.getUncertain() ? ItemState.UNCERTAIN : ItemState.FAILED;
+      end(item, state, row.getError(), report.getRetryable() && !report.getUncertain());
+    } else if (row.getComplete()) {
+      end(item, ItemState.DONE, null, false);
+    } else {
+      end(
+          item,
+          ItemState.CONFLICTED,
+          "conflict in " + String.join(", ", row.getConflicts()),
+          false);
+    }
+  }
+
+  private Row write(
+      TableState table, Row row, ObjectNode cells, @Nullable String error, boolean overwrite) {
+    boolean failed = error != null;
+    return edit.change(
+        table,
+        row,
+        failed ? ChangeKind.FAILED : ChangeKind.WRITTEN,
+        cells,
+        changed -> {
+          Cells.withdraw(changed, Claim::getProvisional);
+          cells.forEachEntry(
+              (column, value) -> {
+                if (CellText.isEmpty(value)) {
+                  return;
+                }
+                if (overwrite && !failed) {
+                  Cells.overrule(changed, column, edit.claim(value, false));
+                } else {
+                  Cells.claim(changed, column, edit.claim(value, failed));
+                }
+              });
+          changed.setError(error == null ? null : Values.shorten(error, ERROR_LENGTH));
+        });
+  }
+
+  /** An older author's value does not count: this try was asked for the field. */
+  private @Nullable String emptyFields(TableState table, Row row, ObjectNode cells) {
+    List<String> empty =
+        Cells.required(table.getSpec()).stream()
+            .filter(column -> !table.getSpec().getKey().contains(column))
+            .filter(column -> CellText.isEmpty(cells.path(column)))
+            .filter(column -> !Cells.isClaimedBy(row, column, edit.author().getTaskId()))
+            .toList();
+    return empty.isEmpty()
+        ? null
+        : "the agent reported success, but left empty: " + String.join(", ", empty);
+  }
+
+  private static JsonNode output(SettleRow report) {
+    if (report.getOutput() == null) {
+      return Values.object();
+    }
+    JsonNode output = Values.parse(report.getOutput());
+    return output.isObject() ? output : Values.object().set(PLAIN_OUTPUT, output);
+  }
+
+  private static void reopen(Row row, JsonNode input) {
+    if (row.getInput() != null && !hasInput(row, input)) {
+      // The earlier values answered another question, so they cannot conflict with the new ones.
+      row.getCells().clear();
+    }
+    row.setInput(input.toString());
+    row.setError(NOT_RUN);
+  }
+
+  private static boolean hasInput(Row row, JsonNode input) {
+    return row.getInput() != null && Values.same(PlainJson.parse(row.getInput()), input);
+  }
+
+  private static void end(BatchItem item, ItemState state, @Nullable String error, boolean retry) {
+    item.setState(state);
+    item.setError(error);
+    item.setRetryable(retry);
+  }
+
+  private static void count(BatchTally tally, BatchItem item, int sign) {
+    if (item.getState() == ItemState.FAILED && item.getRetryable()) {
+      tally.setRetryable(tally.getRetryable() + sign);
+    }
+    switch (item.getState()) {
+      case DONE -> tally.setDone(tally.getDone() + sign);
+      case FAILED, UNCERTAIN -> tally.setFailed(tally.getFailed() + sign);
+      case CONFLICTED -> tally.setConflicted(tally.getConflicted() + sign);
+      case PENDING, UNKNOWN -> {}
+    }
+  }
+
+  private static void sample(BatchTally tally, int toolCalls) {
+    if (toolCalls > 0) {
+      var recent = new ArrayList<>(tally.getRecentToolCalls());
+      recent.add(toolCalls);
+      tally.setRecentToolCalls(
+          recent.subList(Math.max(0, recent.size() - SAMPLE_WINDOW), recent.size()));
+      tally.setMostToolCalls(Math.max(tally.getMostToolCalls(), toolCalls));
+    }
+  }
+
+  private static BatchTally newTally(LoadRows load) {
+    return BatchTally.newBuilder()
+        .setTable(load.getTable())
+        .setOverwrite(load.getOverwrite())
+        .build();
+  }
+}

@@ -1,0 +1,30 @@
+package dev.muster.ledger.topology;
+
+import dev.muster.kit.store.Store;
+import dev.muster.kit.streams.Projection;
+import dev.muster.kit.streams.Projector;
+import dev.muster.ledger.rules.Ledgers;
+import dev.muster.schemas.ledger.LedgerCommand;
+import dev.muster.schemas.topics.Topic;
+import java.time.Instant;
+import java.util.List;
+
+/** Reads ledger-commands, and publishes each change in the transaction that stores it. */
+public final class LedgerProjection {
+  public static final String NAME = "ledger";
+
+  private LedgerProjection() {}
+
+  public static Projection<LedgerCommand> create() {
+    return new Projection<>(
+        NAME, Topic.LEDGER_COMMANDS, List.of(Topic.LEDGER_CHANGES), LedgerProjection::projector);
+  }
+
+  private static Projector<LedgerCommand> projector(Store store) {
+    var ledgers = new Ledgers(store);
+    return (command, delivery, outbox) ->
+        ledgers
+            .apply(command, Instant.ofEpochMilli(delivery.timeMs()))
+            .forEach(change -> outbox.send(Topic.LEDGER_CHANGES, change.getLedger(), change));
+  }
+}
