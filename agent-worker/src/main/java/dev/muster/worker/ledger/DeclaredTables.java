@@ -10,7 +10,6 @@ import dev.muster.schemas.ledger.Row;
 import dev.muster.schemas.ledger.RowPage;
 import dev.muster.schemas.ledger.TableSpec;
 import dev.muster.schemas.ledger.TableState;
-import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.rows.CellText;
 import dev.muster.schemas.task.Gap;
 import java.util.ArrayList;
@@ -28,7 +27,7 @@ public final class DeclaredTables {
   private DeclaredTables() {}
 
   public static void register(TaskContext context) {
-    List<TableSpec> tables = RequestCheck.tables(context.request());
+    List<TableSpec> tables = context.request().getTables();
     if (!tables.isEmpty() && context.restored().isEmpty()) {
       context.ledger().register(tables);
     }
@@ -39,8 +38,7 @@ public final class DeclaredTables {
    * time that a resumed task reports.
    */
   public static List<Gap> gaps(TaskContext context, LedgerLink link) throws InterruptedException {
-    List<String> names =
-        RequestCheck.tables(context.request()).stream().map(TableSpec::getName).toList();
+    List<String> names = context.request().getTables().stream().map(TableSpec::getName).toList();
     if (names.isEmpty()) {
       return List.of();
     }

@@ -9,14 +9,11 @@ import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
-import dev.muster.schemas.ledger.RegisterTables;
-import dev.muster.schemas.ledger.TableSpec;
 import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.FailurePolicy;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.wire.AvroBinary;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.avro.Schema;
@@ -59,16 +56,6 @@ public final class RequestCheck {
   /** Checks a request that a worker made for a child, which may carry reserved labels. */
   public static Submit checkChild(TaskRequest request) {
     return check(request, LONGEST_CHILD_ID);
-  }
-
-  /** The ledger tables that a request declares. */
-  public static List<TableSpec> tables(TaskRequest request) {
-    JsonNode tables = json("tables", request.getTables());
-    if (tables == null) {
-      return List.of();
-    }
-    JsonNode command = PlainJson.mapper().createObjectNode().set("tables", tables);
-    return PlainJson.fromTree(command, RegisterTables.class).getTables();
   }
 
   public static boolean isTooLarge(TaskRequest request) {
@@ -127,7 +114,6 @@ public final class RequestCheck {
   private static void checkJson(TaskRequest request) {
     json("input", request.getInput());
     json("context", request.getContext());
-    tables(request);
     JsonNode schema = json("output_schema", request.getOutputSchema());
     require(
         schema == null || schema.isObject() || schema.isBoolean(),
