@@ -67,10 +67,10 @@ public final class EmbeddedRegistry implements RegistryClient, AutoCloseable {
   }
 
   @Override
-  public void protect(String subject) {
+  public void protect(String subject, String level) {
     ask(
         () -> {
-          subjects.setLevel(subject, Compatibility.FULL_TRANSITIVE);
+          subjects.setLevel(subject, Compatibility.valueOf(level));
           return subject;
         });
   }

@@ -21,7 +21,7 @@ class EmbeddedRegistryIT {
     int id;
     try (var kafka = EmbeddedKafka.start(folder, 0);
         var registry = new EmbeddedRegistry(kafka.bootstrapServers(), SERVER)) {
-      registry.protect("things-value");
+      registry.protect("things-value", "FULL_TRANSITIVE");
       id = registry.idOf("things-value", thing);
     }
 

@@ -92,6 +92,10 @@ final class Screening {
       String message = "a command may take at most " + Limits.COMMAND_BYTES + " bytes";
       return reject(record, null, RefusalCode.TOO_LARGE, message);
     }
+    if (isLong(command.getId()) || isLong(command.getPrincipal())) {
+      String message = "an id or a principal may have at most " + LONGEST_TEXT + " characters";
+      return reject(record, null, RefusalCode.TOO_LARGE, message);
+    }
     if (command.getId() == null) {
       // Intake may pass a record on twice, and the id makes the second time a repeat.
       command.setId(record.topic() + "@" + record.offset());
@@ -125,7 +129,11 @@ final class Screening {
   }
 
   private static @Nullable String ifShort(@Nullable String text) {
-    return text != null && text.length() <= LONGEST_TEXT ? text : null;
+    return isLong(text) ? null : text;
+  }
+
+  private static boolean isLong(@Nullable String text) {
+    return text != null && text.length() > LONGEST_TEXT;
   }
 
   /** As the W3C asks, a malformed context starts a new trace and fails nothing. */

@@ -19,7 +19,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -66,10 +65,10 @@ final class HttpRegistryClient implements RegistryClient {
   }
 
   @Override
-  public void protect(String subject) {
+  public void protect(String subject, String level) {
     if (settings.autoRegister()) {
-      JsonNode level = JSON.createObjectNode().put("compatibility", "FULL_TRANSITIVE");
-      call("PUT", "/config/" + encode(subject), level, "the compatibility of " + subject);
+      JsonNode body = JSON.createObjectNode().put("compatibility", level);
+      call("PUT", "/config/" + encode(subject), body, "the compatibility of " + subject);
     }
   }
 
@@ -111,9 +110,10 @@ final class HttpRegistryClient implements RegistryClient {
         parse(version, "a reference of " + what, parser, seen);
       }
     }
+    String text = required(found, "schema").asText();
     try {
-      return parser.parse(required(found, "schema").asText());
-    } catch (AvroRuntimeException e) {
+      return parser.parse(text);
+    } catch (RuntimeException e) {
       throw new UnusableSchemaException(what + " is not valid Avro: " + e.getMessage());
     }
   }

@@ -37,7 +37,7 @@ final class InMemoryRegistry implements RegistryClient {
   }
 
   @Override
-  public void protect(String subject) {
+  public void protect(String subject, String level) {
     // Nobody else writes here, so there is no change to refuse.
   }
 }

@@ -37,6 +37,6 @@ public interface RegistryClient {
 
   Schema schema(UUID guid);
 
-  /** Makes the subject {@code FULL_TRANSITIVE}, unless this client may not register schemas. */
-  void protect(String subject);
+  /** Sets the subject's compatibility, unless this client may not register schemas. */
+  void protect(String subject, String level);
 }

@@ -117,6 +117,11 @@ public final class Topic<V extends SpecificRecord> {
     return traits.contains(trait);
   }
 
+  /** An internal topic must be able to gain a kind of command, which no old reader could read. */
+  public String compatibility() {
+    return is(PUBLIC) ? "FULL_TRANSITIVE" : "BACKWARD_TRANSITIVE";
+  }
+
   /** The settings that the topic is created with. */
   public Map<String, String> settings() {
     return Map.of(

@@ -56,7 +56,7 @@ public final class TopicSetup {
       admin.createTopics(missing).values().forEach(TopicSetup::awaitCreation);
     }
     for (Topic<?> topic : Topic.all()) {
-      connection.registry().protect(connection.namespace().subject(topic));
+      connection.registry().protect(connection.namespace().subject(topic), topic.compatibility());
       connection.serde(topic).prepare();
     }
   }

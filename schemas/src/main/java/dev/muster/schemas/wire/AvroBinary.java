@@ -1,6 +1,8 @@
 package dev.muster.schemas.wire;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+import static org.apache.avro.SchemaNormalization.toParsingForm;
 
 import java.io.IOException;
 import org.apache.avro.Schema;
@@ -27,14 +29,14 @@ public final class AvroBinary<T extends SpecificRecord> {
   private final SpecificData model;
   private final Schema schema;
   private final ValueWriter writer;
-  private final DatumReader<T> ownReader;
+  private final ValueReader ownReader;
 
   private AvroBinary(Class<T> type) {
     this.type = type;
     this.model = SpecificData.getForClass(type);
     this.schema = model.getSchema(type);
     this.writer = ValueWriter.of(schema, model);
-    this.ownReader = newReader(schema);
+    this.ownReader = ValueReader.of(schema, model);
   }
 
   @SuppressWarnings("unchecked")
@@ -68,12 +70,12 @@ public final class AvroBinary<T extends SpecificRecord> {
     return read(ownReader, bytes, 0);
   }
 
-  T read(DatumReader<T> reader, byte[] bytes, int offset) {
+  T read(ValueReader reader, byte[] bytes, int offset) {
     BoundedDecoder decoder = new BoundedDecoder(bytes, offset);
     T value;
     try {
-      value = type.cast(reader.read(null, decoder));
-    } catch (IOException | RuntimeException e) {
+      value = type.cast(requireNonNull(reader.read(decoder)));
+    } catch (IOException | ReflectiveOperationException | RuntimeException e) {
       throw new BadRecordException(notValid(String.valueOf(e.getMessage())), e);
     } catch (StackOverflowError e) {
       // A writer's schema may be recursive, and Avro follows it as deep as the bytes say.
@@ -85,8 +87,8 @@ public final class AvroBinary<T extends SpecificRecord> {
     return value;
   }
 
-  DatumReader<T> readerOf(Schema written) {
-    if (written.equals(schema)) {
+  ValueReader readerOf(Schema written) {
+    if (written == schema || toParsingForm(written).equals(toParsingForm(schema))) {
       return ownReader;
     }
     String problems =
@@ -102,7 +104,7 @@ public final class AvroBinary<T extends SpecificRecord> {
       throw new BadRecordException(
           notValid("its schema, " + written.getFullName() + ", does not fit: " + problems));
     }
-    return newReader(written);
+    return resolving(written);
   }
 
   /** A branch that this version lacks only matters to the records that use it. */
@@ -111,15 +113,18 @@ public final class AvroBinary<T extends SpecificRecord> {
         && problem.getType() != SchemaIncompatibilityType.NAME_MISMATCH;
   }
 
-  private DatumReader<T> newReader(Schema written) {
+  /** Avro resolves the schemas; a second pass gives the result the same collections as ours. */
+  private ValueReader resolving(Schema written) {
+    DatumReader<T> resolver;
     // The builder shares half-built readers between callers, so only one may use it at a time.
     synchronized (AvroBinary.class) {
       try {
-        return model.getFastReaderBuilder().createDatumReader(written, schema);
+        resolver = model.getFastReaderBuilder().createDatumReader(written, schema);
       } catch (IOException | RuntimeException e) {
         throw new BadRecordException(notValid("its schema does not fit: " + e.getMessage()), e);
       }
     }
+    return in -> read(write(resolver.read(null, in)));
   }
 
   private String notValid(String why) {

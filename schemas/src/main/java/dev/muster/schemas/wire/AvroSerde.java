@@ -5,7 +5,6 @@ import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.registry.UnusableSchemaException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.avro.io.DatumReader;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
@@ -25,7 +24,7 @@ public final class AvroSerde<T extends SpecificRecord> implements Serde<T> {
   private final AvroBinary<T> binary;
   private final String subject;
   private final RegistryClient registry;
-  private final Map<SchemaId, DatumReader<T>> readers = new ConcurrentHashMap<>();
+  private final Map<SchemaId, ValueReader> readers = new ConcurrentHashMap<>();
   private volatile byte @Nullable [] prefix;
 
   public AvroSerde(Class<T> type, String subject, RegistryClient registry) {
@@ -103,8 +102,8 @@ public final class AvroSerde<T extends SpecificRecord> implements Serde<T> {
     return known;
   }
 
-  private DatumReader<T> reader(SchemaId id) {
-    DatumReader<T> reader = readers.get(id);
+  private ValueReader reader(SchemaId id) {
+    ValueReader reader = readers.get(id);
     if (reader == null) {
       try {
         reader = binary.readerOf(id.lookUp(registry));

@@ -53,7 +53,7 @@ final class ByteSink {
     size += length;
   }
 
-  void writeFixed(byte[] value) {
+  private void writeFixed(byte[] value) {
     reserve(value.length);
     System.arraycopy(value, 0, bytes, size, value.length);
     size += value.length;

@@ -5,7 +5,6 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
-import org.apache.avro.io.DatumReader;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serde;
@@ -28,8 +27,8 @@ public final class StoredSerde<T extends SpecificRecord> implements Serde<T> {
   private final AvroBinary<T> binary;
   private final long ownFingerprint;
   private final byte[] prefix;
-  private final DatumReader<T> ownReader;
-  private final Map<Long, DatumReader<T>> olderReaders = new ConcurrentHashMap<>();
+  private final ValueReader ownReader;
+  private final Map<Long, ValueReader> olderReaders = new ConcurrentHashMap<>();
 
   private StoredSerde(Class<T> type) {
     binary = AvroBinary.of(type);
@@ -57,7 +56,7 @@ public final class StoredSerde<T extends SpecificRecord> implements Serde<T> {
       throw new BadRecordException("a stored " + binary.schema().getName() + " is cut short");
     }
     long fingerprint = ByteBuffer.wrap(bytes).getLong();
-    DatumReader<T> reader =
+    ValueReader reader =
         fingerprint == ownFingerprint
             ? ownReader
             : olderReaders.computeIfAbsent(fingerprint, this::olderReader);
@@ -82,7 +81,7 @@ public final class StoredSerde<T extends SpecificRecord> implements Serde<T> {
     return bytes == null ? null : decode(bytes);
   }
 
-  private DatumReader<T> olderReader(long fingerprint) {
+  private ValueReader olderReader(long fingerprint) {
     for (Schema released : ReleasedSchemas.versionsOf(binary.schema().getFullName())) {
       if (SchemaNormalization.parsingFingerprint64(released) == fingerprint) {
         return binary.readerOf(released);

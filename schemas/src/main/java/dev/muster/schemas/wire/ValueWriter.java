@@ -10,7 +10,6 @@ import org.apache.avro.Conversion;
 import org.apache.avro.Conversions;
 import org.apache.avro.LogicalType;
 import org.apache.avro.Schema;
-import org.apache.avro.generic.GenericFixed;
 import org.apache.avro.generic.IndexedRecord;
 import org.apache.avro.specific.SpecificData;
 
@@ -53,7 +52,7 @@ interface ValueWriter {
         case DOUBLE -> (value, out) -> out.writeDouble((Double) value);
         case STRING -> (value, out) -> out.writeString((CharSequence) value);
         case BYTES -> (value, out) -> out.writeBytes((ByteBuffer) value);
-        case FIXED -> (value, out) -> out.writeFixed(((GenericFixed) value).bytes());
+        case FIXED -> throw new IllegalArgumentException("contracts use bytes, not " + schema);
         case ENUM -> (value, out) -> out.writeLong(schema.getEnumOrdinal(((Enum<?>) value).name()));
         case ARRAY -> array(compile(schema.getElementType()));
         case MAP -> map(compile(schema.getValueType()));

@@ -58,6 +58,8 @@ public record Projection<C extends SpecificRecord>(
         .addStateStore(
             Stores.keyValueStoreBuilder(
                     Stores.persistentKeyValueStore(STORE), Serdes.Bytes(), Serdes.ByteArray())
+                // A key that a batch writes many times reaches RocksDB and the changelog once.
+                .withCachingEnabled()
                 .withLoggingEnabled(
                     Map.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + Limits.RECORD_BYTES)),
             "projector")

@@ -17,6 +17,9 @@ public interface Projector<C> {
     LoggerFactory.getLogger(Projector.class).warn("Skipped {}: {}", delivery, problem.getMessage());
   }
 
+  /** Called after the last command that was waiting, just before the commit. */
+  default void afterBatch(Delivery last, Outbox outbox) {}
+
   /** Called about four times a second. It may propose commands, but should not change state. */
   default void onClock(long nowMs, Outbox outbox) {}
 

@@ -57,8 +57,12 @@ final class ProjectorHost<C extends SpecificRecord>
   public void process(Record<byte[], byte[]> record) {
     RecordMetadata source = context.recordMetadata().orElseThrow();
     timeMs = record.timestamp();
-    deliver(record, new Delivery(source.topic(), source.partition(), source.offset(), timeMs));
+    int size = record.value() == null ? 0 : record.value().length;
+    Delivery delivery =
+        new Delivery(source.topic(), source.partition(), source.offset(), timeMs, size);
+    deliver(record, delivery);
     if (BatchEnds.isLast(record.headers())) {
+      projector.afterBatch(delivery, this);
       store.putNumber(APPLIED, source.offset());
       context.commit();
     }

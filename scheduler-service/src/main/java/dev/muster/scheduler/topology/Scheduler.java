@@ -1,0 +1,90 @@
+package dev.muster.scheduler.topology;
+
+import dev.muster.kit.store.Store;
+import dev.muster.kit.streams.Delivery;
+import dev.muster.kit.streams.Outbox;
+import dev.muster.kit.streams.Projection;
+import dev.muster.kit.streams.Projector;
+import dev.muster.scheduler.admission.Admission;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.admission.Tick;
+import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.topics.Topic;
+import dev.muster.schemas.wire.BadRecordException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The shell around the state machine. The clock only proposes: a tick goes through the admission
+ * topic, so it waits behind the results that are already there, and a replay meets it too.
+ */
+public final class Scheduler implements Projector<Command> {
+  public static final Projection<Command> PROJECTION =
+      new Projection<>("scheduler", Topic.ADMISSION, Routes.OUTPUTS, Scheduler::new);
+
+  /** A command at its limit, with its schema id and an id that intake gave it. */
+  private static final int LARGEST_RECORD_BYTES = Limits.COMMAND_BYTES + 1_024;
+
+  private static final long TICK_EVERY_MS = 1_000;
+  private static final Command TICK = new Command(null, null, new Tick());
+
+  private final Admission admission;
+  private boolean tickUnderWay;
+  private long routineTickMs;
+
+  private Scheduler(Store store) {
+    admission = new Admission(SchedulerStore.writing(store));
+  }
+
+  /**
+   * The events of one record of admission, for the scheduler and for a replay alike.
+   *
+   * @param command null if the record could not be decoded
+   */
+  public static List<Event> decide(
+      Admission admission, @Nullable Command command, Delivery delivery) {
+    if (command != null && delivery.sizeBytes() <= LARGEST_RECORD_BYTES) {
+      return admission.handle(delivery.offset(), delivery.timeMs(), command);
+    }
+    String why = command == null ? "the record is not a command" : "the command is too large";
+    return admission.unreadable(delivery.offset(), delivery.timeMs(), why);
+  }
+
+  @Override
+  public void apply(Command command, Delivery delivery, Outbox outbox) {
+    if (command.getBody() instanceof Tick) {
+      tickUnderWay = false;
+    }
+    decide(admission, command, delivery).forEach(event -> Routes.send(event, outbox));
+  }
+
+  @Override
+  public void unreadable(BadRecordException problem, Delivery delivery, Outbox outbox) {
+    Projector.super.unreadable(problem, delivery, outbox);
+    decide(admission, null, delivery).forEach(event -> Routes.send(event, outbox));
+  }
+
+  @Override
+  public void afterBatch(Delivery last, Outbox outbox) {
+    // By the broker's time: were this machine's clock ahead, ticks would chase each other.
+    if (!tickUnderWay && admission.isBehind(last.timeMs())) {
+      tick(outbox);
+    }
+  }
+
+  @Override
+  public void onClock(long nowMs, Outbox outbox) {
+    // A routine tick goes out even behind a backlog: it is the proof that time passed meanwhile.
+    boolean routine = Math.abs(nowMs - routineTickMs) >= TICK_EVERY_MS;
+    if (routine ? admission.wantsTick(nowMs) : !tickUnderWay && admission.isBehind(nowMs)) {
+      routineTickMs = nowMs;
+      tick(outbox);
+    }
+  }
+
+  private void tick(Outbox outbox) {
+    tickUnderWay = true;
+    outbox.send(Topic.ADMISSION, null, TICK);
+  }
+}

@@ -1,0 +1,57 @@
+package dev.muster.schemas.topics;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.muster.schemas.registry.RegistryClient;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class TopicsTest {
+  @Test
+  void namespacePrefixesTopicsAndSubjects() {
+    assertThat(Namespace.DEFAULT.topic(Topic.REQUESTS)).isEqualTo("muster.requests");
+    assertThat(new Namespace("ops").subject(Topic.REPORTS)).isEqualTo("ops.reports-value");
+    assertThatThrownBy(() -> new Namespace("muster.b")).hasMessageContaining("'muster.b' must be");
+  }
+
+  @Test
+  void topicIsFoundWithOrWithoutItsNamespace() {
+    assertThat(Topic.named("ops.reports")).isSameAs(Topic.named("reports"));
+    assertThatThrownBy(() -> Topic.named("report")).hasMessageContaining("did you mean 'reports'");
+  }
+
+  @Test
+  void topicsAsTheyAreCreatedPassTheCheck() {
+    assertThat(Topic.all())
+        .allSatisfy(topic -> assertThat(TopicRules.problems(topic, 1, topic.settings())).isEmpty());
+  }
+
+  @Test
+  void checkNamesEverySettingThatWouldLoseDataOrOrder() {
+    Map<String, String> wrong =
+        Map.of(
+            "cleanup.policy", "compact,delete",
+            "message.timestamp.type", "CreateTime",
+            "max.message.bytes", "1000",
+            "retention.ms", "60000",
+            "segment.ms", "1");
+
+    assertThat(TopicRules.problems(Topic.ADMISSION, 3, wrong))
+        .map(problem -> problem.substring(0, problem.indexOf(", but")))
+        .containsExactly(
+            "has 3 partitions",
+            "has cleanup.policy=compact,delete",
+            "has max.message.bytes=1000",
+            "has message.timestamp.type=CreateTime",
+            "has retention.ms=60000");
+    assertThat(TopicRules.problems(Topic.REQUESTS, 3, wrong)).hasSize(3);
+  }
+
+  @Test
+  void settingThatWouldBreakAGuaranteeIsRefused() {
+    assertThatThrownBy(
+            () -> new Connection(Namespace.DEFAULT, Map.of("acks", "1"), RegistryClient.inMemory()))
+        .hasMessage("the Kafka setting acks must stay all");
+  }
+}
