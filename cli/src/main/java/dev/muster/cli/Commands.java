@@ -1,5 +1,9 @@
 package dev.muster.cli;
 
+import dev.muster.cli.launch.DevCommand;
+import dev.muster.cli.launch.RunCommand;
+import dev.muster.cli.launch.ServeCommand;
+import dev.muster.cli.launch.WorkerCommand;
 import dev.muster.cli.ledger.LedgerCommands;
 import dev.muster.cli.operate.ApprovalsCommand;
 import dev.muster.cli.operate.ApproveCommand;
@@ -38,6 +42,10 @@ final class Commands {
   private static Map<String, Supplier<Object>> all() {
     Map<String, Supplier<Object>> all = new LinkedHashMap<>();
     // Launch
+    all.put("run", () -> new RunCommand());
+    all.put("dev", () -> new DevCommand());
+    all.put("serve", () -> new ServeCommand());
+    all.put("worker", () -> new WorkerCommand());
 
     // Publish and consume
     all.put("submit", () -> new SubmitCommand());

@@ -4,6 +4,7 @@ import dev.muster.cli.output.CliException;
 import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
+import dev.muster.worker.config.ClusterConfig;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.UncheckedIOException;
@@ -41,6 +42,18 @@ public final class ClusterOptions {
       description = "Schema registry client settings, such as credentials.")
   private @Nullable Path registryProperties;
 
+  private Map<String, String> filesKafka = Map.of();
+  private Map<String, String> filesRegistry = Map.of();
+
+  /** Takes from a muster.yaml whatever the options leave out. */
+  public void fillFrom(ClusterConfig file) {
+    bootstrapServers = bootstrapServers != null ? bootstrapServers : file.bootstrapServers();
+    registryUrl = registryUrl != null ? registryUrl : file.registryUrl();
+    namespace = namespace != null ? namespace : file.namespace();
+    filesKafka = file.kafka();
+    filesRegistry = file.registry();
+  }
+
   /** Whether the user named a cluster, so that no stack need be asked for one. */
   public boolean isGiven() {
     return bootstrapServers != null && registryUrl != null;
@@ -59,8 +72,10 @@ public final class ClusterOptions {
       throw CliException.badInput("Give both --bootstrap-servers and --schema-registry-url.");
     }
     Map<String, String> kafka = load(kafkaProperties);
+    filesKafka.forEach(kafka::putIfAbsent);
     kafka.put("bootstrap.servers", brokers);
     Map<String, String> registrySettings = load(registryProperties);
+    filesRegistry.forEach(registrySettings::putIfAbsent);
     if (registryUrl == null) {
       credentials.forEach(registrySettings::putIfAbsent);
     }

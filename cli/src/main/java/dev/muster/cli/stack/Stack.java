@@ -15,9 +15,10 @@ import org.jspecify.annotations.Nullable;
 public final class Stack implements AutoCloseable {
   private final URI server;
   private final boolean serverNamed;
-  private final @Nullable String token = System.getenv("MUSTER_TOKEN");
+  private @Nullable String token = System.getenv("MUSTER_TOKEN");
   private final ClusterOptions cluster;
   private final Runnable onClose;
+  private @Nullable Connection ownConnection;
 
   Stack(URI server, boolean serverNamed, ClusterOptions cluster, Runnable onClose) {
     this.server = server;
@@ -26,7 +27,14 @@ public final class Stack implements AutoCloseable {
     this.onClose = onClose;
   }
 
-  /** The stack that this process has started at {@code server}. */
+  /** The stack that this process has started. */
+  public static Stack own(URI server, @Nullable String token, Connection connection) {
+    Stack stack = at(server);
+    stack.token = token;
+    stack.ownConnection = connection;
+    return stack;
+  }
+
   public static Stack at(URI server) {
     return new Stack(server, true, new ClusterOptions(), () -> {});
   }
@@ -52,6 +60,10 @@ public final class Stack implements AutoCloseable {
     return !serverNamed && cluster.isGiven();
   }
 
+  public @Nullable String token() {
+    return token;
+  }
+
   public Api api() {
     requireServer();
     return new Api(server, token);
@@ -64,6 +76,9 @@ public final class Stack implements AutoCloseable {
 
   /** The cluster that the options name, or else the one that the stack says it uses. */
   public Connection connection() {
+    if (ownConnection != null) {
+      return ownConnection;
+    }
     if (cluster.isGiven()) {
       return cluster.connection(ClusterOptions.Address.UNKNOWN);
     }

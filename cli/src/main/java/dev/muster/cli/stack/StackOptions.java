@@ -29,6 +29,10 @@ public final class StackOptions {
 
   @Mixin private ClusterOptions cluster = new ClusterOptions();
 
+  public ClusterOptions cluster() {
+    return cluster;
+  }
+
   /** The stack that the options name. Close it: reading a data folder may have started one. */
   public Stack open() {
     if (data == null) {

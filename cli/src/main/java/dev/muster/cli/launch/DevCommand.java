@@ -1,0 +1,109 @@
+package dev.muster.cli.launch;
+
+import dev.muster.cli.output.Output;
+import dev.muster.cli.stack.Api;
+import dev.muster.cli.stack.Stack;
+import dev.muster.infra.InUseException;
+import dev.muster.infra.Ports;
+import dev.muster.schemas.admission.Limits;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.config.LimitsConfig;
+import dev.muster.worker.wiring.WorkerSettings;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Keeps a whole stack running in one process. */
+@Command(name = "dev", description = "Run Kafka, every service and a worker in one process.")
+public final class DevCommand implements Callable<Integer> {
+  private static final int USUAL_KAFKA_PORT = 9092;
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "The agents and limits (default: muster.yaml, if there is one).")
+  private @Nullable Path config;
+
+  @Option(
+      names = "--kafka-port",
+      paramLabel = "N",
+      description = "The broker's port, or 0 for a free one (default: 9092 if it is free).")
+  private @Nullable Integer kafkaPort;
+
+  @Option(names = "--no-worker", description = "Leave the work to 'muster worker' processes.")
+  private boolean noWorker;
+
+  @Mixin private ListenOptions listen;
+  @Mixin private LocalOptions local;
+  @Mixin private Output output;
+
+  @Override
+  public Integer call() throws Exception {
+    Path configFile = config != null ? config : Path.of(Workers.CONFIG_NAME);
+    ConfigNode project =
+        config != null || Files.exists(configFile) ? local.read(configFile, output) : null;
+    Limits limits = project == null ? null : LimitsConfig.read(project);
+    DataFolder data = local.dataFolder(configFile);
+
+    try (var lifetime = new Lifetime(() -> output.note("Stopping."))) {
+      LocalStack.occupy(data, lifetime);
+      WorkerSettings worker =
+          project == null || noWorker ? null : lifetime.add(WorkerSettings.of(project));
+      output.status("Starting Kafka");
+      var address = new LocalStack.Address(local.namespace(), listen.endpoint(), kafkaPort());
+      LocalStack stack = LocalStack.start(data, address, lifetime);
+      if (limits != null) {
+        stack.apply(limits);
+      }
+      if (worker != null) {
+        Workers.start(worker, stack.stack(), lifetime);
+      }
+      stack.declareReady();
+      describe(stack.stack(), data, worker);
+      return stack.services().supervise(lifetime::await);
+    }
+  }
+
+  private int kafkaPort() {
+    if (kafkaPort != null) {
+      return Endpoint.checked("--kafka-port", kafkaPort);
+    }
+    try {
+      return Ports.claim(USUAL_KAFKA_PORT);
+    } catch (InUseException anotherBroker) {
+      return 0;
+    }
+  }
+
+  private void describe(Stack stack, DataFolder data, @Nullable WorkerSettings worker) {
+    String agents =
+        worker != null
+            ? String.join(", ", worker.agents())
+            : "none yet; start 'muster worker --config FILE --server " + stack.server() + "'";
+    Connection connection = stack.connection();
+    output.line(
+        """
+        Muster is ready at %s
+          Kafka     %s
+          Registry  %s
+          Agents    %s
+          Data      %s"""
+            .formatted(
+                stack.server(),
+                connection.bootstrapServers(),
+                connection.registry().url(),
+                agents,
+                data.root()));
+    output.json(
+        Api.body()
+            .put("state", "ready")
+            .put("server", stack.server().toString())
+            .put("bootstrap_servers", connection.bootstrapServers())
+            .put("schema_registry_url", connection.registry().url()));
+  }
+}

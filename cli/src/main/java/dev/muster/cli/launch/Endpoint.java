@@ -1,0 +1,59 @@
+package dev.muster.cli.launch;
+
+import dev.muster.cli.output.CliException;
+import dev.muster.infra.Ports;
+import dev.muster.kit.access.Tokens;
+import java.net.URI;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Where a process serves HTTP, and the token with which it calls itself if it demands one. */
+final class Endpoint {
+  static final int DEFAULT_PORT = 7700;
+
+  private static final int LAST_PORT = 65_535;
+
+  private final String host;
+  private final int port;
+  private final String usersTokens = System.getenv().getOrDefault(Tokens.VARIABLE, "");
+  private final String ownSecret = UUID.randomUUID().toString();
+
+  /** A port of 0 is any free one. */
+  Endpoint(String host, int port) {
+    this.host = host;
+    this.port = Ports.claim(checked("--port", port));
+  }
+
+  static Endpoint onFreePort() {
+    return new Endpoint(Ports.LOOPBACK, 0);
+  }
+
+  static int checked(String option, int port) {
+    if (port < 0 || port > LAST_PORT) {
+      throw CliException.badInput(option + " must be between 0 and " + LAST_PORT + ".");
+    }
+    return port;
+  }
+
+  int port() {
+    return port;
+  }
+
+  /** The address for callers on this machine. */
+  URI url() {
+    boolean everywhere = host.equals("0.0.0.0") || host.equals("::");
+    String name = host.contains(":") ? "[" + host + "]" : host;
+    return URI.create("http://" + (everywhere ? Ports.LOOPBACK : name) + ":" + port);
+  }
+
+  @Nullable String token() {
+    return usersTokens.isBlank() ? null : ownSecret;
+  }
+
+  Map<String, Object> properties() {
+    String tokens = token() == null ? "" : usersTokens + " muster:submit,read,operate:" + ownSecret;
+    return Map.of(
+        "micronaut.server.host", host, "micronaut.server.port", port, "muster.tokens", tokens);
+  }
+}

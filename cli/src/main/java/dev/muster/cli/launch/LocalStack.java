@@ -1,0 +1,83 @@
+package dev.muster.cli.launch;
+
+import dev.muster.cli.stack.Stack;
+import dev.muster.infra.EmbeddedKafka;
+import dev.muster.infra.FolderLock;
+import dev.muster.infra.registry.EmbeddedRegistry;
+import dev.muster.kit.ServiceSettings;
+import dev.muster.schemas.admission.Limits;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Namespace;
+import dev.muster.schemas.topics.TopicSetup;
+import java.io.IOException;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A broker, a registry and every service, in this process and on one data folder. */
+record LocalStack(Stack stack, Services services, DataFolder data, Lifetime lifetime) {
+  private static final Logger LOG = LoggerFactory.getLogger(LocalStack.class);
+
+  /**
+   * How clients reach a stack.
+   *
+   * @param kafkaPort 0 for any free port
+   */
+  record Address(Namespace namespace, Endpoint http, int kafkaPort) {}
+
+  /** Takes a folder for the rest of {@code lifetime}, which {@link #start} needs first. */
+  static void occupy(DataFolder data, Lifetime lifetime) throws IOException {
+    lifetime.add(FolderLock.acquire(data.root()));
+    data.withdrawAddress();
+    Logs.writeTo(data.log("muster"));
+  }
+
+  /** Returns once the services run. {@code lifetime} closes what this starts, also on a failure. */
+  static LocalStack start(DataFolder data, Address address, Lifetime lifetime)
+      throws IOException, InterruptedException {
+    Endpoint http = address.http();
+    data.remember(address.namespace());
+
+    LOG.info("Starting the broker");
+    String brokers =
+        lifetime.add(EmbeddedKafka.start(data.kafka(), address.kafkaPort())).bootstrapServers();
+
+    LOG.info("Preparing schemas and topics on {}", brokers);
+    var registry = lifetime.add(new EmbeddedRegistry(brokers, http.url().toString()));
+    var connection =
+        new Connection(address.namespace(), Map.of("bootstrap.servers", brokers), registry);
+    new TopicSetup(connection).create();
+
+    LOG.info("Starting the services at {}", http.url());
+    var properties = new HashMap<>(data.properties());
+    properties.putAll(http.properties());
+    properties.put("muster.roles.registry", true);
+    Services services =
+        lifetime.add(
+            Services.start(
+                EnumSet.allOf(Role.class),
+                properties,
+                connection,
+                registry,
+                ServiceSettings.local(data.state())));
+    services.awaitRunning();
+    LOG.info("The services are running");
+    return new LocalStack(
+        Stack.own(http.url(), http.token(), connection), services, data, lifetime);
+  }
+
+  void apply(Limits limits) {
+    stack.api().put("limits", PlainJson.toTree(limits));
+  }
+
+  /** Lets health checks pass, and other commands find this stack through its data folder. */
+  void declareReady() throws IOException {
+    lifetime.add((AutoCloseable) data::withdrawAddress);
+    data.announce(stack.server());
+    services.declareReady();
+    LOG.info("Ready");
+  }
+}

@@ -1,0 +1,73 @@
+package dev.muster.cli.launch;
+
+import dev.muster.cli.output.CliException;
+import dev.muster.cli.output.Output;
+import dev.muster.cli.tasks.Submission;
+import dev.muster.cli.tasks.TaskFile;
+import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.wiring.WorkerSettings;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs one task file from start to finish, on a stack of its own. */
+@Command(
+    name = "run",
+    description = {
+      "Run a task file on an embedded stack, and print its reports.",
+      "After a crash, the same command carries on."
+    })
+public final class RunCommand implements Callable<Integer> {
+  @Parameters(paramLabel = "PATH", description = "A task file, or a folder that holds task.yaml.")
+  private Path path;
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "The agents (default: muster.yaml beside the task file).")
+  private @Nullable Path config;
+
+  @Mixin private LocalOptions local;
+  @Mixin private Output output;
+
+  @Override
+  public Integer call() throws Exception {
+    Path taskFile = Files.isDirectory(path) ? path.resolve("task.yaml") : path;
+    Path configFile = config != null ? config : taskFile.resolveSibling(Workers.CONFIG_NAME);
+    DataFolder data = local.dataFolder(configFile);
+    TaskFile tasks = TaskFile.read(taskFile, data.root());
+    ConfigNode project = local.read(configFile, output);
+
+    try (var lifetime =
+        new Lifetime(() -> output.note("Stopping. The same command carries on from here."))) {
+      LocalStack.occupy(data, lifetime);
+      WorkerSettings worker = lifetime.add(WorkerSettings.of(project));
+      tasks.requests().forEach(request -> requireAgent(request, worker.agents(), configFile));
+      output.status("Starting Kafka");
+      var address = new LocalStack.Address(local.namespace(), Endpoint.onFreePort(), 0);
+      LocalStack stack = LocalStack.start(data, address, lifetime);
+      stack.apply(worker.configure().getLimits());
+      Workers.start(worker, stack.stack(), lifetime);
+      stack.declareReady();
+      output.note(
+          "Running at " + stack.stack().server() + ", with data and logs in " + data.root());
+      return stack.services().supervise(new Submission(stack.stack(), tasks, output)::awaitReports);
+    }
+  }
+
+  /** The scheduler would wait a minute for some other worker to offer it, and none can come. */
+  private static void requireAgent(TaskRequest request, Set<String> agents, Path config) {
+    if (!agents.contains(request.getAgent())) {
+      throw CliException.badInput(
+          config + ": " + Spelling.unknown("agent", request.getAgent(), agents));
+    }
+  }
+}

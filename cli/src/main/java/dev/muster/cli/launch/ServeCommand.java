@@ -1,0 +1,116 @@
+package dev.muster.cli.launch;
+
+import dev.muster.cli.output.CliException;
+import dev.muster.cli.output.Output;
+import dev.muster.cli.stack.Api;
+import dev.muster.cli.stack.ClusterOptions;
+import dev.muster.kit.ServiceSettings;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.TopicSetup;
+import dev.muster.worker.config.ClusterConfig;
+import dev.muster.worker.config.ConfigFile;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs services against a cluster that is already there. */
+@Command(name = "serve", description = "Run services on a Kafka cluster of your own.")
+public final class ServeCommand implements Callable<Integer> {
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "SERVICE",
+      description = "Any of ${COMPLETION-CANDIDATES}.")
+  private List<Role> roles;
+
+  @Option(
+      names = "--data",
+      paramLabel = "DIR",
+      description = "Where state and logs are kept (default: .muster).")
+  private Path folder = Path.of(DataFolder.DEFAULT_NAME);
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "A muster.yaml, for its kafka and schema_registry sections.")
+  private @Nullable Path config;
+
+  @Option(
+      names = "--no-create-topics",
+      description = "Only check the topics, which someone else has created.")
+  private boolean onlyCheckTopics;
+
+  @Option(
+      names = "--instance-id",
+      paramLabel = "ID",
+      description =
+          "Unique among instances, and the same after a restart (default: one kept in the data folder).")
+  private @Nullable String instanceId;
+
+  @Option(
+      names = "--advertised-url",
+      paramLabel = "URL",
+      description = "Where other instances reach this one (default: its host and port).")
+  private @Nullable String advertisedUrl;
+
+  @Option(
+      names = "--standbys",
+      paramLabel = "N",
+      description = "Warm copies of each store on other instances (default: 0).")
+  private int standbys;
+
+  @Option(names = "--streams", paramLabel = "KEY=VALUE", description = "A Kafka Streams setting.")
+  private Map<String, String> streams = new HashMap<>();
+
+  @Mixin private ListenOptions listen;
+  @Mixin private ClusterOptions cluster;
+  @Mixin private Output output;
+
+  @Override
+  public Integer call() throws Exception {
+    if (standbys < 0) {
+      throw CliException.badInput("--standbys cannot be negative.");
+    }
+    boolean createTopics = !onlyCheckTopics;
+    if (config != null) {
+      ClusterConfig file = ClusterConfig.read(ConfigFile.read(config));
+      cluster.fillFrom(file);
+      createTopics &= file.createTopics();
+    }
+    Connection connection = cluster.connection(ClusterOptions.Address.UNKNOWN);
+    var data = new DataFolder(folder);
+    try (var lifetime = new Lifetime(() -> output.note("Stopping."))) {
+      LocalStack.occupy(data, lifetime);
+      Endpoint http = listen.endpoint();
+      if (createTopics) {
+        new TopicSetup(connection).create();
+      } else {
+        new TopicSetup(connection).check();
+      }
+      var settings =
+          new ServiceSettings(
+              data.state(),
+              instanceId != null ? instanceId : data.instanceId(),
+              Objects.requireNonNullElse(advertisedUrl, http.url().toString()),
+              standbys,
+              streams);
+      var properties = new HashMap<>(data.properties());
+      properties.putAll(http.properties());
+      properties.put("muster.stack.registry-url", connection.registry().url());
+      Services services = lifetime.add(Services.start(roles, properties, connection, settings));
+      services.awaitRunning();
+      services.declareReady();
+      output.line("Muster is ready at " + http.url() + ", serving " + EnumSet.copyOf(roles) + ".");
+      output.json(Api.body().put("state", "ready").put("server", http.url().toString()));
+      return services.supervise(lifetime::await);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package dev.muster.cli.launch;
+
+import dev.muster.cli.output.Output;
+import dev.muster.cli.stack.Api;
+import dev.muster.cli.stack.Stack;
+import dev.muster.cli.stack.StackOptions;
+import dev.muster.worker.config.ConfigFile;
+import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.wiring.WorkerSettings;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Runs the agents of one file for a stack that is elsewhere. */
+@Command(name = "worker", description = "Run the agents of a muster.yaml for a stack.")
+public final class WorkerCommand implements Callable<Integer> {
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "The agents (default: muster.yaml).")
+  private Path config = Path.of(Workers.CONFIG_NAME);
+
+  @Mixin private StackOptions options;
+  @Mixin private Output output;
+
+  @Override
+  public Integer call() throws Exception {
+    ConfigNode project = ConfigFile.read(config);
+    DataFolder data = DataFolder.beside(config);
+    try (var lifetime =
+        new Lifetime(
+            () -> output.note("Draining: running tasks finish or move to another worker."))) {
+      // Workers may share a folder, and a log file has one writer.
+      Path log = data.log("worker-" + ProcessHandle.current().pid());
+      Logs.writeTo(log);
+      WorkerSettings worker = lifetime.add(WorkerSettings.of(project));
+      options.cluster().fillFrom(worker.cluster());
+      Stack stack = lifetime.add(options.open());
+      output.status("Waiting for a scheduler");
+      Workers.start(worker, stack, lifetime);
+      output.line(
+          "The worker is ready, with "
+              + String.join(", ", worker.agents())
+              + ". Its log is "
+              + log);
+      output.json(Api.body().put("state", "ready").put("log", log.toString()));
+      return lifetime.await();
+    }
+  }
+}
