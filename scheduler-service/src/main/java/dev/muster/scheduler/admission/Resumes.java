@@ -93,6 +93,16 @@ final class Resumes {
       throw Refusal.wrongState(
           "task " + id + " succeeded; send it a message first, or submit a new task");
     }
+    TaskState parent = turn.parentOf(task);
+    // The parent has counted this child as settled, and may be spending what it gave back.
+    if (parent != null && Shares.isLimited(parent)) {
+      throw Refusal.wrongState(
+          "task "
+              + id
+              + " spends the budget of "
+              + parent.getTaskId()
+              + ", so only that parent can resume it");
+    }
     checkAndRestart(turn, task, budget, "it was resumed" + Records.by(principal));
     return "resumed task " + id + " as generation " + task.getGeneration();
   }

@@ -11,6 +11,7 @@ import dev.muster.schemas.admission.Spend;
 import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.task.Usage;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,6 +90,11 @@ final class Shares {
       }
     }
     return null;
+  }
+
+  static boolean isLimited(TaskState parent) {
+    return Stream.of(Resource.values())
+        .anyMatch(resource -> resource.in(parent.getAllowance()) != null);
   }
 
   static Blocker blockerOf(Turn turn, TaskState child) {

@@ -1,0 +1,231 @@
+package dev.muster.scheduler.admission.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.muster.scheduler.admission.state.MemoryStore;
+import dev.muster.schemas.admission.Accepted;
+import dev.muster.schemas.admission.Ack;
+import dev.muster.schemas.admission.AskPermit;
+import dev.muster.schemas.admission.Blocker;
+import dev.muster.schemas.admission.CallState;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Configure;
+import dev.muster.schemas.admission.Dispatch;
+import dev.muster.schemas.admission.EndAttempt;
+import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.admission.Fenced;
+import dev.muster.schemas.admission.Join;
+import dev.muster.schemas.admission.Limits;
+import dev.muster.schemas.admission.Moved;
+import dev.muster.schemas.admission.Overview;
+import dev.muster.schemas.admission.Permit;
+import dev.muster.schemas.admission.Phase;
+import dev.muster.schemas.admission.RunGated;
+import dev.muster.schemas.admission.TaskRow;
+import dev.muster.schemas.admission.Totals;
+import dev.muster.schemas.task.Approval;
+import dev.muster.schemas.task.ApprovalState;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.RefusalCode;
+import dev.muster.schemas.task.Rejection;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+/** Checks the promises from the outside: from commands, events and what the agents really did. */
+final class Checker {
+  private static final class Task {
+    String runId;
+    String agent;
+    String parentId;
+    Long tokenBudget;
+    String workerId;
+    int attempt;
+    int reports;
+    boolean ended;
+    long treeTokens;
+  }
+
+  final Set<String> reached = new HashSet<>();
+  final Set<String> effects = new HashSet<>();
+  final Set<String> inDoubt = new TreeSet<>();
+
+  private final World world;
+  private final Map<String, Task> tasks = new LinkedHashMap<>();
+  private final Map<String, Integer> capacities = new HashMap<>();
+  private final Set<String> stoppedRuns = new HashSet<>();
+  private final Set<String> approved = new HashSet<>();
+  private Limits limits;
+
+  Checker(World world) {
+    this.world = world;
+  }
+
+  List<String> taskIds() {
+    return List.copyOf(tasks.keySet());
+  }
+
+  boolean hasUnfinished() {
+    return tasks.values().stream().anyMatch(task -> !task.ended);
+  }
+
+  void observe(Command command, List<Event> events) {
+    if (command.getBody() instanceof Join join) {
+      capacities.put(join.getWorkerId(), join.getCapacity());
+    }
+    if (command.getBody() instanceof EndAttempt end
+        && tasks.get(end.getRef().getTaskId()).attempt == end.getRef().getAttempt()) {
+      tasks.get(end.getRef().getTaskId()).workerId = null;
+    }
+    events.forEach(this::observe);
+    Overview overview = command.getBody() instanceof AskPermit ? world.queries.overview() : null;
+    if (overview != null) {
+      assertThat(overview.getLanes())
+          .allMatch(lane -> lane.getInUse() >= 0 && lane.getInUse() <= 1);
+    }
+  }
+
+  void spent(String taskId, long tokens) {
+    for (Task task = tasks.get(taskId); task != null; task = tasks.get(task.parentId)) {
+      task.treeTokens += tokens;
+      if (task.tokenBudget != null) {
+        assertThat(task.treeTokens)
+            .as("tokens of a tree above %s", taskId)
+            .isLessThanOrEqualTo(task.tokenBudget);
+      }
+    }
+  }
+
+  void effect(String taskId, String callKey, String approvalId) {
+    assertThat(effects.add(taskId + " " + callKey))
+        .as("%s of %s happens once", callKey, taskId)
+        .isTrue();
+    assertThat(approvalId == null || approved.contains(approvalId)).as("it was approved").isTrue();
+  }
+
+  void checkNothingRunnableWaits() {
+    for (TaskRow row : world.queries.unfinished(null, 1_000).items()) {
+      if (row.getTask().getPhase() == Phase.QUEUED || row.getTask().getPhase() == Phase.WAITING) {
+        assertThat(row.getWhy().getBlocker())
+            .as("why %s waits", row.getTask().getTaskId())
+            .isNotIn(Blocker.NONE, Blocker.STOPPING);
+      }
+    }
+  }
+
+  void checkNothingIsLeft(MemoryStore store) {
+    Overview overview = world.queries.overview();
+    Totals totals = overview.getTotals();
+    assertThat(List.of((long) totals.getRunning(), totals.getQueued(), totals.getLive()))
+        .containsOnly(0L);
+    assertThat(overview.getAgents())
+        .allMatch(row -> row.getState().getRunning() == 0 && row.getState().getQueued() == 0);
+    assertThat(overview.getLanes())
+        .allMatch(lane -> lane.getInUse() == 0 && lane.getWaiting() == 0);
+    assertThat(
+            store.scan(new byte[0], new byte[] {-1}, 1_000).stream()
+                .map(entry -> (char) entry.getKey()[0]))
+        .as("only totals, limits, agents and lanes outlive retention")
+        .isSubsetOf('T', 'L', 'A', 'N');
+  }
+
+  private void observe(Event event) {
+    Task task = tasks.get(event.getTaskId());
+    reached.add(event.getBody().getClass().getSimpleName());
+    switch (event.getBody()) {
+      case Configure configure -> limits = configure.getLimits();
+      case Accepted accepted -> accept(event, accepted);
+      case Dispatch dispatch -> start(task, event, dispatch);
+      case Fenced fenced -> task.workerId = null;
+      case Report report -> end(task, report);
+      case Moved moved when moved.getPhase() == Phase.QUEUED && task.ended -> {
+        task.ended = false;
+        reached.add("resumed");
+      }
+      case RunGated gated when gated.getStopped() -> stoppedRuns.add(event.getRunId());
+      case RunGated gated -> stoppedRuns.remove(event.getRunId());
+      case Approval approval when approval.getState() == ApprovalState.APPROVED -> {
+        approved.add(approval.getId());
+        reached.add("APPROVED");
+      }
+      case Permit permit -> {
+        reached.add(permit.getState().name());
+        assertThat(event.getTo().getWorkerId())
+            .as("only the current attempt is answered")
+            .isEqualTo(task.workerId);
+        if (permit.getState() == CallState.OUTCOME_UNKNOWN) {
+          inDoubt.add(event.getTaskId());
+        }
+      }
+      case Ack ack ->
+          assertThat(ack.getRefusal()).as(ack.getMessage()).isNotEqualTo(RefusalCode.INTERNAL);
+      case Rejection rejection ->
+          assertThat(rejection.getCode())
+              .as(rejection.getMessage())
+              .isEqualTo(RefusalCode.CONFLICT);
+      default -> {}
+    }
+  }
+
+  private void accept(Event event, Accepted accepted) {
+    Task task = new Task();
+    task.runId = event.getRunId();
+    task.agent = accepted.getAgent();
+    task.parentId = accepted.getParentId();
+    assertThat(tasks.put(event.getTaskId(), task)).as("an id is accepted once").isNull();
+  }
+
+  private void start(Task task, Event event, Dispatch dispatch) {
+    assertThat(task.workerId).as("one attempt at a time").isNull();
+    assertThat(task.ended).as("an ended task does not start").isFalse();
+    assertThat(stoppedRuns).as("a stopped run starts nothing").doesNotContain(task.runId);
+    assertThat(dispatch.getDepth()).isLessThanOrEqualTo(limits.getDepth());
+    task.workerId = event.getTo().getWorkerId();
+    task.attempt = dispatch.getRef().getAttempt();
+    task.tokenBudget = dispatch.getAllowance().getTokens();
+    if (dispatch.getDepth() == 2) {
+      reached.add("grandchild");
+    }
+    checkRunning("all", other -> true, limits.getSlots());
+    checkRunning("a run", other -> other.runId.equals(task.runId), limits.getPerRun());
+    checkRunning(
+        "an agent", other -> other.agent.equals(task.agent), limits.getPerAgent().get(task.agent));
+    checkRunning(
+        "a worker", other -> other.workerId.equals(task.workerId), capacities.get(task.workerId));
+  }
+
+  private void checkRunning(String of, Predicate<Task> which, Integer most) {
+    if (most != null) {
+      long running =
+          tasks.values().stream().filter(task -> task.workerId != null).filter(which).count();
+      assertThat(running).as("running tasks of %s", of).isLessThanOrEqualTo((long) most);
+    }
+  }
+
+  private void end(Task task, Report report) {
+    assertThat(task.ended).as("%s has one report per generation", report.getTaskId()).isFalse();
+    assertThat(report.getGeneration()).isEqualTo(++task.reports);
+    assertThat(task.workerId).as("an ended task holds no slot").isNull();
+    assertThat(report.getSynthesized() && report.getStatus() == Status.SUCCEEDED)
+        .as("no made-up success")
+        .isFalse();
+    assertThat(tasks.values())
+        .as("children end first")
+        .noneMatch(other -> report.getTaskId().equals(other.parentId) && !other.ended);
+    assertThat(report.getUsage().getTokens())
+        .as("reported tokens were spent")
+        .isLessThanOrEqualTo(task.treeTokens);
+    task.ended = true;
+    reached.add(report.getReason().name());
+    if (report.getReason() == Reason.OUTCOME_UNKNOWN) {
+      inDoubt.add(report.getTaskId());
+    }
+  }
+}

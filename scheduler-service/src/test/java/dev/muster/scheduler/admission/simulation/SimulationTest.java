@@ -1,0 +1,46 @@
+package dev.muster.scheduler.admission.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.HashSet;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class SimulationTest {
+  private static final int SEEDS = Integer.getInteger("muster.seeds", 1_000);
+
+  static IntStream firstSeeds() {
+    return IntStream.iterate(0, first -> first < SEEDS, first -> first + 50);
+  }
+
+  @ParameterizedTest(name = "seeds from {0}")
+  @MethodSource("firstSeeds")
+  void limitsHoldAndEveryTaskEndsWithOneReport(int first) {
+    Set<String> seen = new HashSet<>();
+    for (int seed = first; seed < first + 50; seed++) {
+      try {
+        seen.addAll(new World(seed).run());
+      } catch (RuntimeException | AssertionError e) {
+        throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
+      }
+    }
+    assertThat(seen)
+        .as("what these seeds reached")
+        .contains(
+            "REPORTED",
+            "STOPPED",
+            "REFUSED",
+            "OUTCOME_UNKNOWN",
+            "BUDGET_EXHAUSTED",
+            "TIMED_OUT",
+            "Fenced",
+            "Repeated",
+            "Rejection",
+            "APPROVED",
+            "AWAITING_LANE",
+            "resumed",
+            "grandchild");
+  }
+}
