@@ -1,8 +1,8 @@
 package dev.muster.scheduler.admission;
 
+import dev.muster.kit.store.Store;
 import dev.muster.scheduler.admission.state.Draft;
 import dev.muster.scheduler.admission.state.State;
-import dev.muster.scheduler.admission.state.Store;
 import dev.muster.scheduler.admission.state.StoreFailure;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.Command;

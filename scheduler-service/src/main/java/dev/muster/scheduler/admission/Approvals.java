@@ -2,7 +2,7 @@ package dev.muster.scheduler.admission;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Answer;
 import dev.muster.schemas.admission.AskPermit;
@@ -125,7 +125,7 @@ final class Approvals {
     turn.emit(task, approval);
   }
 
-  static Key<Pointer> pendingKey(Approval approval) {
+  static RowKey<Pointer> pendingKey(Approval approval) {
     return Tables.PENDING.key(approval.getExpiresAt().toEpochMilli()).and(approval.getId());
   }
 }

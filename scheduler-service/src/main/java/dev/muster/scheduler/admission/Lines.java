@@ -2,8 +2,8 @@ package dev.muster.scheduler.admission;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.scheduler.admission.state.Key;
 import dev.muster.scheduler.admission.state.Row;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.AgentState;
 import dev.muster.schemas.admission.Line;
@@ -128,7 +128,7 @@ final class Lines {
     return null;
   }
 
-  private static Key<Pointer> turnKey(RunState run, Line line) {
+  private static RowKey<Pointer> turnKey(RunState run, Line line) {
     return Tables.TURNS
         .key(line.getAgent())
         .and(line.getWorkspace())
@@ -136,11 +136,12 @@ final class Lines {
         .and(run.getTurn());
   }
 
-  private static Key<Pointer> lineKey(String runId, String agent, String workspace, int priority) {
+  private static RowKey<Pointer> lineKey(
+      String runId, String agent, String workspace, int priority) {
     return Tables.QUEUE.key(runId).and(agent).and(workspace).and(priority);
   }
 
-  private static Key<Pointer> queueKey(TaskState task) {
+  private static RowKey<Pointer> queueKey(TaskState task) {
     return lineKey(task.getRunId(), task.getAgent(), task.getWorkspace(), task.getPriority())
         .and(task.getTicket());
   }

@@ -2,7 +2,7 @@ package dev.muster.scheduler.admission;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.AskPermit;
 import dev.muster.schemas.admission.Blocker;
@@ -36,7 +36,7 @@ final class Permits {
 
   private Permits() {}
 
-  static Key<Call> keyOf(TaskState task, String callKey) {
+  static RowKey<Call> keyOf(TaskState task, String callKey) {
     return Tables.CALLS.key(task.getTaskId()).and(callKey);
   }
 

@@ -2,7 +2,7 @@ package dev.muster.scheduler.admission;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.AgentState;
 import dev.muster.schemas.admission.Phase;
@@ -79,11 +79,11 @@ final class Phases {
     turn.save(worker);
   }
 
-  private static Key<Pointer> holdKey(TaskState task) {
+  private static RowKey<Pointer> holdKey(TaskState task) {
     return Tables.HOLDS.key(requireNonNull(task.getWorkerId())).and(task.getTaskId());
   }
 
-  private static Key<Pointer> heldKey(TaskState task) {
+  private static RowKey<Pointer> heldKey(TaskState task) {
     return Tables.HELD
         .key(requireNonNull(task.getParentId()))
         .and(-(long) task.getPriority())

@@ -2,11 +2,11 @@ package dev.muster.scheduler.admission;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.scheduler.admission.state.Key;
+import dev.muster.kit.store.StoreView;
 import dev.muster.scheduler.admission.state.Row;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.State;
 import dev.muster.scheduler.admission.state.StoreFailure;
-import dev.muster.scheduler.admission.state.StoreView;
 import dev.muster.scheduler.admission.state.Table;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.AgentRow;
@@ -189,7 +189,7 @@ public final class Queries {
     return new Page<>(rows.stream().map(row -> load.apply(row.value())).toList(), next);
   }
 
-  private static Key<Pointer> startOf(Table<Pointer> table, @Nullable String after) {
+  private static RowKey<Pointer> startOf(Table<Pointer> table, @Nullable String after) {
     if (after == null) {
       return table.all();
     }
@@ -198,7 +198,7 @@ public final class Queries {
   }
 
   private static Page<TaskRow> byTicket(
-      Turn turn, Key<Pointer> tasks, @Nullable String after, int limit) {
+      Turn turn, RowKey<Pointer> tasks, @Nullable String after, int limit) {
     List<Row<Pointer>> rows = after(turn, tasks, after == null ? 0 : number(after), limit);
     return new Page<>(
         rows.stream().map(row -> rowOf(turn, turn.task(row.value().getId()))).toList(),
@@ -206,7 +206,7 @@ public final class Queries {
   }
 
   private static <V extends SpecificRecord> List<Row<V>> after(
-      Turn turn, Key<V> prefix, long after, int limit) {
+      Turn turn, RowKey<V> prefix, long after, int limit) {
     return turn.draft.scan(prefix.and(after).end(), prefix.end(), limit);
   }
 

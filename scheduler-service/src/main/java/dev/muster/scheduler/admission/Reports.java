@@ -1,6 +1,6 @@
 package dev.muster.scheduler.admission;
 
-import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Call;
 import dev.muster.schemas.admission.Ending;
@@ -23,7 +23,7 @@ final class Reports {
 
   private Reports() {}
 
-  static Key<Report> keyOf(TaskState task) {
+  static RowKey<Report> keyOf(TaskState task) {
     return Tables.REPORTS.key(task.getTaskId()).and(task.getGeneration());
   }
 

@@ -1,7 +1,7 @@
 package dev.muster.scheduler.admission;
 
-import dev.muster.scheduler.admission.state.Key;
 import dev.muster.scheduler.admission.state.Row;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Call;
 import dev.muster.schemas.admission.Phase;
@@ -68,7 +68,7 @@ final class Retention {
       return null;
     }
     turn.spend();
-    Key<Pointer> members = Tables.MEMBERS.key(runId);
+    RowKey<Pointer> members = Tables.MEMBERS.key(runId);
     List<Row<Pointer>> next = turn.draft.scan(members.and(cursor), members.end(), 1);
     if (next.isEmpty()) {
       forgetIfEmpty(turn, run);
@@ -134,7 +134,7 @@ final class Retention {
   }
 
   /** Returns whether nothing is left under the prefix. */
-  private static <V extends SpecificRecord> boolean dropSome(Turn turn, Key<V> prefix) {
+  private static <V extends SpecificRecord> boolean dropSome(Turn turn, RowKey<V> prefix) {
     List<Row<V>> page = turn.draft.scan(prefix, prefix.end(), PAGE);
     for (Row<V> row : page) {
       turn.spend();

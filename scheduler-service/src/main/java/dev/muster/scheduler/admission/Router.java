@@ -2,7 +2,7 @@ package dev.muster.scheduler.admission;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.Answer;
@@ -33,7 +33,7 @@ final class Router {
   private Router() {}
 
   static void carryOut(Turn turn, Command command) {
-    Key<Ack> receiptKey = receiptKey(command);
+    RowKey<Ack> receiptKey = receiptKey(command);
     Ack earlier = receiptKey == null ? null : turn.draft.get(receiptKey);
     if (earlier != null) {
       turn.emit(earlier);
@@ -110,14 +110,14 @@ final class Router {
     if (sender != null) {
       event.setTo(Workers.addressOf(turn, sender.workerId(), command.getBody()));
     }
-    Key<Ack> receiptKey = receiptKey(command);
+    RowKey<Ack> receiptKey = receiptKey(command);
     if (receiptKey != null) {
       turn.draft.put(receiptKey, ack);
       Retention.keep(turn, Retention.Kind.RECEIPT, requireNonNull(command.getId()));
     }
   }
 
-  private static @Nullable Key<Ack> receiptKey(Command command) {
+  private static @Nullable RowKey<Ack> receiptKey(Command command) {
     String id = command.getId();
     return id != null && isOperators(command) ? Tables.RECEIPTS.key(id) : null;
   }

@@ -2,7 +2,7 @@ package dev.muster.scheduler.admission;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.RunState;
@@ -27,7 +27,7 @@ final class Runs {
     return run;
   }
 
-  static Key<Pointer> orderKey(RunState run) {
+  static RowKey<Pointer> orderKey(RunState run) {
     return Tables.RUN_ORDER.key(-run.getCreatedMs()).and(run.getRunId());
   }
 

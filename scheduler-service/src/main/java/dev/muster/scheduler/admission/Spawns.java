@@ -2,7 +2,7 @@ package dev.muster.scheduler.admission;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Brood;
 import dev.muster.schemas.admission.ChildResult;
@@ -74,11 +74,11 @@ final class Spawns {
     Waits.wakeIfDue(turn, parent);
   }
 
-  static Key<ChildResult> resultsOf(TaskState parent) {
+  static RowKey<ChildResult> resultsOf(TaskState parent) {
     return Tables.RESULTS.key(parent.getTaskId()).and(parent.getIncarnation());
   }
 
-  static Key<Pointer> childrenOf(TaskState parent) {
+  static RowKey<Pointer> childrenOf(TaskState parent) {
     return Tables.CHILDREN.key(parent.getTaskId()).and(parent.getIncarnation());
   }
 

@@ -2,8 +2,8 @@ package dev.muster.scheduler.admission;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.scheduler.admission.state.Key;
 import dev.muster.scheduler.admission.state.Row;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.TaskState;
@@ -103,7 +103,7 @@ final class Sweeps {
   }
 
   private static @Nullable Long visit(
-      Turn turn, Key<Pointer> tasks, long cursor, Consumer<TaskState> action) {
+      Turn turn, RowKey<Pointer> tasks, long cursor, Consumer<TaskState> action) {
     List<Row<Pointer>> page = turn.draft.scan(tasks.and(cursor), tasks.end(), PAGE);
     for (Row<Pointer> row : page) {
       turn.spend();

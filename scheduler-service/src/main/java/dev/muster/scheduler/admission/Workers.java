@@ -1,6 +1,6 @@
 package dev.muster.scheduler.admission;
 
-import dev.muster.scheduler.admission.state.Key;
+import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Address;
 import dev.muster.schemas.admission.AgentOffer;
@@ -175,7 +175,7 @@ final class Workers {
     return tasksAt(turn, Tables.HOLDS.key(worker.getWorkerId()));
   }
 
-  private static List<TaskState> tasksAt(Turn turn, Key<Pointer> holds) {
+  private static List<TaskState> tasksAt(Turn turn, RowKey<Pointer> holds) {
     // A query reads beside the writer, so a task may be gone since its hold was read.
     return turn.draft.values(holds).stream()
         .map(hold -> turn.findTask(hold.getId()))

@@ -4,7 +4,6 @@ import dev.muster.kit.store.StoreView;
 import dev.muster.kit.streams.CommittedState;
 import dev.muster.scheduler.admission.Queries;
 import dev.muster.scheduler.admission.state.StoreFailure;
-import dev.muster.scheduler.topology.SchedulerStore;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +28,7 @@ public final class SchedulerReads {
 
   private static <T> T ask(StoreView view, Function<Queries, T> query) {
     try {
-      return query.apply(new Queries(SchedulerStore.reading(view)));
+      return query.apply(new Queries(view));
     } catch (StoreFailure e) {
       // The cause may say that the store has moved, which is waited for or followed.
       throw e.getCause() instanceof RuntimeException cause ? cause : e;

@@ -34,7 +34,7 @@ public final class Scheduler implements Projector<Command> {
   private long routineTickMs;
 
   private Scheduler(Store store) {
-    admission = new Admission(SchedulerStore.writing(store));
+    admission = new Admission(store);
   }
 
   /**

@@ -8,6 +8,7 @@ import static dev.muster.scheduler.admission.Driver.tokens;
 import static dev.muster.scheduler.admission.Driver.used;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.muster.kit.store.Key;
 import dev.muster.schemas.admission.Arrivals;
 import dev.muster.schemas.admission.Blocker;
 import dev.muster.schemas.admission.ChildResult;
@@ -22,6 +23,8 @@ import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -205,8 +208,9 @@ class ChildrenTest {
     driver.tick();
 
     assertThat(driver.all(Report.class)).hasSize(2_001);
-    assertThat(driver.store.scan(new byte[0], new byte[] {-1}, 100_000))
-        .allMatch(entry -> entry.getValue().length < 1_000);
+    List<Integer> sizes = new ArrayList<>();
+    driver.store.scan(Key.of('0'), Key.of('~'), (key, value) -> sizes.add(value.length));
+    assertThat(Collections.max(sizes)).isLessThan(1_000);
   }
 
   private static void nest(Driver driver) {

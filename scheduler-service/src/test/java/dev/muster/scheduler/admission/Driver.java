@@ -2,7 +2,7 @@ package dev.muster.scheduler.admission;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.muster.scheduler.admission.state.MemoryStore;
+import dev.muster.kit.store.MemoryStore;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.AgentOffer;
 import dev.muster.schemas.admission.AskPermit;

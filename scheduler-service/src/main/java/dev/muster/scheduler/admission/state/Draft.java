@@ -2,6 +2,7 @@ package dev.muster.scheduler.admission.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.muster.kit.store.Store;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -21,16 +22,18 @@ public final class Draft {
   /** Well under the size of a changelog record, which would otherwise fail on every restart. */
   private static final int LARGEST_VALUE_BYTES = 900 * 1024;
 
+  private static final int LONGEST_KEY_BYTES = 8 * 1024;
+
   private final State state;
-  private final Map<Key<?>, SpecificRecord> seen = new HashMap<>();
-  private final NavigableMap<Key<?>, Optional<SpecificRecord>> changes = new TreeMap<>();
+  private final Map<RowKey<?>, SpecificRecord> seen = new HashMap<>();
+  private final NavigableMap<RowKey<?>, Optional<SpecificRecord>> changes = new TreeMap<>();
   private final List<Runnable> writes = new ArrayList<>();
 
   Draft(State state) {
     this.state = state;
   }
 
-  public <V extends SpecificRecord> @Nullable V get(Key<V> key) {
+  public <V extends SpecificRecord> @Nullable V get(RowKey<V> key) {
     SpecificRecord known = seen.get(key);
     if (known != null) {
       return key.table().cast(known);
@@ -43,21 +46,21 @@ public final class Draft {
   }
 
   /** A value that an index or another value refers to. */
-  public <V extends SpecificRecord> V require(Key<V> key) {
+  public <V extends SpecificRecord> V require(RowKey<V> key) {
     V value = get(key);
     if (value == null) {
       throw new IllegalStateException(
-          "the state lacks " + new String(key.bytes(), UTF_8).replaceAll("\\p{C}+", " "));
+          "the state lacks " + new String(key.raw().bytes(), UTF_8).replaceAll("\\p{C}+", " "));
     }
     return value;
   }
 
-  public <V extends SpecificRecord> void put(Key<V> key, V value) {
+  public <V extends SpecificRecord> void put(RowKey<V> key, V value) {
     seen.put(key, value);
     changes.put(key, Optional.of(value));
   }
 
-  public void delete(Key<?> key) {
+  public void delete(RowKey<?> key) {
     seen.remove(key);
     if (state.isKnownAbsent(key)) {
       changes.remove(key);
@@ -66,12 +69,12 @@ public final class Draft {
     }
   }
 
-  public <V extends SpecificRecord> @Nullable Row<V> first(Key<V> prefix) {
+  public <V extends SpecificRecord> @Nullable Row<V> first(RowKey<V> prefix) {
     List<Row<V>> rows = scan(prefix, prefix.end(), 1);
     return rows.isEmpty() ? null : rows.getFirst();
   }
 
-  public <V extends SpecificRecord> List<V> values(Key<V> prefix, int limit) {
+  public <V extends SpecificRecord> List<V> values(RowKey<V> prefix, int limit) {
     List<V> values = new ArrayList<>();
     for (Row<V> row : scan(prefix, prefix.end(), limit)) {
       values.add(row.value());
@@ -80,16 +83,16 @@ public final class Draft {
   }
 
   /** Every value under a prefix that limits or the configuration keep small. */
-  public <V extends SpecificRecord> List<V> values(Key<V> prefix) {
+  public <V extends SpecificRecord> List<V> values(RowKey<V> prefix) {
     return values(prefix, Integer.MAX_VALUE / 2);
   }
 
   /** The first rows from {@code from} up to, but not including, {@code to}. */
-  public <V extends SpecificRecord> List<Row<V>> scan(Key<V> from, Key<V> to, int limit) {
+  public <V extends SpecificRecord> List<Row<V>> scan(RowKey<V> from, RowKey<V> to, int limit) {
     if (from.compareTo(to) >= 0) {
       return List.of();
     }
-    Map<Key<?>, Optional<SpecificRecord>> changed = changes.subMap(from, to);
+    Map<RowKey<?>, Optional<SpecificRecord>> changed = changes.subMap(from, to);
     List<Row<V>> rows = new ArrayList<>();
     for (Row<V> row : state.scan(from, to, limit + changed.size())) {
       if (!changed.containsKey(row.key())) {
@@ -118,12 +121,15 @@ public final class Draft {
     changes.keySet().forEach(state::refresh);
   }
 
-  private Runnable writeOf(Store store, Key<?> key, @Nullable SpecificRecord value) {
+  private Runnable writeOf(Store store, RowKey<?> key, @Nullable SpecificRecord value) {
     if (value == null) {
       return () -> {
-        store.delete(key.bytes());
+        store.delete(key.raw());
         state.remember(key, null, 0);
       };
+    }
+    if (key.raw().bytes().length > LONGEST_KEY_BYTES) {
+      throw new IllegalStateException("a name is too long to store");
     }
     byte[] bytes = key.table().encode(value);
     if (bytes.length > LARGEST_VALUE_BYTES) {
@@ -132,7 +138,7 @@ public final class Draft {
               .formatted(value.getSchema().getName(), bytes.length));
     }
     return () -> {
-      store.put(key.bytes(), bytes);
+      store.put(key.raw(), bytes);
       state.remember(key, value, bytes.length);
     };
   }

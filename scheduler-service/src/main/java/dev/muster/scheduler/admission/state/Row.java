@@ -3,4 +3,4 @@ package dev.muster.scheduler.admission.state;
 import org.apache.avro.specific.SpecificRecord;
 
 /** One entry of a table. */
-public record Row<V extends SpecificRecord>(Key<V> key, V value) {}
+public record Row<V extends SpecificRecord>(RowKey<V> key, V value) {}

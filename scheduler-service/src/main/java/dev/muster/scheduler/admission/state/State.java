@@ -1,5 +1,6 @@
 package dev.muster.scheduler.admission.state;
 
+import dev.muster.kit.store.StoreView;
 import dev.muster.scheduler.admission.state.Table.Kept;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,8 +18,9 @@ public final class State {
   private static final int LARGEST_RECENT_BYTES = 2_048;
 
   private final StoreView store;
-  private final Map<Table<?>, NavigableMap<Key<?>, SpecificRecord>> whole = new HashMap<>();
-  private final LinkedHashMap<Key<?>, SpecificRecord> recent = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<Table<?>, NavigableMap<RowKey<?>, SpecificRecord>> whole = new HashMap<>();
+  private final LinkedHashMap<RowKey<?>, SpecificRecord> recent =
+      new LinkedHashMap<>(16, 0.75f, true);
 
   private State(StoreView store) {
     this.store = store;
@@ -44,8 +46,8 @@ public final class State {
     return new Draft(this);
   }
 
-  <V extends SpecificRecord> @Nullable V get(Key<V> key) {
-    Map<Key<?>, SpecificRecord> rows = whole.get(key.table());
+  <V extends SpecificRecord> @Nullable V get(RowKey<V> key) {
+    Map<RowKey<?>, SpecificRecord> rows = whole.get(key.table());
     SpecificRecord kept = rows == null ? recent.get(key) : rows.get(key);
     if (kept != null) {
       return key.table().cast(kept);
@@ -53,13 +55,13 @@ public final class State {
     return rows == null ? read(key) : null;
   }
 
-  <V extends SpecificRecord> List<Row<V>> scan(Key<V> from, Key<V> to, int limit) {
-    NavigableMap<Key<?>, SpecificRecord> rows = whole.get(from.table());
+  <V extends SpecificRecord> List<Row<V>> scan(RowKey<V> from, RowKey<V> to, int limit) {
+    NavigableMap<RowKey<?>, SpecificRecord> rows = whole.get(from.table());
     if (rows == null) {
       return read(from, to, limit);
     }
     List<Row<V>> found = new ArrayList<>();
-    for (Map.Entry<Key<?>, SpecificRecord> row : rows.subMap(from, to).entrySet()) {
+    for (Map.Entry<RowKey<?>, SpecificRecord> row : rows.subMap(from, to).entrySet()) {
       if (found.size() == limit) {
         break;
       }
@@ -68,13 +70,13 @@ public final class State {
     return found;
   }
 
-  boolean isKnownAbsent(Key<?> key) {
-    Map<Key<?>, SpecificRecord> rows = whole.get(key.table());
+  boolean isKnownAbsent(RowKey<?> key) {
+    Map<RowKey<?>, SpecificRecord> rows = whole.get(key.table());
     return rows != null && !rows.containsKey(key);
   }
 
-  void remember(Key<?> key, @Nullable SpecificRecord value, int sizeBytes) {
-    Map<Key<?>, SpecificRecord> rows = whole.get(key.table());
+  void remember(RowKey<?> key, @Nullable SpecificRecord value, int sizeBytes) {
+    Map<RowKey<?>, SpecificRecord> rows = whole.get(key.table());
     if (rows != null) {
       rows.compute(key, (same, before) -> value);
     } else if (key.table().kept() == Kept.RECENT) {
@@ -86,39 +88,43 @@ public final class State {
   }
 
   /** Replaces a copy that a discarded draft may have changed. */
-  void refresh(Key<?> key) {
+  void refresh(RowKey<?> key) {
     remember(key, whole.containsKey(key.table()) ? read(key) : null, 0);
   }
 
   @SuppressWarnings("unchecked")
-  static <V extends SpecificRecord> Row<V> rowOf(Table<V> table, Key<?> key, SpecificRecord value) {
-    return new Row<>((Key<V>) key, table.cast(value));
+  static <V extends SpecificRecord> Row<V> rowOf(
+      Table<V> table, RowKey<?> key, SpecificRecord value) {
+    return new Row<>((RowKey<V>) key, table.cast(value));
   }
 
   private <V extends SpecificRecord> void load(Table<V> table) {
-    NavigableMap<Key<?>, SpecificRecord> rows = new TreeMap<>();
+    NavigableMap<RowKey<?>, SpecificRecord> rows = new TreeMap<>();
     for (Row<V> row : read(table.all(), table.all().end(), Integer.MAX_VALUE)) {
       rows.put(row.key(), row.value());
     }
     whole.put(table, rows);
   }
 
-  private <V extends SpecificRecord> @Nullable V read(Key<V> key) {
+  private <V extends SpecificRecord> @Nullable V read(RowKey<V> key) {
     try {
-      byte[] bytes = store.get(key.bytes());
+      byte[] bytes = store.get(key.raw());
       return bytes == null ? null : key.table().decode(bytes);
     } catch (RuntimeException e) {
       throw new StoreFailure(e);
     }
   }
 
-  private <V extends SpecificRecord> List<Row<V>> read(Key<V> from, Key<V> to, int limit) {
+  private <V extends SpecificRecord> List<Row<V>> read(RowKey<V> from, RowKey<V> to, int limit) {
     Table<V> table = from.table();
     List<Row<V>> rows = new ArrayList<>();
     try {
-      for (Map.Entry<byte[], byte[]> entry : store.scan(from.bytes(), to.bytes(), limit)) {
-        rows.add(new Row<>(new Key<>(table, entry.getKey()), table.decode(entry.getValue())));
-      }
+      store.scan(
+          from.raw(),
+          to.raw(),
+          (key, value) ->
+              rows.add(new Row<>(new RowKey<>(table, key), table.decode(value)))
+                  && rows.size() < limit);
     } catch (RuntimeException e) {
       throw new StoreFailure(e);
     }

@@ -1,5 +1,6 @@
 package dev.muster.scheduler.admission.state;
 
+import dev.muster.kit.store.Key;
 import dev.muster.schemas.wire.StoredSerde;
 import org.apache.avro.specific.SpecificRecord;
 
@@ -16,25 +17,25 @@ public final class Table<V extends SpecificRecord> {
   private final Class<V> type;
   private final StoredSerde<V> serde;
   private final Kept kept;
-  private final Key<V> all;
+  private final RowKey<V> all;
 
   Table(char tag, Class<V> type, Kept kept) {
     this.type = type;
     this.serde = StoredSerde.of(type);
     this.kept = kept;
-    this.all = new Key<>(this, new byte[] {(byte) tag});
+    this.all = new RowKey<>(this, Key.of(tag));
   }
 
   /** The prefix of every key, which is also the key of a table that has one value. */
-  public Key<V> all() {
+  public RowKey<V> all() {
     return all;
   }
 
-  public Key<V> key(String first) {
+  public RowKey<V> key(String first) {
     return all.and(first);
   }
 
-  public Key<V> key(long first) {
+  public RowKey<V> key(long first) {
     return all.and(first);
   }
 

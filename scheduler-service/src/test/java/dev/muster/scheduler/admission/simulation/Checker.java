@@ -2,7 +2,8 @@ package dev.muster.scheduler.admission.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.muster.scheduler.admission.state.MemoryStore;
+import dev.muster.kit.store.Key;
+import dev.muster.kit.store.MemoryStore;
 import dev.muster.schemas.admission.Accepted;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.AskPermit;
@@ -30,6 +31,7 @@ import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Rejection;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -129,9 +131,9 @@ final class Checker {
         .allMatch(row -> row.getState().getRunning() == 0 && row.getState().getQueued() == 0);
     assertThat(overview.getLanes())
         .allMatch(lane -> lane.getInUse() == 0 && lane.getWaiting() == 0);
-    assertThat(
-            store.scan(new byte[0], new byte[] {-1}, 1_000).stream()
-                .map(entry -> (char) entry.getKey()[0]))
+    List<Character> tables = new ArrayList<>();
+    store.scan(Key.of('0'), Key.of('~'), (key, value) -> tables.add((char) key.bytes()[0]));
+    assertThat(tables)
         .as("only totals, limits, agents and lanes outlive retention")
         .isSubsetOf('T', 'L', 'A', 'N');
   }

@@ -2,9 +2,9 @@ package dev.muster.scheduler.admission.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.muster.kit.store.MemoryStore;
 import dev.muster.scheduler.admission.Admission;
 import dev.muster.scheduler.admission.Queries;
-import dev.muster.scheduler.admission.state.MemoryStore;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Fenced;
