@@ -15,6 +15,7 @@ import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.ledger.DeclaredTables;
 import dev.muster.worker.step.AgentDefinition;
 import dev.muster.worker.step.Backend;
 import dev.muster.worker.step.Control;
@@ -149,8 +150,10 @@ public final class Attempt {
 
   private SpecificRecord runAgent(Agent agent, JournalledContext context) {
     try {
+      DeclaredTables.register(context);
       return switch (Objects.requireNonNull(agent.run(context), "The agent returned no outcome")) {
-        case Outcome.Reported reported -> Review.of(reported.report(), context);
+        case Outcome.Reported reported ->
+            Review.of(reported.report(), context, DeclaredTables.gaps(context, backend.ledger()));
         case Outcome.Waiting waiting -> context.nextArrival();
         case Outcome.Failed failed ->
             Halt.failure(failed.reason(), failed.errorClass(), failed.message());

@@ -36,7 +36,7 @@ final class Review {
 
   private Review() {}
 
-  static Report of(Report claimed, JournalledContext context) {
+  static Report of(Report claimed, JournalledContext context, List<Gap> inLedger) {
     Report report = Report.newBuilder(claimed).build();
     checkOutput(report);
     List<Gap> unmet = new ArrayList<>(checkFacts(report, context));
@@ -44,6 +44,8 @@ final class Review {
       unmet.addAll(Acceptance.unmet(context.request(), report));
     }
     downgrade(report, unmet, Reason.VERIFICATION_FAILED);
+    // A success with gaps becomes partial below: the rows that the ledger does hold are usable.
+    report.setGaps(Stream.concat(report.getGaps().stream(), inLedger.stream()).distinct().toList());
     if (report.getStatus() == Status.SUCCEEDED) {
       List<Gap> unanswered =
           context.unansweredApprovals().stream()

@@ -10,6 +10,7 @@ import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.Budget;
 import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.kind.batch.BatchAgent;
 import dev.muster.worker.kind.command.CommandSettings;
 import dev.muster.worker.step.AgentDefinition;
 import dev.muster.worker.tool.ToolCatalog;
@@ -68,6 +69,10 @@ public final class Catalog implements AutoCloseable {
     configured.tools().forEach(this::add);
     plugins.tools().forEach(this::add);
     root.get("agents").entries().forEach((name, node) -> agents.put(name, define(name, node)));
+    agents.put(
+        RequestCheck.BATCH_AGENT,
+        AgentDefinition.of(RequestCheck.BATCH_AGENT, new BatchAgent())
+            .withDelegates(AgentDefinition.ANY));
   }
 
   private Agent agentOf(Kind kind, ConfigNode own) {

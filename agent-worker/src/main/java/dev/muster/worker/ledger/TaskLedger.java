@@ -176,7 +176,10 @@ public final class TaskLedger implements Ledger, Ledger.Batch {
     LedgerReceipt receipt =
         link.send(command)
             .orElseThrow(
-                () -> new StepException(ErrorClass.PERMISSION, "This attempt has been superseded"));
+                () ->
+                    new StepException(
+                        ErrorClass.PERMISSION,
+                        "The write has no receipt: this attempt is superseded, or the stack serves no ledger"));
     if (receipt.getRefusal() != null) {
       throw new StepException(ErrorClass.BAD_ARGUMENTS, receipt.getMessage());
     }

@@ -19,6 +19,7 @@ import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.wire.AvroBinary;
 import dev.muster.worker.attempt.Attempt;
+import dev.muster.worker.ledger.LedgerLink;
 import dev.muster.worker.step.Backend;
 import dev.muster.worker.step.Control;
 import dev.muster.worker.step.Facilities;
@@ -138,6 +139,11 @@ final class HeldAttempt implements Backend {
   @Override
   public Future<Ack> spawn(Spawn.Builder spawn) {
     return send(spawn.setWorkerId(workerId).setRef(ref).build());
+  }
+
+  @Override
+  public LedgerLink ledger() {
+    return wires.ledger();
   }
 
   @Override

@@ -6,6 +6,7 @@ import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
+import dev.muster.worker.ledger.LedgerLink;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
@@ -53,10 +54,20 @@ final class KafkaWires implements Wires, AutoCloseable {
 
   @Override
   public Future<String> append(JournalEntry entry) {
+    return write(() -> connection.record(Topic.JOURNAL, entry.getRef().getTaskId(), entry));
+  }
+
+  @Override
+  public LedgerLink ledger() {
+    return new StackLedger(
+        command ->
+            write(() -> connection.record(Topic.LEDGER_COMMANDS, command.getLedger(), command)),
+        reads);
+  }
+
+  private Future<String> write(Supplier<ProducerRecord<String, byte[]>> record) {
     var place = new CompletableFuture<String>();
-    writes.add(
-        new Write(
-            () -> connection.record(Topic.JOURNAL, entry.getRef().getTaskId(), entry), place));
+    writes.add(new Write(record, place));
     return place;
   }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.common.Backoff;
+import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.step.Halt;
@@ -15,6 +16,8 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +55,24 @@ public final class Reads implements AutoCloseable {
    * @param path below {@code /api/v1/}, for something that exists or soon will
    */
   public JsonNode get(String path, Predicate<JsonNode> ready) throws InterruptedException {
+    return ask(path, ready, Set.of());
+  }
+
+  /**
+   * Reads what may not exist, and is then empty.
+   *
+   * @throws InvalidInputException if the stack finds fault with the query
+   */
+  public Optional<JsonNode> find(String path) throws InterruptedException {
+    JsonNode reply = ask(path, any -> true, Set.of(400, 404));
+    if (reply.at("/error/code").asText().equals("bad_request")) {
+      throw new InvalidInputException(reply.at("/error/message").asText());
+    }
+    return reply.has("error") ? Optional.empty() : Optional.of(reply);
+  }
+
+  private JsonNode ask(String path, Predicate<JsonNode> ready, Set<Integer> finalErrors)
+      throws InterruptedException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(base + path)).timeout(REPLY_TIME);
     if (token != null) {
@@ -66,7 +87,7 @@ public final class Reads implements AutoCloseable {
             http.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
         problem =
             "HTTP " + reply.statusCode() + " " + Texts.brief(new String(reply.body(), UTF_8), 300);
-        if (reply.statusCode() == 200) {
+        if (reply.statusCode() == 200 || finalErrors.contains(reply.statusCode())) {
           JsonNode json = PlainJson.mapper().readTree(reply.body());
           if (ready.test(json)) {
             return json;

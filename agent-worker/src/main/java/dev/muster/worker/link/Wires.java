@@ -3,6 +3,7 @@ package dev.muster.worker.link;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.worker.ledger.LedgerLink;
 import java.util.concurrent.Future;
 import java.util.function.Predicate;
 
@@ -15,4 +16,6 @@ interface Wires {
   Future<String> append(JournalEntry entry);
 
   JsonNode read(String path, Predicate<JsonNode> ready) throws InterruptedException;
+
+  LedgerLink ledger();
 }

@@ -4,7 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.Table;
 import dev.muster.cli.stack.Api;
+import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.rows.CellText;
+import dev.muster.schemas.task.Report;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,7 +27,13 @@ public final class LedgerTable {
   }
 
   /** Shows people the table that a batch has filled, if it is small, and else how to see it. */
-  public static void preview(Api api, String ledger, String name, Output output) {
+  public static void preview(Api api, Report batch, Output output) {
+    if (batch.getOutput() == null) {
+      return;
+    }
+    JsonNode filled = PlainJson.parse(batch.getOutput());
+    String ledger = filled.path("ledger").asText();
+    String name = filled.path("table").asText();
     for (LedgerTable table : all(api, ledger)) {
       if (table.name().equals(name) && table.state.path("rows").asLong() <= PREVIEW_ROWS) {
         output.line("");

@@ -2,6 +2,7 @@ package dev.muster.cli.tasks;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.muster.cli.ledger.LedgerTable;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.Tone;
@@ -11,6 +12,7 @@ import dev.muster.cli.stack.Stack;
 import dev.muster.client.MusterClient;
 import dev.muster.client.RejectedException;
 import dev.muster.client.Ticket;
+import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
@@ -121,6 +123,9 @@ public final class Submission {
         output.note(report.getTaskId() + " was submitted before, so this is that task's report.");
       }
       new ReportView(output).print(report);
+      if (report.getAgent().equals(RequestCheck.BATCH_AGENT) && !output.isJson()) {
+        LedgerTable.preview(stack.api(), report, output);
+      }
       count(Words.plain(report.getStatus()), ReportView.exitCode(report));
       return report.getStatus();
     } catch (CompletionException e) {

@@ -11,6 +11,7 @@ import dev.muster.schemas.task.TaskRequest;
 import dev.muster.worker.config.yaml.BadLine;
 import dev.muster.worker.config.yaml.Document;
 import dev.muster.worker.config.yaml.YamlDocuments;
+import dev.muster.worker.kind.batch.BatchPlan;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -124,6 +125,8 @@ public final class TaskFile {
     batch.putIfAbsent("goal", batch.textNode(""));
     if (batch.path("input") instanceof ObjectNode input && input.path("rows").isTextual()) {
       attachRows(input);
+    } else if (!batch.at("/input/rows").has("artifact")) {
+      BatchPlan.check(batch.path("input"), new byte[0]);
     }
   }
 
@@ -136,10 +139,12 @@ public final class TaskFile {
       throw new InvalidInputException(
           "input.rows: " + rows + " is over the limit of " + Limits.ARTIFACT_BYTES + " bytes");
     }
+    byte[] content = Files.readAllBytes(rows);
     input
         .putObject("rows")
-        .put("artifact", "sha256:" + Hashes.sha256(Files.readAllBytes(rows)))
+        .put("artifact", "sha256:" + Hashes.sha256(content))
         .put("name", rows.getFileName().toString());
+    BatchPlan.check(input, content);
     uploads.add(rows);
   }
 

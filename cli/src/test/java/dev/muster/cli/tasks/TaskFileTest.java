@@ -148,7 +148,8 @@ class TaskFileTest {
 
   @Test
   void batchNamesItsRowsByTheirHash() throws IOException {
-    String batch = "agent: muster.batch\ninput:\n  rows: items.csv\n";
+    String batch =
+        "agent: muster.batch\ninput:\n  rows: items.csv\n  key: [sku]\n  each: {agent: a}\n";
     assertRefused("t.yaml", batch, "line 3", "there is no file");
 
     Path rows = Files.writeString(folder.resolve("items.csv"), "sku\n1\n");
@@ -157,6 +158,9 @@ class TaskFileTest {
     assertThat(file.uploads()).containsExactly(rows);
     assertThat(file.requests().getFirst().getInput())
         .contains("sha256:" + Hashes.sha256("sku\n1\n"), "items.csv");
+
+    Files.writeString(rows, "sku\n1\n1\n");
+    assertRefused("t.yaml", batch, "line 3", "items.csv: the duplicate key '1' in lines 2, 3");
   }
 
   private List<TaskRequest> read(String name, String text) throws IOException {

@@ -113,8 +113,13 @@ final class LedgerRoutes {
 
   @Get("/receipts/{id}")
   HttpResponse<byte[]> receipt(String ledger, String id, HttpRequest<?> request) {
-    return reply(
-        ledger, Query.of(request, "offset"), "such receipt in the ", reader -> reader.receipt(id));
+    Query asked = Query.of(request, "partition", "offset");
+    Long written = asked.number("partition");
+    if (written != null && written != state.partitionOf(ledger)) {
+      throw ApiException.badRequest(
+          "the ledger has moved, since the partitions of its topic were changed");
+    }
+    return reply(ledger, asked, "such receipt in the ", reader -> reader.receipt(id));
   }
 
   @Post("/resolve")

@@ -40,11 +40,14 @@ public final class BatchPlan {
   }
 
   /** Checks a batch and its rows as the worker will, so that a client can refuse it at once. */
-  public static void check(JsonNode input, Function<String, byte[]> artifacts) {
-    of(input).rows(artifacts);
+  public static void check(JsonNode input, byte[] rowFile) {
+    of(input).rows(reference -> rowFile);
   }
 
   static BatchPlan of(JsonNode json) {
+    if (!json.isObject()) {
+      throw new InvalidInputException("input: a batch needs rows, key and each");
+    }
     BatchInput input = at("input", () -> PlainJson.fromTree(json, BatchInput.class));
     require(!input.getKey().isEmpty(), "key", "name the columns that identify a row, such as [id]");
     require(

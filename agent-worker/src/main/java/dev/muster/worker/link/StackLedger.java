@@ -1,0 +1,39 @@
+package dev.muster.worker.link;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.ledger.LedgerCommand;
+import dev.muster.schemas.ledger.LedgerReceipt;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.worker.ledger.LedgerLink;
+import dev.muster.worker.step.Halt;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+
+/**
+ * Writes to a ledger by topic, and reads it over HTTP.
+ *
+ * @param publish completes with the command's place in its topic, as query parameters
+ */
+record StackLedger(Function<LedgerCommand, Future<String>> publish, Reads reads)
+    implements LedgerLink {
+
+  @Override
+  public Optional<LedgerReceipt> send(LedgerCommand command) throws InterruptedException {
+    String place;
+    try {
+      place = publish.apply(command).get();
+    } catch (ExecutionException e) {
+      throw Halt.failed(ErrorClass.TRANSIENT, "The ledger could not be written: " + e.getCause());
+    }
+    return read(command.getLedger(), "/receipts/" + Reads.escape(command.getId()) + "?" + place)
+        .map(receipt -> PlainJson.fromReply(receipt, LedgerReceipt.class));
+  }
+
+  @Override
+  public Optional<JsonNode> read(String ledger, String route) throws InterruptedException {
+    return reads.find("ledgers/" + Reads.escape(ledger) + route);
+  }
+}
