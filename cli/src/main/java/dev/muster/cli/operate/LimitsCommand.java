@@ -2,22 +2,47 @@ package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Table;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
 import dev.muster.schemas.common.Durations;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.worker.config.ConfigFile;
+import dev.muster.worker.config.LimitsConfig;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
 
 /** {@code muster limits}. */
 @Command(name = "limits", description = "Show the limits and lanes in force, or apply a file's.")
 public final class LimitsCommand extends StackCommand {
+  // Not a subcommand, which would not see a --server that stands before it.
+  @Parameters(index = "0", arity = "0..1", paramLabel = "apply", description = "Replace them all.")
+  private @Nullable String verb;
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "FILE",
+      description = "A muster.yaml, of which limits and lanes are used.")
+  private @Nullable Path file;
+
   @Override
   protected int run(Stack stack) {
+    if (verb != null) {
+      if (!verb.equals("apply") || file == null) {
+        throw CliException.badInput("Use 'muster limits' or 'muster limits apply FILE'.");
+      }
+      JsonNode limits = PlainJson.toTree(LimitsConfig.read(ConfigFile.read(file)));
+      return OperatorCommand.print(stack.api().put("limits", limits), output);
+    }
     JsonNode overview = stack.api().get("overview");
     output.json(overview.path("limits"));
     output.table(limits(overview), "");

@@ -12,6 +12,7 @@ import dev.muster.cli.stack.StackCommand;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -61,15 +62,30 @@ public final class PsCommand extends StackCommand {
   }
 
   private void listTasks(Api api) {
-    String path = Api.with(Api.with("tasks", "run", run), "live", all ? null : true);
     if (!output.isJson()) {
       output.line(headline(api.get("overview")) + "\n");
     }
     output.list(
-        capped(api.pages(Api.with(path, "limit", SHOWN + 1), "tasks")),
+        capped(all && run == null ? tasksOfEveryRun(api) : tasks(api, run)),
         new Table("TASK", "RUN", "AGENT", "STATE", "FOR", "NOTE"),
         PsCommand::taskRow,
         all ? "No tasks." : "No unfinished tasks; --all lists ended ones.");
+  }
+
+  private Iterable<JsonNode> tasks(Api api, @Nullable String ofRun) {
+    String path = Api.with("tasks?limit=" + (SHOWN + 1), "run", ofRun);
+    return api.pages(Api.with(path, "live", all ? null : true), "tasks");
+  }
+
+  /** Ended tasks are listed only by their run. */
+  private Iterable<JsonNode> tasksOfEveryRun(Api api) {
+    return () ->
+        StreamSupport.stream(api.pages("runs", "runs").spliterator(), false)
+            .map(each -> tasks(api, each.path("run_id").asText()))
+            .flatMap(tasks -> StreamSupport.stream(tasks.spliterator(), false))
+            .limit(output.isJson() ? Long.MAX_VALUE : SHOWN + 1)
+            .toList()
+            .iterator();
   }
 
   /** A program gets every item; a person gets a screenful or two. */
