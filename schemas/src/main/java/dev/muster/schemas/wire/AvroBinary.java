@@ -88,7 +88,7 @@ public final class AvroBinary<T extends SpecificRecord> {
   }
 
   ValueReader readerOf(Schema written) {
-    if (written == schema || toParsingForm(written).equals(toParsingForm(schema))) {
+    if (written.equals(schema) || toParsingForm(written).equals(toParsingForm(schema))) {
       return ownReader;
     }
     String problems =
