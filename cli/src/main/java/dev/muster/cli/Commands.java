@@ -1,5 +1,6 @@
 package dev.muster.cli;
 
+import dev.muster.cli.audit.AuditCommand;
 import dev.muster.cli.launch.DevCommand;
 import dev.muster.cli.launch.RunCommand;
 import dev.muster.cli.launch.ServeCommand;
@@ -64,6 +65,7 @@ final class Commands {
     all.put("reconcile", () -> new ReconcileCommand());
 
     // Debug
+    all.put("audit", () -> new AuditCommand());
     all.put("tail", () -> new TailCommand());
 
     // Ledger

@@ -33,7 +33,7 @@ public final class AvroSerde<T extends SpecificRecord> implements Serde<T> {
     this.registry = registry;
   }
 
-  /** Learns this version's schema id now, so that a later outage cannot stop it from writing. */
+  /** Learns this version's schema id now, so that a later outage cannot stop its use. */
   public AvroSerde<T> prepare() {
     prefix();
     return this;
@@ -96,7 +96,9 @@ public final class AvroSerde<T extends SpecificRecord> implements Serde<T> {
   private byte[] prefix() {
     byte[] known = prefix;
     if (known == null) {
-      known = new SchemaId.Numbered(registry.idOf(subject, binary.schema())).bytes();
+      SchemaId.Numbered id = new SchemaId.Numbered(registry.idOf(subject, binary.schema()));
+      readers.put(id, binary.readerOf(binary.schema()));
+      known = id.bytes();
       prefix = known;
     }
     return known;

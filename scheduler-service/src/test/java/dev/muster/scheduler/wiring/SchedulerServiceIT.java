@@ -1,0 +1,231 @@
+package dev.muster.scheduler.wiring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.infra.EmbeddedKafka;
+import dev.muster.kit.ServiceSettings;
+import dev.muster.scheduler.Commands;
+import dev.muster.scheduler.audit.Audit;
+import dev.muster.schemas.admission.Ack;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Stop;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.Rejection;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.TaskRequest;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Namespace;
+import dev.muster.schemas.topics.Topic;
+import dev.muster.schemas.topics.TopicReader;
+import dev.muster.schemas.topics.TopicSetup;
+import io.micronaut.context.ApplicationContext;
+import io.micronaut.runtime.server.EmbeddedServer;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaBuilder;
+import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SchedulerServiceIT {
+  private static final HttpClient HTTP = HttpClient.newHttpClient();
+  private static final FlakyRegistry REGISTRY = new FlakyRegistry();
+
+  @TempDir static Path folder;
+  private static EmbeddedKafka kafka;
+  private static Connection connection;
+  private static Producer<String, byte[]> producer;
+  private static EmbeddedServer server;
+
+  @BeforeAll
+  static void start() throws Exception {
+    kafka = EmbeddedKafka.start(folder.resolve("kafka"), 0);
+    connection = connect(Namespace.DEFAULT);
+    new TopicSetup(connection).create();
+    producer = connection.producer();
+    startScheduler("state");
+  }
+
+  @AfterAll
+  static void stop() throws Exception {
+    server.getApplicationContext().close();
+    producer.close();
+    kafka.close();
+  }
+
+  @Test
+  void badRecordsBetweenGoodOnesAreRejectedOnceEachEvenAcrossARestart() throws Exception {
+    publish(Commands.request("before"));
+    List<Long> bad =
+        List.of(
+            publish(new byte[] {'{', '}'}),
+            publish((byte[]) null),
+            publish(new byte[] {0, 0, 0, 9, 9, 1}));
+    publish(Commands.request("after"));
+
+    assertThat(get("tasks/before/why").path("blocker").asText()).isEqualTo("NO_WORKER");
+    assertThat(get("tasks/after").at("/request/goal").asText()).isEqualTo("Do it.");
+    restart("state");
+    publish(Commands.request("later"));
+    get("tasks/later");
+    assertThat(committed(Topic.REJECTIONS)).map(Rejection::getOffset).isEqualTo(bad);
+  }
+
+  @Test
+  void registryOutageHoldsUpARequestButRejectsNothingAndDelaysNoCommand() throws Exception {
+    Schema older =
+        SchemaBuilder.record("TaskRequest")
+            .fields()
+            .requiredString("task_id")
+            .requiredString("agent")
+            .requiredString("goal")
+            .endRecord();
+    int id = REGISTRY.idOf("muster.requests-value", older);
+    REGISTRY.down = true;
+    long offset;
+    try {
+      offset = publish(HexFormat.of().parseHex("00%08x02770261026f".formatted(id)));
+      await().until(() -> REGISTRY.failedLookUps.get() >= 2);
+
+      operate("during-outage", new Stop(null, "some-run"));
+
+      assertThat(send("tasks/w").statusCode()).isEqualTo(404);
+    } finally {
+      REGISTRY.down = false;
+    }
+    assertThat(get("tasks/w").at("/request/goal").asText()).isEqualTo("o");
+    assertThat(committed(Topic.REJECTIONS)).map(Rejection::getOffset).doesNotContain(offset);
+  }
+
+  @Test
+  void stopOfALargeRunEndsEveryTaskOnceThoughTheStateIsRebuiltMeanwhile() throws Exception {
+    int tasks = 2_000;
+    for (int i = 0; i < tasks; i++) {
+      TaskRequest request = Commands.request("big-" + i);
+      request.setRunId("big");
+      producer.send(connection.record(Topic.REQUESTS, null, request));
+    }
+    await().until(() -> get("runs/big").path("tasks").asInt() == tasks);
+    JsonNode page = get("tasks?run=big&limit=1000");
+    assertThat(get("tasks?run=big&after=" + page.path("next").asText()).at("/tasks/0/task/task_id"))
+        .hasToString("\"big-1000\"");
+
+    operate("stop-big", new Stop(null, "big"));
+    restart("empty-state");
+
+    await().until(() -> get("runs/big").path("live").asInt() == 0);
+    assertThat(committed(Topic.REPORTS))
+        .filteredOn(report -> report.getRunId().equals("big"))
+        .allMatch(report -> report.getReason() == Reason.STOPPED)
+        .map(Report::getTaskId)
+        .hasSize(tasks)
+        .doesNotHaveDuplicates();
+    Audit.Result audit = Audit.run(connection);
+    assertThat(audit.difference()).isNull();
+    assertThat(audit.decisions()).isGreaterThan(2L * tasks);
+  }
+
+  @Test
+  void startUpNamesWhatIsWrongWithTopicsThatSomeoneElseCreated() throws Exception {
+    Connection other = connect(new Namespace("other"));
+    try (Admin admin = other.admin()) {
+      admin.createTopics(
+          List.of(new NewTopic("other.admission", Optional.of(2), Optional.empty())));
+      await().until(() -> admin.listTopics().names().get().contains("other.admission"));
+    }
+
+    assertThatThrownBy(new TopicSetup(other)::check)
+        .hasMessageContaining("other.requests is missing")
+        .hasMessageContaining("other.admission has 2 partitions")
+        .hasMessageContaining("other.admission has message.timestamp.type=CreateTime");
+    assertThat(new TopicSetup(connection).problems()).isEmpty();
+  }
+
+  private static Connection connect(Namespace namespace) {
+    return new Connection(
+        namespace, Map.of("bootstrap.servers", kafka.bootstrapServers()), REGISTRY);
+  }
+
+  private static void startScheduler(String state) {
+    server =
+        ApplicationContext.builder()
+            .deduceEnvironment(false)
+            .singletons(connection, ServiceSettings.local(folder.resolve(state)))
+            .properties(
+                Map.of(
+                    "muster.roles.scheduler",
+                    true,
+                    "micronaut.server.host",
+                    "127.0.0.1",
+                    "micronaut.server.port",
+                    -1))
+            .run(EmbeddedServer.class);
+  }
+
+  private static void restart(String state) {
+    server.getApplicationContext().close();
+    startScheduler(state);
+  }
+
+  private static void publish(TaskRequest request) throws Exception {
+    publish(connection.serde(Topic.REQUESTS).encode(request));
+  }
+
+  private static long publish(byte @Nullable [] value) throws Exception {
+    return producer.send(new ProducerRecord<>("muster.requests", value)).get().offset();
+  }
+
+  private static void operate(String id, Object body) {
+    producer.send(connection.record(Topic.CONTROL, id, new Command(id, "tester", body)));
+    Predicate<Object> answers = each -> each instanceof Ack ack && id.equals(ack.getCommandId());
+    await()
+        .until(() -> committed(Topic.DECISIONS).stream().anyMatch(e -> answers.test(e.getBody())));
+  }
+
+  private static <V extends SpecificRecord> List<V> committed(Topic<V> topic) {
+    List<V> values = new ArrayList<>();
+    try (var reader = new TopicReader(connection, topic)) {
+      reader.seek(0);
+      while (!reader.isCaughtUp()) {
+        reader.poll(Duration.ofMillis(50)).forEach(r -> values.add(connection.decode(topic, r)));
+      }
+    }
+    return values;
+  }
+
+  private static JsonNode get(String path) {
+    return PlainJson.parse(await().until(() -> send(path), r -> r.statusCode() == 200).body());
+  }
+
+  private static HttpResponse<String> send(String path) throws Exception {
+    URI uri = URI.create("http://127.0.0.1:" + server.getPort() + "/api/v1/" + path);
+    return HTTP.send(HttpRequest.newBuilder(uri).build(), HttpResponse.BodyHandlers.ofString());
+  }
+
+  private static ConditionFactory await() {
+    return Awaitility.await().pollDelay(Duration.ZERO).atMost(Duration.ofMinutes(2));
+  }
+}
