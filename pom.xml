@@ -24,6 +24,7 @@
     <module>scheduler-service</module>
     <module>journal-projector</module>
     <module>ledger-projector</module>
+    <module>memory-indexer</module>
     <module>client</module>
     <module>agent-api</module>
     <module>agent-worker</module>

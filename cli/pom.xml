@@ -40,6 +40,10 @@
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
+      <artifactId>memory-indexer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
       <artifactId>gateway</artifactId>
     </dependency>
     <dependency>

@@ -6,6 +6,7 @@ import dev.muster.cli.launch.RunCommand;
 import dev.muster.cli.launch.ServeCommand;
 import dev.muster.cli.launch.WorkerCommand;
 import dev.muster.cli.ledger.LedgerCommands;
+import dev.muster.cli.memory.MemoryCommands;
 import dev.muster.cli.operate.ApprovalsCommand;
 import dev.muster.cli.operate.ApproveCommand;
 import dev.muster.cli.operate.DenyCommand;
@@ -72,6 +73,7 @@ final class Commands {
     all.put("ledger", () -> new LedgerCommands());
 
     // Memory
+    all.put("memory", () -> new MemoryCommands());
 
     return all;
   }

@@ -36,6 +36,7 @@ public final class ConfigFile {
           "agents",
           "plugins",
           "worker",
+          "memory",
           "kafka",
           "schema_registry");
   private static final Pattern VARIABLE = Pattern.compile("\\$(\\$?)\\{([^}]*)}");

@@ -52,6 +52,7 @@ public final class DevCommand implements Callable<Integer> {
 
     try (var lifetime = new Lifetime(() -> output.note("Stopping."))) {
       LocalStack.occupy(data, lifetime);
+      MemorySection.apply(project, data);
       WorkerSettings worker =
           project == null || noWorker ? null : lifetime.add(WorkerSettings.of(project));
       output.status("Starting Kafka");

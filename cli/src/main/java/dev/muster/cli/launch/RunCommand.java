@@ -49,6 +49,7 @@ public final class RunCommand implements Callable<Integer> {
     try (var lifetime =
         new Lifetime(() -> output.note("Stopping. The same command carries on from here."))) {
       LocalStack.occupy(data, lifetime);
+      MemorySection.apply(project, data);
       WorkerSettings worker = lifetime.add(WorkerSettings.of(project));
       tasks.requests().forEach(request -> requireAgent(request, worker.agents(), configFile));
       output.status("Starting Kafka");

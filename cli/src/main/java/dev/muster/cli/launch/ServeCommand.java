@@ -9,6 +9,7 @@ import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.TopicSetup;
 import dev.muster.worker.config.ClusterConfig;
 import dev.muster.worker.config.ConfigFile;
+import dev.muster.worker.config.ConfigNode;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -40,7 +41,7 @@ public final class ServeCommand implements Callable<Integer> {
   @Option(
       names = "--config",
       paramLabel = "FILE",
-      description = "A muster.yaml, for its kafka and schema_registry sections.")
+      description = "A muster.yaml, for its kafka, schema_registry and memory sections.")
   private @Nullable Path config;
 
   @Option(
@@ -80,8 +81,9 @@ public final class ServeCommand implements Callable<Integer> {
       throw CliException.badInput("--standbys cannot be negative.");
     }
     boolean createTopics = !onlyCheckTopics;
-    if (config != null) {
-      ClusterConfig file = ClusterConfig.read(ConfigFile.read(config));
+    ConfigNode project = config == null ? null : ConfigFile.read(config);
+    if (project != null) {
+      ClusterConfig file = ClusterConfig.read(project);
       cluster.fillFrom(file);
       createTopics &= file.createTopics();
     }
@@ -89,6 +91,7 @@ public final class ServeCommand implements Callable<Integer> {
     var data = new DataFolder(folder);
     try (var lifetime = new Lifetime(() -> output.note("Stopping."))) {
       LocalStack.occupy(data, lifetime);
+      MemorySection.apply(roles.contains(Role.MEMORY) ? project : null, data);
       Endpoint http = listen.endpoint();
       if (createTopics) {
         new TopicSetup(connection).create();

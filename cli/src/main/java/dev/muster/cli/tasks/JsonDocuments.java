@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Reads one JSON object, an array of them, or one after another as JSON Lines has them. */
-final class JsonDocuments {
+public final class JsonDocuments {
   private static final ObjectReader JSON =
       PlainJson.mapper()
           .reader()
@@ -26,7 +26,7 @@ final class JsonDocuments {
 
   private JsonDocuments() {}
 
-  static List<Document> read(String text) throws IOException {
+  public static List<Document> read(String text) throws IOException {
     List<Document> documents = new ArrayList<>();
     try (JsonParser values = JSON.createParser(text);
         JsonParser keys = JSON.createParser(text)) {

@@ -154,9 +154,10 @@ public final class TaskFile {
         || (!name.matches("(?is).*\\.ya?ml") && text.stripLeading().matches("(?s)[\\[{].*"));
   }
 
-  private static String textOf(Path file) throws IOException {
+  /** The text of a file or of stdin, in whichever Unicode encoding it was saved. */
+  public static String textOf(Path file) throws IOException {
     if (Files.isDirectory(file)) {
-      throw CliException.badInput(file + " is a folder; name a task file.");
+      throw CliException.badInput(file + " is a folder; name a file.");
     }
     byte[] bytes;
     try (InputStream in = isStdin(file) ? System.in : Files.newInputStream(file)) {

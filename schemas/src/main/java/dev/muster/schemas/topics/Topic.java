@@ -13,6 +13,8 @@ import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.ledger.LedgerChange;
 import dev.muster.schemas.ledger.LedgerCommand;
+import dev.muster.schemas.memory.MemoryChange;
+import dev.muster.schemas.memory.MemoryCommand;
 import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Rejection;
 import dev.muster.schemas.task.Report;
@@ -66,6 +68,11 @@ public final class Topic<V extends SpecificRecord> {
       add("ledger-commands", LedgerCommand.class, BROKER_TIME, KEPT);
   public static final Topic<LedgerChange> LEDGER_CHANGES =
       add("ledger-changes", LedgerChange.class, PUBLIC, KEPT);
+  // Neither is kept: what a person has had forgotten must leave them too.
+  public static final Topic<MemoryCommand> MEMORY_COMMANDS =
+      add("memory-commands", MemoryCommand.class, BROKER_TIME);
+  public static final Topic<MemoryChange> MEMORY_CHANGES =
+      add("memory-changes", MemoryChange.class);
 
   private final String name;
   private final Class<V> type;

@@ -61,7 +61,12 @@ public record Projection<C extends SpecificRecord>(
                 // A key that a batch writes many times reaches RocksDB and the changelog once.
                 .withCachingEnabled()
                 .withLoggingEnabled(
-                    Map.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "" + Limits.RECORD_BYTES)),
+                    Map.of(
+                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                        "" + Limits.RECORD_BYTES,
+                        // Or a quiet changelog would keep deleted values for ever.
+                        TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG,
+                        "" + Topic.RETENTION.toMillis())),
             "projector")
         .addSink("output", topics, Serdes.String().serializer(), values, partitions, "projector");
   }

@@ -1,0 +1,98 @@
+package dev.muster.cli.memory;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.output.CliException;
+import dev.muster.cli.output.Exit;
+import dev.muster.cli.output.Table;
+import dev.muster.cli.stack.Api;
+import dev.muster.cli.stack.Stack;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.memory.Hit;
+import dev.muster.schemas.memory.RecallRequest;
+import dev.muster.schemas.memory.Recalled;
+import dev.muster.schemas.memory.Scope;
+import dev.muster.schemas.request.MemoryCheck;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "recall", description = "Search a user's active memories, as an agent does.")
+final class RecallCommand extends UserCommand {
+  @Parameters(paramLabel = "QUERY", arity = "0..1", description = "What to look for.")
+  private @Nullable String query;
+
+  @Option(names = "--queries", paramLabel = "FILE", description = "JSON Lines of query and user.")
+  private @Nullable Path queries;
+
+  @Option(names = "--top", paramLabel = "K", description = "How many to return (default: 10).")
+  private int top = 10;
+
+  @Option(names = "--tokens", paramLabel = "N", description = "The most tokens they may take.")
+  private @Nullable Integer tokens;
+
+  @Option(
+      names = "--scope",
+      converter = ScopeText.class,
+      description = "A scope to search besides the user's own: " + ScopeText.FORMS + ".")
+  private List<Scope> scopes = new ArrayList<>();
+
+  @Option(names = "--legs", description = "both (the default), lexical or semantic.")
+  private String legs = "both";
+
+  @Override
+  protected int run(Stack stack) throws IOException {
+    if ((query == null) == (queries == null)) {
+      throw CliException.badInput("Give either a query or --queries FILE.");
+    }
+    List<RecallRequest> requests =
+        queries == null
+            ? List.of(request(Api.body().put("query", query)))
+            : JsonLines.read(queries, (fields, line) -> request(fields.retain("query", "user")));
+    Set<String> notes = new HashSet<>();
+    for (RecallRequest request : requests) {
+      JsonNode reply = stack.api().post("memory/recall", PlainJson.toTree(request));
+      Recalled recalled = PlainJson.fromReply(reply, Recalled.class);
+      if (!recalled.getNote().isEmpty() && notes.add(recalled.getNote())) {
+        output.note("Incomplete: " + recalled.getNote());
+      }
+      output.json(reply);
+      if (output.isTerminal() && queries == null) {
+        show(recalled);
+      } else {
+        output.line(reply.toString());
+      }
+    }
+    return Exit.OK;
+  }
+
+  private RecallRequest request(ObjectNode fields) {
+    fields.putIfAbsent("user", fields.textNode(user()));
+    fields.put("top", top).put("tokens", tokens).put("legs", legs);
+    RecallRequest request = PlainJson.fromTree(fields, RecallRequest.class);
+    request.setScopes(scopes);
+    MemoryCheck.check(request);
+    return request;
+  }
+
+  private void show(Recalled recalled) {
+    var table = new Table("ID", "VERSION", "FLAG", "TEXT");
+    for (Hit hit : recalled.getHits()) {
+      String flag = hit.getEvidenceRetracted() ? "evidence retracted" : "";
+      table.row(
+          hit.getId(),
+          String.valueOf(hit.getVersion()),
+          hit.getConflict() ? "conflict" : flag,
+          hit.getText());
+    }
+    output.table(table, "Nothing is recalled.");
+    output.line("Trace: " + recalled.getTraceId());
+  }
+}

@@ -1,0 +1,63 @@
+package dev.muster.cli.memory;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.output.CliException;
+import dev.muster.cli.output.Exit;
+import dev.muster.cli.output.Words;
+import dev.muster.cli.stack.Api;
+import dev.muster.cli.stack.Stack;
+import dev.muster.cli.stack.StackCommand;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.memory.Effect;
+import dev.muster.schemas.memory.MemoryReceipt;
+import dev.muster.schemas.memory.MemoryResult;
+import dev.muster.schemas.memory.MemoryState;
+import dev.muster.schemas.request.MemoryCheck;
+import java.util.List;
+import java.util.Objects;
+import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** A command about one user's memory. */
+abstract class UserCommand extends StackCommand {
+  @Option(
+      names = "--user",
+      paramLabel = "USER",
+      description = "Whose memory (default: the user of tasks that name none).")
+  @Nullable String namedUser;
+
+  final String user() {
+    return Objects.requireNonNullElse(namedUser, MemoryCheck.DEFAULT_USER);
+  }
+
+  final String route(String name) {
+    return Api.with("memory/" + name, "user", user());
+  }
+
+  static List<MemoryResult> send(Stack stack, String user, SpecificRecord action) {
+    ObjectNode typed = Api.body().put("type", action.getSchema().getName());
+    typed.setAll((ObjectNode) PlainJson.toTree(action));
+    JsonNode receipt =
+        stack.api().post("memory/commands", Api.body().put("user", user).set("action", typed));
+    return PlainJson.fromReply(receipt, MemoryReceipt.class).getResults();
+  }
+
+  /** Sends one action and prints what it did. */
+  final int carryOut(Stack stack, SpecificRecord action) {
+    MemoryResult result = send(stack, user(), action).getFirst();
+    if (result.getEffect() == Effect.REFUSED) {
+      throw CliException.badInput("Refused: " + result.getMessage() + ".");
+    }
+    output.json(PlainJson.toTree(result));
+    MemoryState state = result.getState();
+    String what =
+        state == null
+            ? ""
+            : "%s (version %d) is %s: "
+                .formatted(result.getId(), result.getVersion(), Words.plain(state));
+    output.line(what + result.getMessage());
+    return Exit.OK;
+  }
+}

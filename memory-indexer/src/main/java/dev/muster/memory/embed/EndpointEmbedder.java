@@ -1,0 +1,94 @@
+package dev.muster.memory.embed;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.json.PlainJson;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Any server that answers OpenAI's embeddings call. */
+final class EndpointEmbedder implements Embedder {
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private final URI endpoint;
+  private final String name;
+  private final @Nullable String apiKey;
+  private final Duration timeout;
+
+  EndpointEmbedder(URI endpoint, String name, @Nullable String apiKey, Duration timeout) {
+    this.endpoint = endpoint;
+    this.name = name;
+    this.apiKey = apiKey;
+    this.timeout = timeout;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public List<float[]> embed(List<String> texts) throws IOException {
+    HttpResponse<byte[]> response = post(Map.of("model", name, "input", texts));
+    if (response.statusCode() != 200) {
+      // The body is left out: some servers quote the key that they refuse.
+      throw new IOException(endpoint + " answered with status " + response.statusCode());
+    }
+    JsonNode data = PlainJson.mapper().readTree(response.body()).path("data");
+    float[][] vectors = new float[texts.size()][];
+    for (int i = 0; i < data.size(); i++) {
+      int index = data.path(i).path("index").asInt(i);
+      if (index >= 0 && index < vectors.length && data.path(i).path("embedding").isArray()) {
+        vectors[index] =
+            PlainJson.mapper().treeToValue(data.get(i).get("embedding"), float[].class);
+      }
+    }
+    if (Arrays.asList(vectors).contains(null)) {
+      throw new IOException(endpoint + " did not answer with one embedding per text");
+    }
+    return List.of(vectors);
+  }
+
+  @Override
+  public void close() {
+    http.shutdownNow();
+  }
+
+  private HttpResponse<byte[]> post(Map<String, Object> body) throws IOException {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(endpoint)
+            .header("Content-Type", "application/json")
+            .POST(
+                HttpRequest.BodyPublishers.ofByteArray(PlainJson.mapper().writeValueAsBytes(body)));
+    if (apiKey != null) {
+      request.header("Authorization", "Bearer " + apiKey);
+    }
+    // A request's own timeout ends with the headers, and would miss a body that stalls.
+    Future<HttpResponse<byte[]>> reply =
+        http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofByteArray());
+    try {
+      return reply.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException e) {
+      throw new IOException(endpoint + " cannot be reached", e);
+    } catch (TimeoutException e) {
+      throw new IOException(endpoint + " did not answer in time", e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while waiting for " + endpoint);
+    } finally {
+      reply.cancel(true);
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package dev.muster.memory.govern;
+
+import dev.muster.memory.text.Relation;
+import dev.muster.schemas.memory.ChoreKind;
+import dev.muster.schemas.memory.Memory;
+import dev.muster.schemas.memory.MemoryState;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Makes a memory active, and settles what that means for those it bears on. */
+final class Activation {
+  private static final Duration MERGE_DELAY = Duration.ofMinutes(1);
+
+  private Activation() {}
+
+  /** The active memory that contradicts this one and outranks it. */
+  static Optional<Memory> overruledBy(Edit edit, Memory memory) {
+    return Peers.bearingOn(edit.shelf, memory, memory.getScope(), edit.now).stream()
+        .filter(peer -> peer.relation() == Relation.CONTRADICTS)
+        .map(Peers.Peer::memory)
+        .filter(other -> Standing.priority(other) > Standing.priority(memory))
+        .findFirst();
+  }
+
+  /** Saves the memory as active. No memory that contradicts it may outrank it. */
+  static void activate(Edit edit, Memory memory, String reason) {
+    List<String> notes = new ArrayList<>(List.of(reason));
+    List<String> rivals = new ArrayList<>();
+    for (Peers.Peer peer : Peers.bearingOn(edit.shelf, memory, memory.getScope(), edit.now)) {
+      // Retiring one peer can change the next, when the two were in conflict.
+      Memory other = edit.find(peer.memory().getId());
+      if (peer.relation() == Relation.RESTATES) {
+        edit.schedule(ChoreKind.CHECK_MEMORY, memory.getId(), edit.now.plus(MERGE_DELAY));
+      } else if (peer.relation() == Relation.CONTRADICTS && overrules(memory, other)) {
+        memory.setVersion(Math.max(memory.getVersion(), other.getVersion() + 1));
+        edit.supersede(other, memory, "contradicted by " + memory.getId());
+        notes.add("replaces " + other.getId() + ", which it contradicts");
+      } else {
+        other.setConflictsWith(Lists.withLatest(other.getConflictsWith(), memory.getId()));
+        edit.save(other, "may conflict with " + memory.getId());
+        rivals.add(other.getId());
+      }
+    }
+    if (!rivals.isEmpty()) {
+      notes.add("may conflict with " + String.join(", ", rivals));
+    }
+    memory.setState(MemoryState.ACTIVE);
+    memory.setReplacedBy(null);
+    memory.setConflictsWith(rivals);
+    edit.save(memory, String.join("; ", notes));
+  }
+
+  /** A person may change their mind. Between two results, being later proves nothing. */
+  private static boolean overrules(Memory newer, Memory older) {
+    return Standing.isPersonal(newer) || Standing.priority(newer) > Standing.priority(older);
+  }
+}

@@ -1,0 +1,183 @@
+package dev.muster.memory.recall;
+
+import dev.muster.memory.govern.Peers;
+import dev.muster.memory.govern.Scopes;
+import dev.muster.memory.search.Search;
+import dev.muster.memory.store.Shelf;
+import dev.muster.memory.text.Relation;
+import dev.muster.schemas.common.Secrets;
+import dev.muster.schemas.memory.Fate;
+import dev.muster.schemas.memory.Hit;
+import dev.muster.schemas.memory.Memory;
+import dev.muster.schemas.memory.MemoryState;
+import dev.muster.schemas.memory.RecallRequest;
+import dev.muster.schemas.memory.RecallTrace;
+import dev.muster.schemas.memory.Recalled;
+import dev.muster.schemas.memory.Scope;
+import dev.muster.schemas.memory.TracedCandidate;
+import dev.muster.schemas.request.MemoryCheck;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** One recall. The searches only nominate; the master records decide what may be returned. */
+public final class Recall {
+  /** The answer, and how it came about. */
+  public record Answer(Recalled recalled, RecallTrace trace) {}
+
+  // Use can break a near tie and no more, so that a memory is not recalled for having been
+  // recalled.
+  private static final double MOST_FOR_USE = 0.03;
+  private static final double FOR_NARROWER_SCOPE = 0.02;
+  private static final double DEMOTED = 0.5;
+  private static final int TOKENS_AROUND_A_HIT = 16;
+  private static final int RUNNERS_UP_TRACED = 20;
+
+  private final Shelf shelf;
+  private final RecallRequest request;
+  private final List<Scope> scopes;
+  private final Instant now;
+  private final Map<String, TracedCandidate> candidates = new LinkedHashMap<>();
+  private final Map<String, Memory> usable = new HashMap<>();
+  private final List<Hit> hits = new ArrayList<>();
+  private long tokensLeft;
+
+  private Recall(Shelf shelf, RecallRequest request, Instant now) {
+    this.shelf = shelf;
+    this.request = request;
+    this.scopes = Scopes.withUser(request.getScopes());
+    this.now = now;
+    Integer tokens = request.getTokens();
+    this.tokensLeft = tokens == null ? Long.MAX_VALUE : tokens;
+  }
+
+  /** Answers a request that {@link MemoryCheck} has passed, from the shelf of its user. */
+  public static Answer run(
+      Shelf shelf, Search search, RecallRequest request, String traceId, Instant now) {
+    return new Recall(shelf, request, now).answer(search, traceId);
+  }
+
+  private Answer answer(Search search, String traceId) {
+    // The query goes to an embedding server and into the trace.
+    String query = Secrets.redact(request.getQuery());
+    Search.Found found = search.find(shelf, scopes, query, request.getLegs());
+    Fusion.of(found, query).forEach(this::check);
+    for (TracedCandidate candidate : bestFirst()) {
+      if (hits.size() < request.getTop()) {
+        offer(candidate);
+      }
+    }
+    List<TracedCandidate> traced = new ArrayList<>();
+    int passedOver = 0;
+    for (TracedCandidate candidate : bestFirst()) {
+      if (candidate.getFate() != Fate.BELOW_CUT || passedOver++ < RUNNERS_UP_TRACED) {
+        traced.add(candidate);
+      }
+    }
+    return new Answer(
+        new Recalled(hits, traceId, found.note()),
+        RecallTrace.newBuilder()
+            .setId(traceId)
+            .setQuery(query)
+            .setTaskId(request.getTaskId())
+            .setScopes(scopes)
+            .setModel(found.model())
+            .setNote(found.note())
+            .setCandidates(traced)
+            .setAt(now)
+            .build());
+  }
+
+  private void check(TracedCandidate candidate) {
+    candidates.put(candidate.getId(), candidate);
+    Memory memory = shelf.memory(candidate.getId());
+    if (memory == null) {
+      candidate.setFate(Fate.MISSING);
+      return;
+    }
+    candidate.setVersion(memory.getVersion());
+    if (!scopes.contains(memory.getScope())) {
+      candidate.setFate(Fate.OUT_OF_SCOPE);
+    } else if (memory.getState() != MemoryState.ACTIVE) {
+      candidate.setFate(Fate.INACTIVE);
+    } else if (Scopes.hasExpired(memory, now)) {
+      candidate.setFate(Fate.EXPIRED);
+    } else {
+      usable.put(memory.getId(), memory);
+      candidate.setScore(candidate.getScore() * weight(memory));
+    }
+  }
+
+  private void offer(TracedCandidate candidate) {
+    Memory memory = usable.get(candidate.getId());
+    if (memory == null || candidate.getFate() != Fate.BELOW_CUT) {
+      return;
+    }
+    List<Peers.Peer> narrower = narrowerThan(memory);
+    for (Peers.Peer peer : narrower) {
+      if (peer.relation() != Relation.MAY_CONTRADICT) {
+        candidate.setFate(Fate.OVERRIDDEN);
+        // The narrower memory takes this place, whether or not the searches found it.
+        String id = peer.memory().getId();
+        if (!candidates.containsKey(id)) {
+          TracedCandidate standIn = Fusion.candidate(id);
+          standIn.setScore(candidate.getScore());
+          check(standIn);
+        }
+        offer(candidates.getOrDefault(id, candidate));
+        return;
+      }
+    }
+    // Three bytes of UTF-8 are one ideograph, or somewhat less than a token of English.
+    int tokens = memory.getText().getBytes(StandardCharsets.UTF_8).length / 3 + TOKENS_AROUND_A_HIT;
+    if (tokens > tokensLeft) {
+      candidate.setFate(Fate.OVER_BUDGET);
+      return;
+    }
+    tokensLeft -= tokens;
+    candidate.setFate(Fate.INJECTED);
+    hits.add(hit(memory, !narrower.isEmpty() || hasLiveRival(memory)));
+  }
+
+  private List<Peers.Peer> narrowerThan(Memory memory) {
+    return scopes.stream()
+        .filter(scope -> scope.getLevel().compareTo(memory.getScope().getLevel()) < 0)
+        .flatMap(scope -> Peers.bearingOn(shelf, memory, scope, now).stream())
+        .toList();
+  }
+
+  private boolean hasLiveRival(Memory memory) {
+    return memory.getConflictsWith().stream()
+        .map(shelf::memory)
+        .anyMatch(rival -> rival != null && Scopes.isLive(rival, now));
+  }
+
+  private List<TracedCandidate> bestFirst() {
+    return candidates.values().stream()
+        .sorted(Comparator.comparingDouble(TracedCandidate::getScore).reversed())
+        .toList();
+  }
+
+  private static double weight(Memory memory) {
+    double net = memory.getAdopted() - memory.getCorrected();
+    double use = MOST_FOR_USE * net / (memory.getAdopted() + memory.getCorrected() + 2);
+    double scope = memory.getScope().equals(Scopes.user()) ? 0 : FOR_NARROWER_SCOPE;
+    return (1 + use + scope) * (memory.getDemoted() ? DEMOTED : 1);
+  }
+
+  private static Hit hit(Memory memory, boolean conflict) {
+    List<String> evidence = memory.getEvidence();
+    return new Hit(
+        memory.getId(),
+        memory.getText(),
+        memory.getVersion(),
+        conflict,
+        memory.getEvidenceRetracted(),
+        List.copyOf(evidence.subList(0, Math.min(evidence.size(), 2))));
+  }
+}

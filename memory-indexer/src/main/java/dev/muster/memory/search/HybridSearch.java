@@ -1,0 +1,134 @@
+package dev.muster.memory.search;
+
+import dev.muster.memory.embed.Encoder;
+import dev.muster.memory.store.Shelf;
+import dev.muster.schemas.memory.IndexStatus;
+import dev.muster.schemas.memory.Legs;
+import dev.muster.schemas.memory.Scope;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Searches by words and by meaning, side by side. Words are indexed before each search, so a change
+ * is found as soon as it is committed; vectors follow on their own thread, and may lag or be
+ * absent.
+ */
+public final class HybridSearch implements Search, Closeable {
+  /** How many memories each search hands over. */
+  public static final int DEPTH = 100;
+
+  private record Meaning(List<Ranked> found, String model, String note) {}
+
+  private final Indexes indexes;
+  private final @Nullable Encoder encoder;
+  private final Indexer indexer;
+  private final ExecutorService queries =
+      Executors.newCachedThreadPool(
+          Thread.ofPlatform().name("memory-query-", 0).daemon().factory());
+
+  /** {@code shelves} gives a user's committed master records. */
+  public HybridSearch(Path folder, Function<String, Shelf> shelves, @Nullable Encoder encoder) {
+    this.indexes = new Indexes(folder);
+    this.encoder = encoder;
+    this.indexer = new Indexer(shelves, indexes, encoder);
+  }
+
+  /** Says that a user's memories are changing. It is safe to call on a stream thread. */
+  public void changed(String user, long sequence) {
+    indexer.wake(user, sequence);
+  }
+
+  @Override
+  public Found find(Shelf shelf, List<Scope> scopes, String query, Legs legs) {
+    if (shelf.sequence() == 0) {
+      return new Found(List.of(), List.of(), 0, "", "");
+    }
+    Encoder model = legs == Legs.LEXICAL ? null : encoder;
+    double legible = model == null ? 0 : model.reads(query);
+    CompletableFuture<Meaning> byMeaning =
+        model == null || legible == 0
+            ? CompletableFuture.completedFuture(new Meaning(List.of(), "", ""))
+            : CompletableFuture.supplyAsync(() -> byMeaning(model, shelf, scopes, query), queries);
+    List<Ranked> byWords = legs == Legs.SEMANTIC ? List.of() : byWords(shelf, scopes, query);
+    Meaning meaning = byMeaning.join();
+    return new Found(byWords, meaning.found(), legible, meaning.model(), meaning.note());
+  }
+
+  /** Indexes the user's words, and tells how far their vectors are. */
+  public IndexStatus status(Shelf shelf) {
+    var status = IndexStatus.newBuilder().setUser(shelf.user());
+    if (shelf.sequence() == 0) {
+      return status.build();
+    }
+    try {
+      indexes.lexical().catchUp(shelf);
+      if (encoder != null) {
+        VectorIndex vectors = indexes.vectors(encoder);
+        boolean busy = indexer.isBusyWith(shelf.user());
+        status.setPending(Math.max(pending(vectors, shelf), busy ? 1 : 0));
+        status.setModel(vectors.model()).setProblem(indexer.problem(shelf.user()));
+      }
+      return status.build();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (encoder != null) {
+      encoder.close();
+    }
+    indexer.close();
+    queries.close();
+    indexes.close();
+  }
+
+  private List<Ranked> byWords(Shelf shelf, List<Scope> scopes, String query) {
+    try {
+      LexicalIndex lexical = indexes.lexical();
+      lexical.catchUp(shelf);
+      return lexical.search(shelf.user(), scopes, query, DEPTH);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private Meaning byMeaning(Encoder model, Shelf shelf, List<Scope> scopes, String query) {
+    // While the embedder is known to be down, a recall does not wait to find that out again.
+    String problem = indexer.problem(shelf.user());
+    try {
+      VectorIndex vectors = indexes.vectors(model);
+      long pending = pending(vectors, shelf);
+      if (problem.isEmpty()) {
+        List<Ranked> found = vectors.search(shelf.user(), scopes, query, DEPTH);
+        String note = pending == 0 ? "" : "up to " + pending + " memories have no vector yet";
+        return new Meaning(found, vectors.model(), note);
+      }
+    } catch (IOException | IllegalArgumentException e) {
+      problem = String.valueOf(e.getMessage());
+    }
+    // The indexer finds out whether the model is down or has changed.
+    indexer.wake(shelf.user(), shelf.sequence());
+    return new Meaning(List.of(), "", "searched by words only: " + problem);
+  }
+
+  private long pending(VectorIndex vectors, Shelf shelf) throws IOException {
+    long pending = vectors.behind(shelf);
+    if (pending > 0) {
+      indexer.wake(shelf.user(), shelf.sequence());
+    } else {
+      // The last page counts as read a moment before the indexer makes it visible.
+      vectors.refresh();
+    }
+    return pending;
+  }
+}

@@ -1,0 +1,156 @@
+package dev.muster.memory.search;
+
+import dev.muster.memory.embed.Encoder;
+import dev.muster.memory.embed.ModelMark;
+import dev.muster.memory.embed.Vectors;
+import dev.muster.memory.store.Shelf;
+import dev.muster.schemas.memory.Scope;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.lucene.document.Field;
+import org.apache.lucene.document.KnnFloatVectorField;
+import org.apache.lucene.document.StringField;
+import org.apache.lucene.index.FloatVectorValues;
+import org.apache.lucene.index.IndexReader;
+import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.PostingsEnum;
+import org.apache.lucene.index.Term;
+import org.apache.lucene.index.VectorSimilarityFunction;
+import org.apache.lucene.search.BooleanClause.Occur;
+import org.apache.lucene.search.BooleanQuery;
+import org.apache.lucene.search.DocIdSetIterator;
+import org.apache.lucene.search.KnnFloatVectorQuery;
+import org.apache.lucene.search.Query;
+import org.apache.lucene.search.TermQuery;
+import org.apache.lucene.util.VectorUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Search by meaning: an HNSW graph over the vectors of one model. */
+final class VectorIndex implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(VectorIndex.class);
+  private static final String VECTOR = "vector";
+  private static final String MODEL = "model";
+  private static final int FEWEST_TO_CENTRE = 100;
+  private static final int CENTRE_SAMPLE = 256;
+
+  private final UserIndex index;
+  private final Encoder encoder;
+  private volatile ModelMark model;
+
+  VectorIndex(Path folder, Encoder encoder) throws IOException {
+    this.index = new UserIndex(folder);
+    this.encoder = encoder;
+    this.model = ModelMark.fromLabel(index.label());
+  }
+
+  /** The model of the stored vectors; empty before any has answered. */
+  String model() {
+    return model.id();
+  }
+
+  long behind(Shelf shelf) throws IOException {
+    return index.behind(shelf);
+  }
+
+  /** Drops every vector if another model answers now, and says whether it did. */
+  boolean adoptModel() throws IOException {
+    ModelMark current = encoder.mark();
+    if (current.matches(model)) {
+      return false;
+    }
+    if (!model.id().isEmpty()) {
+      LOG.info("The embedding model changed from {} to {}; rebuilding", model.id(), current.id());
+    }
+    index.reset(current.label());
+    model = current;
+    return true;
+  }
+
+  void follow(Shelf shelf, int limit) throws IOException {
+    index.follow(
+        shelf,
+        limit,
+        page ->
+            encoder.memories(page, model).stream()
+                .map(vector -> vector.map(this::fields).orElse(List.of()))
+                .toList());
+  }
+
+  void refresh() throws IOException {
+    index.refresh();
+  }
+
+  void settle() throws IOException {
+    index.settle();
+  }
+
+  List<Ranked> search(String user, List<Scope> scopes, String text, int count) throws IOException {
+    ModelMark expected = model;
+    float[] vector = encoder.query(text, expected);
+    Query filter =
+        new BooleanQuery.Builder()
+            .add(UserIndex.within(user, scopes), Occur.FILTER)
+            .add(new TermQuery(new Term(MODEL, expected.id())), Occur.FILTER)
+            .build();
+    return index.read(
+        searcher -> {
+          float[] target = distinctive(vector, searcher.getIndexReader(), user);
+          var nearest = new KnnFloatVectorQuery(VECTOR, target, count, filter);
+          return UserIndex.top(searcher, nearest, count);
+        });
+  }
+
+  @Override
+  public void close() throws IOException {
+    index.close();
+  }
+
+  private List<Field> fields(float[] vector) {
+    return List.of(
+        new KnnFloatVectorField(VECTOR, vector, VectorSimilarityFunction.DOT_PRODUCT),
+        new StringField(MODEL, model.id(), Field.Store.NO));
+  }
+
+  /**
+   * Takes out of a query the direction that all of a user's memories share, such as their name,
+   * which tells none of them apart. Among a few memories that direction is their meaning.
+   */
+  private static float[] distinctive(float[] query, IndexReader reader, String user)
+      throws IOException {
+    var owned = new Term(UserIndex.USER, UserIndex.tag(user));
+    int count = reader.docFreq(owned);
+    if (count < FEWEST_TO_CENTRE) {
+      return query;
+    }
+    float[] centre = sumOfEvery(Math.ceilDiv(count, CENTRE_SAMPLE), owned, reader, query.length);
+    float share = VectorUtil.dotProduct(query, centre) / VectorUtil.dotProduct(centre, centre);
+    float[] rest = Vectors.plus(query, -share, centre);
+    // Nothing is left of a query that is the centre, as when all the memories say the same.
+    return Float.isFinite(share) && VectorUtil.dotProduct(rest, rest) > 1e-4
+        ? Vectors.unit(rest)
+        : query;
+  }
+
+  private static float[] sumOfEvery(int stride, Term owned, IndexReader reader, int dimensions)
+      throws IOException {
+    float[] sum = new float[dimensions];
+    int seen = 0;
+    for (LeafReaderContext leaf : reader.leaves()) {
+      PostingsEnum docs = leaf.reader().postings(owned, PostingsEnum.NONE);
+      FloatVectorValues vectors = leaf.reader().getFloatVectorValues(VECTOR);
+      if (docs == null || vectors == null) {
+        continue;
+      }
+      var position = vectors.iterator();
+      while (docs.nextDoc() != DocIdSetIterator.NO_MORE_DOCS) {
+        if (seen++ % stride == 0 && position.advance(docs.docID()) == docs.docID()) {
+          VectorUtil.add(sum, vectors.vectorValue(position.index()));
+        }
+      }
+    }
+    return sum;
+  }
+}

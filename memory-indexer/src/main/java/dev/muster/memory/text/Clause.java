@@ -1,0 +1,119 @@
+package dev.muster.memory.text;
+
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One assertion, reduced to what conflicts are found by.
+ *
+ * @param terms its topic, in order, without the words that take a side
+ * @param negative whether it speaks against that topic
+ * @param doubtful whether it is hedged or conditional, so that it can overrule nothing
+ * @param changes whether it says that something is different now
+ * @param adds whether it says that it holds beside something else
+ * @param chooses whether it picks one thing of a kind
+ * @param compares whether the order of its terms is the point
+ * @param permits whether it allows something, which is less than asking for it
+ * @param slot its subject and value, when it has that shape
+ */
+record Clause(
+    List<String> terms,
+    boolean negative,
+    boolean doubtful,
+    boolean changes,
+    boolean adds,
+    boolean chooses,
+    boolean compares,
+    boolean permits,
+    @Nullable Slot slot) {
+
+  /** How many values a subject has at a time. */
+  enum Values {
+    ONE,
+    USUALLY_ONE,
+    MANY,
+    UNKNOWN
+  }
+
+  record Slot(List<String> subject, List<String> value, Values values) {}
+
+  private record Sided(String rest, int negations) {}
+
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "[%s]|~?%2$s+(?:[-._/:@]%2$s+){0,16}(?:\\+\\+|#)?|[<>%%$€£¥]|-(?=\\d)"
+              .formatted(Terms.UNSPACED, Terms.WORD));
+
+  /** Reads lower-case text. {@code doubtful} is for doubt that the text itself does not show. */
+  static Clause read(String text, boolean doubtful) {
+    String plain = Vocabulary.DOUBT.matcher(text).replaceAll(" ").strip();
+    for (Vocabulary.Phrasing phrasing : Vocabulary.PHRASINGS) {
+      plain = phrasing.pattern().matcher(plain).replaceFirst(phrasing.replacement());
+    }
+    Sided sided = withoutSides(plain);
+    return new Clause(
+        terms(sided.rest()),
+        sided.negations() % 2 == 1,
+        // "I don't hate it" is no more than a hint of liking it.
+        doubtful || sided.negations() > 1 || Vocabulary.DOUBT.matcher(text).find(),
+        Vocabulary.CHANGE.matcher(text).find(),
+        Vocabulary.ADDITION.matcher(text).find(),
+        Vocabulary.CHOICE.matcher(text).find(),
+        Vocabulary.COMPARISON.matcher(text).find(),
+        Vocabulary.PERMISSION.matcher(text).find(),
+        slot(plain));
+  }
+
+  private static @Nullable Slot slot(String text) {
+    Matcher copula = Vocabulary.COPULA.matcher(text);
+    if (!copula.find()) {
+      return null;
+    }
+    String subject = text.substring(0, copula.start()).strip();
+    String value = text.substring(copula.end()).strip();
+    List<String> subjectTerms = terms(withoutSides(subject.replaceAll("\\bnew\\b|新", "")).rest());
+    List<String> valueTerms = terms(withoutSides(value).rest());
+    // "I am ..." has no subject left, and a person is many things at once.
+    if (subjectTerms.isEmpty() || valueTerms.isEmpty()) {
+      return null;
+    }
+    return new Slot(subjectTerms, valueTerms, values(subject, value));
+  }
+
+  private static Values values(String subject, String value) {
+    boolean one = Vocabulary.SINGLE_VALUED.matcher(subject.replaceAll(" now$|现在$|已经?$", "")).find();
+    boolean many = Vocabulary.MANY_VALUED.matcher(subject).find();
+    if (Vocabulary.INDEFINITE.matcher(value).find() || (many && !one)) {
+      return Values.MANY;
+    }
+    if (Vocabulary.USUALLY_SINGLE_VALUED.matcher(subject).find()) {
+      return Values.USUALLY_ONE;
+    }
+    return one && !many ? Values.ONE : Values.UNKNOWN;
+  }
+
+  private static Sided withoutSides(String text) {
+    String rest = Vocabulary.PAST.matcher(text).replaceAll(" ~past ");
+    int negations = 0;
+    for (Vocabulary.Stance stance : Vocabulary.STANCES) {
+      String term = " " + stance.term() + " ";
+      rest = stance.positive().matcher(rest).replaceAll(term);
+      negations += (int) stance.negative().matcher(rest).results().count();
+      rest = stance.negative().matcher(rest).replaceAll(term);
+    }
+    negations += (int) Vocabulary.NEGATION.matcher(rest).results().count();
+    return new Sided(Vocabulary.NEGATION.matcher(rest).replaceAll(" "), negations);
+  }
+
+  private static List<String> terms(String text) {
+    return TOKEN
+        .matcher(Vocabulary.FILLER.matcher(text).replaceAll(" "))
+        .results()
+        .map(MatchResult::group)
+        .map(word -> word.chars().allMatch(Character::isLetter) ? Terms.stem(word) : word)
+        .toList();
+  }
+}

@@ -1,0 +1,93 @@
+package dev.muster.memory.wiring;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.kit.Needs;
+import dev.muster.kit.Role;
+import dev.muster.kit.access.Caller;
+import dev.muster.kit.http.ApiException;
+import dev.muster.kit.http.Replies;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.memory.MemoryCommand;
+import dev.muster.schemas.memory.RecallRequest;
+import dev.muster.schemas.memory.RecallTrace;
+import dev.muster.schemas.memory.RunChores;
+import dev.muster.schemas.memory.Writer;
+import dev.muster.schemas.memory.WriterRole;
+import dev.muster.schemas.request.MemoryCheck;
+import io.micronaut.context.annotation.Requires;
+import io.micronaut.http.HttpRequest;
+import io.micronaut.http.HttpResponse;
+import io.micronaut.http.annotation.Body;
+import io.micronaut.http.annotation.Controller;
+import io.micronaut.http.annotation.Post;
+import io.micronaut.scheduling.TaskExecutors;
+import io.micronaut.scheduling.annotation.ExecuteOn;
+import java.util.List;
+import java.util.UUID;
+
+/** The routes that publish: a person's commands, and recalls, which leave a trace. */
+@Controller("/api/v1/memory")
+@Requires(property = MemoryWiring.ROLE, value = "true")
+@ExecuteOn(TaskExecutors.BLOCKING)
+final class MemoryWrites {
+  private static final List<String> KEYS = List.of("user", "action");
+
+  private final MemoryService service;
+
+  MemoryWrites(MemoryService service) {
+    this.service = service;
+  }
+
+  @Post("/recall")
+  @Needs(Role.READ)
+  HttpResponse<byte[]> recall(HttpRequest<?> http, @Body String body) throws InterruptedException {
+    RecallRequest request = PlainJson.fromTree(parse(body), RecallRequest.class);
+    return Replies.json(service.recall(request, person(http)));
+  }
+
+  /** What is sent here is a person's word, so it takes the role that answers for people. */
+  @Post("/commands")
+  @Needs(Role.APPROVE)
+  HttpResponse<byte[]> command(HttpRequest<?> http, @Body String body) throws InterruptedException {
+    ObjectNode fields = parse(body);
+    fields.fieldNames().forEachRemaining(MemoryWrites::checkKey);
+    fields.putIfAbsent("user", fields.textNode(MemoryCheck.DEFAULT_USER));
+    fields.set("writer", PlainJson.toTree(person(http)));
+    String key =
+        http.getHeaders()
+            .findFirst("Idempotency-Key")
+            .orElseGet(() -> UUID.randomUUID().toString());
+    // The content is part of the id, so that a key used again cannot swallow another command.
+    fields.put("id", Hashes.sha256(key + fields).substring(0, 32));
+    MemoryCommand command = PlainJson.fromTree(fields, MemoryCommand.class);
+    if (command.getAction() instanceof RecallTrace || command.getAction() instanceof RunChores) {
+      throw ApiException.badRequest("only the memory service sends that action");
+    }
+    return Replies.json(service.send(command));
+  }
+
+  private static void checkKey(String key) {
+    if (!KEYS.contains(key)) {
+      throw ApiException.badRequest(Spelling.unknown("key", key, KEYS));
+    }
+  }
+
+  private static ObjectNode parse(String body) {
+    if (body.length() <= Limits.COMMAND_BYTES
+        && PlainJson.parse(body) instanceof ObjectNode fields) {
+      return fields;
+    }
+    throw ApiException.badRequest(
+        "expected a JSON object of at most " + Limits.COMMAND_BYTES + " bytes");
+  }
+
+  private static Writer person(HttpRequest<?> http) {
+    return Writer.newBuilder()
+        .setRole(WriterRole.PERSON)
+        .setName(Caller.of(http).principal())
+        .build();
+  }
+}

@@ -1,0 +1,88 @@
+package dev.muster.memory.recall;
+
+import static dev.muster.memory.MemoryDriver.PERSON;
+import static dev.muster.memory.MemoryDriver.RUN;
+import static dev.muster.memory.MemoryDriver.ask;
+import static dev.muster.memory.MemoryDriver.draft;
+import static dev.muster.memory.MemoryDriver.finding;
+import static dev.muster.schemas.memory.MemoryKind.FACT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.muster.memory.MemoryDriver;
+import dev.muster.memory.search.Ranked;
+import dev.muster.memory.search.Search;
+import dev.muster.schemas.memory.Fate;
+import dev.muster.schemas.memory.Hit;
+import dev.muster.schemas.memory.Scope;
+import dev.muster.schemas.memory.ScopeLevel;
+import dev.muster.schemas.memory.TracedCandidate;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class RecallTest {
+  private final MemoryDriver driver = new MemoryDriver();
+
+  @Test
+  void theTraceSaysWhatBecameOfEachCandidate() {
+    driver.say("old", "My name is Ann");
+    driver.say("new", "My name is Anna");
+    driver.say("long", "Notes: " + "more ".repeat(200));
+    driver.say("short", "I have a cat");
+    driver.say("spare", "I have a bicycle");
+    String elsewhere = driver.remember(PERSON, draft("The incident is open", FACT, RUN)).getId();
+    Search search = finding("gone", "old", elsewhere, "new", "long", "short", "spare");
+
+    Recall.Answer answer =
+        driver.recall(search, ask("me").setTop(2).setTokens(100).setTaskId("t").build());
+
+    assertThat(answer.recalled().getHits())
+        .extracting(Hit::getId, Hit::getVersion)
+        .containsExactly(tuple("new", 2), tuple("short", 1));
+    assertThat(driver.shelf().traces("t", null, 5).getFirst().getCandidates())
+        .extracting(TracedCandidate::getLexicalRank, TracedCandidate::getFate)
+        .containsExactly(
+            tuple(1, Fate.MISSING),
+            tuple(2, Fate.INACTIVE),
+            tuple(3, Fate.OUT_OF_SCOPE),
+            tuple(4, Fate.INJECTED),
+            tuple(5, Fate.OVER_BUDGET),
+            tuple(6, Fate.INJECTED),
+            tuple(7, Fate.BELOW_CUT));
+  }
+
+  @Test
+  void theNarrowerScopeWinsEvenWhenOnlyTheWiderWasFound() {
+    Scope project = new Scope(ScopeLevel.PROJECT, "kernel");
+    driver.say("wide", "Never use tabs");
+    driver.remember(PERSON, draft("Always use tabs", FACT, project));
+
+    assertThat(
+            driver
+                .recall(finding("wide"), ask("tabs").setScopes(List.of(project)).build())
+                .recalled()
+                .getHits())
+        .extracting(Hit::getText)
+        .containsExactly("Always use tabs");
+    assertThat(driver.recall(finding("wide"), ask("tabs").build()).recalled().getHits())
+        .extracting(Hit::getText)
+        .containsExactly("Never use tabs");
+  }
+
+  @Test
+  void whatBothSearchesFindComesFirst() {
+    List.of("a", "b", "c").forEach(id -> driver.say(id, "Note " + id + id));
+    Search search =
+        (shelf, scopes, query, legs) ->
+            new Search.Found(
+                List.of(new Ranked("a", 9), new Ranked("b", 8)),
+                List.of(new Ranked("c", 0.9f), new Ranked("b", 0.1f)),
+                1,
+                "model",
+                "");
+
+    assertThat(driver.recall(search, ask("note").build()).recalled().getHits())
+        .extracting(Hit::getId)
+        .containsExactly("b", "a", "c");
+  }
+}
