@@ -26,10 +26,13 @@ import picocli.CommandLine.ScopeType;
     })
 public final class Main {
   private static final String VERSION = "0.1.0";
+  private static final int HELP_WIDTH = 100;
+  private static final int HELP_OPTION_WIDTH = 32;
 
   @Option(
       names = {"-h", "--help"},
       usageHelp = true,
+      order = 200,
       scope = ScopeType.INHERIT,
       description = "Show this help.")
   private boolean help;
@@ -54,14 +57,23 @@ public final class Main {
     var muster = new CommandLine(new Main());
     muster.getCommandSpec().version("muster " + VERSION);
     Commands.neededFor(List.of(args)).forEach(muster::addSubcommand);
+    tidyHelp(muster);
     return muster
         .setOut(out)
         .setErr(err)
+        .setUsageHelpWidth(HELP_WIDTH)
+        .setUsageHelpLongOptionsMaxWidth(HELP_OPTION_WIDTH)
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .registerConverter(Duration.class, Durations::parse)
         .setParameterExceptionHandler(Failures::badUsage)
         .setExecutionExceptionHandler((failure, command, parsed) -> Failures.report(failure, err))
         .execute(args.length == 0 ? new String[] {"--help"} : args);
+  }
+
+  /** A command's own options come first, and those that every command has after them. */
+  private static void tidyHelp(CommandLine command) {
+    command.getCommandSpec().usageMessage().abbreviateSynopsis(true).sortOptions(false);
+    command.getSubcommands().values().forEach(Main::tidyHelp);
   }
 }

@@ -1,6 +1,7 @@
 package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.SafeText;
@@ -22,6 +23,20 @@ import picocli.CommandLine.Option;
 public final class PsCommand extends StackCommand {
   private static final int SHOWN = 200;
   private static final int NOTE_LIMIT = 80;
+  private static final List<String> TASK_KEYS =
+      List.of(
+          "task_id",
+          "run_id",
+          "parent_id",
+          "agent",
+          "phase",
+          "status",
+          "reason",
+          "generation",
+          "attempt",
+          "worker_id",
+          "since_ms",
+          "usage");
 
   @Option(
       names = {"-a", "--all"},
@@ -65,11 +80,23 @@ public final class PsCommand extends StackCommand {
     if (!output.isJson()) {
       output.line(headline(api.get("overview")) + "\n");
     }
-    output.list(
-        capped(all && run == null ? tasksOfEveryRun(api) : tasks(api, run)),
-        new Table("TASK", "RUN", "AGENT", "STATE", "FOR", "NOTE"),
-        PsCommand::taskRow,
-        all ? "No tasks." : "No unfinished tasks; --all lists ended ones.");
+    var table = new Table("TASK", "RUN", "AGENT", "STATE", "FOR", "NOTE");
+    for (JsonNode row : capped(all && run == null ? tasksOfEveryRun(api) : tasks(api, run))) {
+      if (output.isJson()) {
+        output.json(flat(row));
+      } else {
+        table.row(taskRow(row));
+      }
+    }
+    output.table(table, all ? "No tasks." : "No unfinished tasks; --all lists ended ones.");
+  }
+
+  /** What a script wants of a task, without the scheduler's bookkeeping. */
+  private static JsonNode flat(JsonNode row) {
+    ObjectNode task = row.withObjectProperty("task").retain(TASK_KEYS);
+    task.set("goal", row.get("goal"));
+    task.set("progress", row.get("progress"));
+    return task.setAll(row.withObjectProperty("why"));
   }
 
   private Iterable<JsonNode> tasks(Api api, @Nullable String ofRun) {

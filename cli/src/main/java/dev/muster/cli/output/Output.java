@@ -18,7 +18,10 @@ public final class Output {
   @Spec(Spec.Target.MIXEE)
   private CommandSpec command;
 
-  @Option(names = "--json", description = "Print one JSON object per line, and nothing else.")
+  @Option(
+      names = "--json",
+      order = 101,
+      description = "Print one JSON object per line, and nothing else.")
   private boolean json;
 
   private boolean statusShown;

@@ -18,26 +18,37 @@ import picocli.CommandLine.Option;
 
 /** The options that name a Kafka cluster and a schema registry directly. */
 public final class ClusterOptions {
-  @Option(names = "--bootstrap-servers", paramLabel = "HOST:PORT", description = "Kafka brokers.")
+  @Option(
+      names = "--bootstrap-servers",
+      order = 104,
+      paramLabel = "HOST:PORT",
+      description = "Kafka brokers.")
   private @Nullable String bootstrapServers;
 
-  @Option(names = "--schema-registry-url", paramLabel = "URL", description = "The schema registry.")
+  @Option(
+      names = "--schema-registry-url",
+      order = 105,
+      paramLabel = "URL",
+      description = "The schema registry.")
   private @Nullable String registryUrl;
 
   @Option(
       names = "--namespace",
+      order = 106,
       paramLabel = "NAME",
       description = "The prefix of every topic (default: the stack's, or muster).")
   private @Nullable String namespace;
 
   @Option(
       names = "--kafka-properties",
+      order = 107,
       paramLabel = "FILE",
       description = "Kafka client settings, such as TLS and SASL.")
   private @Nullable Path kafkaProperties;
 
   @Option(
       names = "--registry-properties",
+      order = 108,
       paramLabel = "FILE",
       description = "Schema registry client settings, such as credentials.")
   private @Nullable Path registryProperties;

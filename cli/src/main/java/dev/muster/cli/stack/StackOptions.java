@@ -17,12 +17,14 @@ public final class StackOptions {
 
   @Option(
       names = "--server",
+      order = 102,
       paramLabel = "URL",
       description = "The stack (default: MUSTER_SERVER, or " + DEFAULT_SERVER + ").")
   private @Nullable String server;
 
   @Option(
       names = "--data",
+      order = 103,
       paramLabel = "DIR",
       description = "The data folder of a 'run' or 'dev', in place of --server.")
   private @Nullable Path data;

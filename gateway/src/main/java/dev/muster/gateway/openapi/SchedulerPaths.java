@@ -1,0 +1,71 @@
+package dev.muster.gateway.openapi;
+
+import dev.muster.schemas.admission.ChildResult;
+import dev.muster.schemas.admission.Limits;
+import dev.muster.schemas.admission.Message;
+import dev.muster.schemas.admission.Overview;
+import dev.muster.schemas.admission.RunState;
+import dev.muster.schemas.admission.TaskDetail;
+import dev.muster.schemas.admission.TaskRow;
+import dev.muster.schemas.admission.Why;
+import dev.muster.schemas.admission.WorkerRow;
+import dev.muster.schemas.task.Approval;
+import dev.muster.schemas.task.Report;
+
+/** The scheduler's queries. */
+final class SchedulerPaths {
+  private SchedulerPaths() {}
+
+  static void describe(Paths paths, Shapes shapes) {
+    paths
+        .get("/overview", "Limits, counters, workers, agents and lanes.")
+        .consistent()
+        .gives(shapes.of(Overview.class));
+    paths
+        .get("/limits", "The limits and lanes in force.")
+        .consistent()
+        .gives(shapes.of(Limits.class));
+    paths
+        .get("/workers", "The joined workers.")
+        .consistent()
+        .gives(shapes.page("workers", WorkerRow.class));
+    list(paths, "/runs", "Runs, the newest first.")
+        .flag("live", "Only those with unfinished tasks.")
+        .gives(shapes.page("runs", RunState.class));
+    paths.get("/runs/{id}", "One run.").consistent().gives(shapes.of(RunState.class));
+    list(paths, "/approvals", "Pending approvals, the first to expire first.")
+        .gives(shapes.page("approvals", Approval.class));
+    paths.get("/approvals/{id}", "One approval.").consistent().gives(shapes.of(Approval.class));
+    tasks(paths, shapes);
+  }
+
+  private static void tasks(Paths paths, Shapes shapes) {
+    list(paths, "/tasks", "Unfinished tasks, or all the tasks of one run.")
+        .text("run", "The run.")
+        .flag("live", "Only those that have not ended.")
+        .flag("running", "Only those that hold a slot.")
+        .gives(shapes.page("tasks", TaskRow.class));
+    paths
+        .get("/tasks/{id}", "A task with its request, open calls and report.")
+        .consistent()
+        .gives(shapes.of(TaskDetail.class));
+    paths
+        .get("/tasks/{id}/why", "What keeps a task from running.")
+        .consistent()
+        .gives(shapes.of(Why.class));
+    paths
+        .get("/tasks/{id}/reports/{generation}", "The report of one generation.")
+        .consistent()
+        .gives(shapes.of(Report.class));
+    list(paths, "/tasks/{id}/children", "A task's children.")
+        .gives(shapes.page("tasks", TaskRow.class));
+    list(paths, "/tasks/{id}/results", "Its children's results, in the order that they came.")
+        .gives(shapes.page("results", ChildResult.class));
+    list(paths, "/tasks/{id}/messages", "What was sent to a task.")
+        .gives(shapes.page("messages", Message.class));
+  }
+
+  private static Operation list(Paths paths, String path, String summary) {
+    return paths.get(path, summary).paged().consistent();
+  }
+}
