@@ -49,6 +49,12 @@
 
   <dependencyManagement>
     <dependencies>
+      <!-- CEL's generated classes need a newer runtime than the Micronaut platform pins. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>4.36.2</version>
+      </dependency>
       <dependency>
         <groupId>dev.muster</groupId>
         <artifactId>schemas</artifactId>

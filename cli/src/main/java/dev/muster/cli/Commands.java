@@ -1,6 +1,10 @@
 package dev.muster.cli;
 
 import dev.muster.cli.audit.AuditCommand;
+import dev.muster.cli.debug.ForkCommand;
+import dev.muster.cli.debug.ReplayCommand;
+import dev.muster.cli.debug.TraceCommand;
+import dev.muster.cli.eval.EvalCommand;
 import dev.muster.cli.launch.DevCommand;
 import dev.muster.cli.launch.RunCommand;
 import dev.muster.cli.launch.ServeCommand;
@@ -67,6 +71,10 @@ final class Commands {
 
     // Debug
     all.put("audit", () -> new AuditCommand());
+    all.put("trace", () -> new TraceCommand());
+    all.put("replay", () -> new ReplayCommand());
+    all.put("fork", () -> new ForkCommand());
+    all.put("eval", () -> new EvalCommand());
     all.put("tail", () -> new TailCommand());
 
     // Ledger

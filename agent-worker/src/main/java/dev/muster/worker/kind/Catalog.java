@@ -12,6 +12,7 @@ import dev.muster.schemas.task.Budget;
 import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.kind.batch.BatchAgent;
 import dev.muster.worker.kind.command.CommandSettings;
+import dev.muster.worker.kind.kernel.ModelAgent;
 import dev.muster.worker.step.AgentDefinition;
 import dev.muster.worker.tool.ToolCatalog;
 import java.util.Collections;
@@ -35,7 +36,8 @@ public final class Catalog implements AutoCloseable {
   /** The kinds of agent that muster.yaml can name. */
   enum Kind {
     COMMAND,
-    JAVA
+    JAVA,
+    MODEL
   }
 
   private final ConfigNode root;
@@ -75,8 +77,10 @@ public final class Catalog implements AutoCloseable {
             .withDelegates(AgentDefinition.ANY));
   }
 
-  private Agent agentOf(Kind kind, ConfigNode own) {
+  private Agent agentOf(Kind kind, ConfigNode own, List<Tool> usable) {
     return switch (kind) {
+      case MODEL ->
+          new ModelAgent(own, root, usable.stream().map(tool -> tool.spec().name()).toList());
       case COMMAND -> command(own);
       case JAVA -> {
         changesWorkspace = true;
@@ -123,7 +127,7 @@ public final class Catalog implements AutoCloseable {
         throw node.get("delegates").error(Spelling.unknown("agent", delegate, named));
       }
     }
-    Agent agent = agentOf(kind, own);
+    Agent agent = agentOf(kind, own, usable);
     if (kind == Kind.COMMAND
         && CommandSettings.read(own).protocol() == CommandSettings.Protocol.PLAIN
         && !(usable.isEmpty() && delegates.isEmpty())) {

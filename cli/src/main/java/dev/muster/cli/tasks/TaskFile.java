@@ -63,7 +63,7 @@ public final class TaskFile {
   }
 
   /** The files that the requests name by their hash. */
-  Set<Path> uploads() {
+  public Set<Path> uploads() {
     return uploads;
   }
 

@@ -1,0 +1,88 @@
+package dev.muster.worker.kind.kernel;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.muster.api.StepException;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.worker.model.Prompt;
+import dev.muster.worker.model.Reply;
+import java.util.List;
+
+/** Keeps a conversation inside its window. */
+final class Assembler {
+  private final Conversation conversation;
+  private final TaskState state;
+  private final Briefing.Shares shares;
+  private final List<Toolkit> toolkits;
+  private long window;
+  private String lastWord = "";
+
+  Assembler(Conversation conversation, TaskState state, Setup setup, List<Toolkit> toolkits) {
+    this.conversation = conversation;
+    this.state = state;
+    this.shares = setup.context();
+    this.toolkits = toolkits;
+    this.window = setup.model().inputTokens();
+  }
+
+  Conversation conversation() {
+    return conversation;
+  }
+
+  /**
+   * Tells the model something that it must see in its next call, even if a compaction comes first.
+   */
+  void tell(String text) {
+    conversation.say(text);
+    lastWord += "\n\n" + text;
+  }
+
+  void add(Reply reply, List<Prompt.Result> results) {
+    conversation.add(reply, results);
+    lastWord = "";
+  }
+
+  void fit() {
+    if (conversation.size() > window) {
+      compact();
+    }
+  }
+
+  /** The provider's window is smaller than was thought, so this one shrinks for good. */
+  void overflowed() {
+    window = Math.min(window, conversation.size()) * 2 / 3;
+    compact();
+  }
+
+  private void compact() {
+    if (!squeeze(window, shares.sum())) {
+      throw new StepException(
+          ErrorClass.CONTEXT_OVERFLOW,
+          "the instructions, tools, goal and current step need about %d tokens, and the model's context has room for %d: shorten them, or raise context_tokens"
+              .formatted(conversation.stableTokens() + TokenEstimate.of(pinned()), window));
+    }
+  }
+
+  /**
+   * Starts a segment that fills a share of what the pinned parts leave; false if they do not fit.
+   */
+  boolean squeeze(long tokens, double share) {
+    String pinned = pinned();
+    long room = Math.min(tokens, window) - conversation.stableTokens() - TokenEstimate.of(pinned);
+    if (room < Briefing.HEADINGS_TOKENS) {
+      return false;
+    }
+    Briefing briefing = Briefing.of(state, shares, (int) (room * share));
+    conversation.restart(new Briefing(briefing.text() + pinned, briefing.leftOut()));
+    return true;
+  }
+
+  private String pinned() {
+    return toolkits.stream()
+            .flatMap(toolkit -> toolkit.pinned().stream())
+            .filter(text -> !lastWord.contains(text))
+            .map(text -> "\n\n" + text)
+            .collect(joining())
+        + lastWord;
+  }
+}

@@ -1,0 +1,54 @@
+package dev.muster.worker.kind.kernel;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.Status;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The model's word that a step or the task is done. It counts for nothing until it is verified. */
+record Claim(Status status, String summary, JsonNode output, JsonNode details) {
+  private static final Pattern FENCED = Pattern.compile("(?s)```(?:json)?\\s*(.*?)\\s*```");
+
+  static Claim ofReport(JsonNode arguments) {
+    Status status = Status.valueOf(arguments.path("status").asText().toUpperCase(Locale.ROOT));
+    return new Claim(
+        status, arguments.path("summary").asText(), arguments.path("output"), arguments);
+  }
+
+  /** A plain answer, which is read as JSON where the task asks for structured output. */
+  static Claim ofAnswer(String text, boolean structured) {
+    String answer = text.strip();
+    return new Claim(
+        Status.SUCCEEDED,
+        answer,
+        structured ? json(answer) : TextNode.valueOf(answer),
+        Json.object());
+  }
+
+  private static JsonNode json(String answer) {
+    Matcher fenced = FENCED.matcher(answer);
+    try {
+      return PlainJson.parse(fenced.matches() ? fenced.group(1) : answer);
+    } catch (InvalidInputException e) {
+      return TextNode.valueOf(answer);
+    }
+  }
+
+  List<String> list(String field) {
+    return Json.strings(details.path(field));
+  }
+
+  List<Gap> gaps() {
+    return details
+        .path("gaps")
+        .valueStream()
+        .map(gap -> new Gap(gap.path("what").asText(), gap.path("why").asText("")))
+        .toList();
+  }
+}

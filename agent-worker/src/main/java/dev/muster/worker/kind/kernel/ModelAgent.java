@@ -1,0 +1,69 @@
+package dev.muster.worker.kind.kernel;
+
+import dev.muster.api.Agent;
+import dev.muster.api.Outcome;
+import dev.muster.api.Step;
+import dev.muster.api.TaskContext;
+import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.kind.kernel.check.Snapshot;
+import dev.muster.worker.model.ModelConfig;
+import dev.muster.worker.model.Models;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Callable;
+
+/** An agent of the kind {@code model}. */
+public final class ModelAgent implements Agent {
+  /** The name of a task's first step, which records its set-up. */
+  public static final String SURVEY_STEP = "survey";
+
+  /** The name of each step that calls the model. */
+  public static final String MODEL_STEP = "model";
+
+  private final KernelConfig config;
+  private final ModelConfig model;
+  private final ConfigNode agents;
+  private final Equipment equipment;
+
+  /**
+   * Reads and checks an agent's settings.
+   *
+   * @param own the agent's entry, less the keys that all kinds share
+   * @param toolNames the tools that the entry lists
+   */
+  public ModelAgent(ConfigNode own, ConfigNode root, List<String> toolNames) {
+    Models models = new Models(root);
+    this.config = new KernelConfig(own, toolNames);
+    this.model = models.find(own.get("model").as(String.class, "default"), own.get("model"));
+    this.agents = root.get("agents");
+    this.equipment = new Equipment(models.connect(model), config::check, (hash, prompt) -> {});
+  }
+
+  @Override
+  public Outcome run(TaskContext context) {
+    return run(context, () -> survey(context), equipment);
+  }
+
+  static Outcome run(TaskContext context, Callable<Setup> survey, Equipment equipment) {
+    Step.Body record =
+        step -> {
+          Setup found = survey.call();
+          found.model().requirePriceFor(context.remaining().getCostMicros());
+          return Json.write(found);
+        };
+    Setup setup = Json.read(context.record(SURVEY_STEP, record), Setup.class);
+    return new Outcome.Reported(new Kernel(context, setup, equipment).run());
+  }
+
+  private Setup survey(TaskContext context) throws IOException {
+    List<Setup.Delegate> delegates =
+        context.children().agents().stream()
+            .map(
+                name ->
+                    new Setup.Delegate(name, agents.get(name).get("description").json().asText("")))
+            .toList();
+    String baseline =
+        config.watchesFiles() ? Snapshot.of(context.workspace()).saveTo(context.artifacts()) : null;
+    return config.setup(model, context, delegates, baseline);
+  }
+}

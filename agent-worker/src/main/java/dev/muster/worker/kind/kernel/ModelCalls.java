@@ -1,0 +1,266 @@
+package dev.muster.worker.kind.kernel;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.BudgetExhaustedException;
+import dev.muster.api.Meter;
+import dev.muster.api.Step;
+import dev.muster.api.StepException;
+import dev.muster.api.TaskContext;
+import dev.muster.schemas.admission.Spend;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Usage;
+import dev.muster.worker.model.ModelException;
+import dev.muster.worker.model.Price;
+import dev.muster.worker.model.Prompt;
+import dev.muster.worker.model.Reply;
+import dev.muster.worker.model.Tokens;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes model calls as metered steps, each reserved at its worst case and charged at its true one.
+ */
+final class ModelCalls {
+  /** A reply that is cut shorter than this is of no use. */
+  private static final int LEAST_OUTPUT = 200;
+
+  private static final int WRAP_UP_OUTPUT = 600;
+  private static final int WRAP_UP_LEAST_CONTEXT = 400;
+  private static final int WRAP_UP_MOST_CONTEXT = 4000;
+  private static final Spend NOTHING = Spend.newBuilder().build();
+
+  /**
+   * The result of a model step.
+   *
+   * @param retriesLeft what the task's retry budget held after the call; null is no limit
+   */
+  record Called(String evidenceId, Reply reply, @Nullable Long retriesLeft) {}
+
+  private record Left(@Nullable Long tokens, @Nullable Long costMicros) {}
+
+  private final TaskContext context;
+  private final Setup.ModelLimits limits;
+  private final Equipment equipment;
+  private final boolean holdsBack;
+  private boolean tight;
+  private boolean begun;
+  private long retriesOwed;
+  private @Nullable Long retriesLeft;
+
+  ModelCalls(TaskContext context, Setup setup, Equipment equipment) {
+    this.context = context;
+    this.limits = setup.model();
+    this.equipment = equipment;
+    this.holdsBack = setup.canAct();
+  }
+
+  /** A working call, which leaves enough of the budget for a wrap-up. */
+  Called work(Phase phase, Assembler assembler) {
+    assembler.fit();
+    while (true) {
+      Conversation conversation = assembler.conversation();
+      // A budget that has room for only one call is better spent on it than kept for a wrap-up.
+      Spend holdBack = holdsBack && (begun || !tight) ? wrapUpCost(conversation) : NOTHING;
+      int output =
+          tight
+              ? affordableOutput(left(), conversation.billableTokens(), holdBack)
+              : limits.maxOutputTokens();
+      try {
+        return converse(phase, conversation, output, holdBack);
+      } catch (BudgetExhaustedException e) {
+        if (tight) {
+          throw e;
+        }
+        // From here on each call first looks at what is left, and asks for a shorter reply.
+        tight = true;
+      } catch (StepException e) {
+        if (e.errorClass() != ErrorClass.CONTEXT_OVERFLOW) {
+          throw e;
+        }
+        retriesOwed++;
+        assembler.overflowed();
+      }
+    }
+  }
+
+  /**
+   * A last call on what is left, in a smaller context if need be; empty if the task was resumed.
+   */
+  Optional<Called> wrapUp(Assembler assembler) {
+    assembler.fit();
+    Left left = left();
+    if (context.resumed()) {
+      return Optional.empty();
+    }
+    Conversation conversation = assembler.conversation();
+    long input = affordableInput(left, wrapUpOutput());
+    if (conversation.billableTokens() > input) {
+      assembler.squeeze(input, 1);
+    }
+    return Optional.of(
+        converse(
+            Phase.WRAP_UP,
+            conversation,
+            affordableOutput(left, conversation.billableTokens(), NOTHING),
+            NOTHING));
+  }
+
+  /** One narrow question, outside the task's conversation. */
+  Called judge(String system, String question) {
+    Conversation aside = new Conversation(system, List.of(), question);
+    return converse(Phase.VERIFY, aside, wrapUpOutput(), NOTHING);
+  }
+
+  /**
+   * Draws a correction or a repair from the budget that all retries share; false if it is spent.
+   */
+  boolean takeRetry() {
+    if (retriesLeft != null && retriesOwed >= retriesLeft) {
+      return false;
+    }
+    retriesOwed++;
+    return true;
+  }
+
+  void reopen() {
+    tight = false;
+    retriesLeft = null;
+  }
+
+  private Called converse(Phase phase, Conversation conversation, int output, Spend holdBack) {
+    long input = conversation.billableTokens();
+    Prompt prompt = conversation.prompt(output);
+    ObjectNode description =
+        conversation
+            .describe()
+            .put("phase", phase.name())
+            .put("model", limits.name())
+            .put("max_output", output);
+    equipment.contexts().accept(description.path("context").asText(), prompt);
+    Meter meter =
+        new Meter(
+            input + output,
+            limits.worstCaseMicros(input, output),
+            holdBack,
+            limits.lane(),
+            Duration.ofMillis(limits.timeoutMs()));
+    Called called =
+        Json.read(
+            context.metered(
+                ModelAgent.MODEL_STEP, description, meter, step -> call(step, prompt, meter)),
+            Called.class);
+    begun = true;
+    retriesOwed = 0;
+    retriesLeft = called.retriesLeft();
+    return called;
+  }
+
+  private JsonNode call(Step step, Prompt prompt, Meter meter) throws InterruptedException {
+    Reply reply;
+    try {
+      reply = equipment.model().complete(prompt);
+    } catch (ModelException e) {
+      if (!e.kind().maybeBilled()) {
+        step.used(Usage.newBuilder().build());
+      }
+      throw new StepException(
+          errorClass(e.kind()),
+          String.valueOf(e.getMessage()),
+          requireNonNullElse(e.retryAfter(), Duration.ZERO));
+    }
+    Long retries = context.remaining().getRetries();
+    step.used(usage(reply.usage(), meter).setRetries(retriesOwed).build());
+    return Json.write(
+        new Called(step.evidenceId(), reply, retries == null ? null : retries - retriesOwed));
+  }
+
+  private Usage.Builder usage(@Nullable Tokens tokens, Meter meter) {
+    if (tokens == null) {
+      return Usage.newBuilder().setTokens(meter.tokens()).setCostMicros(meter.costMicros());
+    }
+    Price price = limits.price();
+    return Usage.newBuilder()
+        .setTokens(tokens.total())
+        .setInputTokens(tokens.input())
+        .setOutputTokens(tokens.output())
+        .setCachedTokens(tokens.cacheRead())
+        .setCostMicros(price == null ? 0 : price.costMicros(tokens));
+  }
+
+  private static ErrorClass errorClass(ModelException.Kind kind) {
+    return switch (kind) {
+      case UNAVAILABLE, LOST -> ErrorClass.TRANSIENT;
+      case STALLED -> ErrorClass.STALLED;
+      case EMPTY -> ErrorClass.EMPTY_REPLY;
+      case CONTEXT_OVERFLOW -> ErrorClass.CONTEXT_OVERFLOW;
+      case CREDENTIALS -> ErrorClass.CREDENTIALS;
+      case PERMISSION -> ErrorClass.PERMISSION;
+      case QUOTA -> ErrorClass.QUOTA;
+      case REJECTED -> ErrorClass.CONFIGURATION;
+    };
+  }
+
+  private int wrapUpOutput() {
+    return Math.min(WRAP_UP_OUTPUT, limits.maxOutputTokens());
+  }
+
+  private Spend wrapUpCost(Conversation conversation) {
+    long input =
+        conversation.stableTokens()
+            + Math.clamp(
+                conversation.size() - conversation.stableTokens(),
+                WRAP_UP_LEAST_CONTEXT,
+                WRAP_UP_MOST_CONTEXT);
+    return Spend.newBuilder()
+        .setTokens(input + wrapUpOutput())
+        .setCostMicros(limits.worstCaseMicros(input, wrapUpOutput()))
+        .setSteps(1)
+        .build();
+  }
+
+  private Left left() {
+    return Json.read(
+        context.record(
+            "budget",
+            step ->
+                Json.write(
+                    new Left(
+                        context.remaining().getTokens(), context.remaining().getCostMicros()))),
+        Left.class);
+  }
+
+  /**
+   * The longest reply that fits. If none does, the shortest, so that the runtime names the budget.
+   */
+  private int affordableOutput(Left left, long input, Spend holdBack) {
+    long most = largest(limits.maxOutputTokens(), output -> fits(left, input, output, holdBack));
+    return (int) Math.max(most, Math.min(LEAST_OUTPUT, limits.maxOutputTokens()));
+  }
+
+  private long affordableInput(Left left, int output) {
+    return largest(limits.inputTokens(), input -> fits(left, input, output, NOTHING));
+  }
+
+  private boolean fits(Left left, long input, long output, Spend holdBack) {
+    return (left.tokens() == null || input + output + holdBack.getTokens() <= left.tokens())
+        && (left.costMicros() == null
+            || limits.worstCaseMicros(input, output) + holdBack.getCostMicros()
+                <= left.costMicros());
+  }
+
+  private static long largest(long most, LongPredicate fits) {
+    long found = 0;
+    for (long stride = Long.highestOneBit(most); stride > 0; stride /= 2) {
+      if (found + stride <= most && fits.test(found + stride)) {
+        found += stride;
+      }
+    }
+    return found;
+  }
+}

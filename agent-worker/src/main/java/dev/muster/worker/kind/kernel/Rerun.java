@@ -1,0 +1,88 @@
+package dev.muster.worker.kind.kernel;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import dev.muster.api.Tool;
+import dev.muster.api.ToolCall;
+import dev.muster.api.ToolResult;
+import dev.muster.api.ToolSpec;
+import dev.muster.worker.kind.kernel.check.CheckResults;
+import dev.muster.worker.model.Model;
+import dev.muster.worker.model.ModelConfig;
+import dev.muster.worker.model.Prompt;
+import dev.muster.worker.step.AgentDefinition;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Rebuilds a model agent from the set-up in a journal, with no muster.yaml and no real tool. */
+public final class Rerun {
+  /** Answers a tool call or a check in the real one's place. */
+  @FunctionalInterface
+  public interface Results {
+    ToolResult of(String tool, JsonNode arguments);
+  }
+
+  private record StandIn(ToolSpec spec, Results results) implements Tool {
+    @Override
+    public ToolResult call(ToolCall call) {
+      return results.of(spec.name(), call.arguments());
+    }
+
+    @Override
+    public ToolResult undo(ToolCall call, ToolResult result) {
+      return ToolResult.of("Undone", NullNode.getInstance());
+    }
+  }
+
+  private Rerun() {}
+
+  /** The agent as it ran. It shows each context, with its hash, and has nothing to call. */
+  public static AgentDefinition asRecorded(
+      String name, JsonNode setup, BiConsumer<String, Prompt> contexts) {
+    Results none =
+        (tool, arguments) -> {
+          throw new IllegalStateException("A replay called " + tool);
+        };
+    Model absent =
+        prompt -> {
+          throw new IllegalStateException("A replay called the model");
+        };
+    return define(
+        name, Json.read(setup, Setup.class), none, new Equipment(absent, checks(none), contexts));
+  }
+
+  /** The agent with a live model, and other instructions if they are given. */
+  public static AgentDefinition changed(
+      String name,
+      JsonNode setup,
+      @Nullable String instructions,
+      ModelConfig config,
+      Model model,
+      Results results) {
+    Setup recorded = Json.read(setup, Setup.class);
+    Setup changed =
+        recorded.with(
+            requireNonNullElse(instructions, recorded.instructions()),
+            Setup.ModelLimits.of(config));
+    return define(
+        name, changed, results, new Equipment(model, checks(results), (hash, prompt) -> {}));
+  }
+
+  private static Function<String, Tool> checks(Results results) {
+    return name -> new StandIn(CheckResults.spec(name).build(), results);
+  }
+
+  private static AgentDefinition define(
+      String name, Setup setup, Results results, Equipment equipment) {
+    Tool[] tools =
+        setup.tools().stream()
+            .map(tool -> new StandIn(tool.standIn(), results))
+            .toArray(Tool[]::new);
+    return AgentDefinition.of(
+            name, context -> ModelAgent.run(context, () -> setup, equipment), tools)
+        .withDelegates(AgentDefinition.ANY);
+  }
+}

@@ -1,0 +1,38 @@
+package dev.muster.worker.kind.kernel;
+
+import dev.muster.schemas.task.Gap;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a task stands, as structure and not as a conversation. A resume rebuilds it from the
+ * journal.
+ */
+final class TaskState {
+  final Archive archive = new Archive();
+  final Findings findings = new Findings(archive);
+  final Plan plan;
+
+  /** The model's own lists, by name. */
+  final Map<String, List<String>> scratch = new TreeMap<>();
+
+  /** What people have told the task. */
+  final List<String> messages = new ArrayList<>();
+
+  /** Calls and checks that could not be made, by a key under which a later success clears them. */
+  final Map<String, Gap> gaps = new LinkedHashMap<>();
+
+  /** The undoable calls of the current step. */
+  final List<String> writes = new ArrayList<>();
+
+  @Nullable Claim claim;
+  @Nullable Halt halt;
+
+  TaskState(Setup setup) {
+    this.plan = new Plan(setup.plan(), setup.ownPlan());
+  }
+}

@@ -1,0 +1,80 @@
+package dev.muster.worker.kind.kernel.check;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.muster.api.Tool;
+import dev.muster.api.ToolCall;
+import dev.muster.api.ToolResult;
+import dev.muster.api.ToolSpec;
+import dev.muster.schemas.common.Durations;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.worker.process.Finished;
+import dev.muster.worker.process.Program;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+
+/** Runs a program, such as a test suite, with the work so far as JSON on its input. */
+public record CommandCheck(String name, Program program, Duration timeout) implements Tool {
+  private static final int MAX_OUTPUT_BYTES = 1 << 20;
+  private static final int CANNOT_TELL = 75;
+  private static final int CONCLUSION_CHARS = 600;
+
+  /** The program's own timeout must strike first, or the runtime would try the check again. */
+  private static final Duration SLACK = Duration.ofSeconds(30);
+
+  @Override
+  public ToolSpec spec() {
+    return CheckResults.spec(name).timeout(timeout.plus(SLACK)).build();
+  }
+
+  @Override
+  public ToolResult call(ToolCall call) throws InterruptedException {
+    ObjectNode work = call.arguments().deepCopy();
+    work.remove("baseline");
+    work.set("request", PlainJson.toTree(call.request()));
+    Finished finished;
+    try {
+      finished =
+          program
+              .with(Map.of("MUSTER_WORKSPACE", call.workspace().toString()))
+              .run(work.toString().getBytes(UTF_8), timeout, MAX_OUTPUT_BYTES);
+    } catch (IOException e) {
+      return CheckResults.skipped(program + " could not start: " + e.getMessage());
+    }
+    if (finished.timedOut()) {
+      return CheckResults.skipped(program + " did not end within " + Durations.format(timeout));
+    }
+    String printed = finished.stdout();
+    JsonNode output = verdictsOrText(printed);
+    // Test runners conclude at the end of their output.
+    String said = output.isObject() || !finished.stderr().isBlank() ? finished.stderr() : printed;
+    String tail = said.strip().substring(Math.max(0, said.strip().length() - CONCLUSION_CHARS));
+    String conclusion =
+        program + " exited with " + finished.exitCode() + (tail.isEmpty() ? "" : ": " + tail);
+    JsonNode rest =
+        output.asText().strip().equals(tail) && !output.isObject()
+            ? NullNode.getInstance()
+            : output;
+    return switch (finished.exitCode()) {
+      case 0 -> ToolResult.of(conclusion, rest);
+      case CANNOT_TELL -> CheckResults.skipped(conclusion);
+      default -> CheckResults.failed(conclusion).withOutput(rest);
+    };
+  }
+
+  private static JsonNode verdictsOrText(String printed) {
+    try {
+      return PlainJson.parse(printed) instanceof ObjectNode object
+          ? object
+          : TextNode.valueOf(printed);
+    } catch (InvalidInputException e) {
+      return TextNode.valueOf(printed);
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package dev.muster.cli.debug;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.output.Exit;
+import dev.muster.cli.output.SafeText;
+import dev.muster.cli.output.Tone;
+import dev.muster.cli.stack.Api;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.Report;
+import dev.muster.worker.config.ConfigFile;
+import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.model.ModelConfig;
+import dev.muster.worker.model.Models;
+import dev.muster.worker.replay.Fork;
+import dev.muster.worker.replay.JournalFile;
+import dev.muster.worker.replay.Provenance;
+import dev.muster.worker.replay.Recording;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code muster fork}. */
+@Command(
+    name = "fork",
+    description =
+        "Run a task again with another prompt or model on its recorded tool results, and diff.")
+public final class ForkCommand extends JournalCommand {
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "The file that defines the model (default: muster.yaml).")
+  private Path config = Path.of("muster.yaml");
+
+  @Option(
+      names = "--model",
+      paramLabel = "NAME",
+      description = "An entry of its models (default: the agent's).")
+  private @Nullable String model;
+
+  @Option(
+      names = "--instructions",
+      paramLabel = "TEXT",
+      description =
+          "Other instructions (default: the agent's in the file, else the recorded ones).")
+  private @Nullable String instructions;
+
+  @Option(
+      names = "--export",
+      paramLabel = "FILE",
+      description = "Save the fork's journal, for --journal.")
+  private @Nullable Path export;
+
+  @Override
+  int run(Recording recording, Provenance.Records records)
+      throws IOException, InterruptedException {
+    ConfigNode root = ConfigFile.read(config);
+    JsonNode agent = root.get("agents").get(recording.request().getAgent()).json();
+    Models models = new Models(root);
+    ModelConfig chosen =
+        models.find(
+            requireNonNullElse(model, agent.path("model").asText("default")), root.get("models"));
+    Fork fork =
+        Fork.of(
+            recording,
+            instructions != null ? instructions : agent.path("instructions").textValue(),
+            chosen,
+            models.connect(chosen));
+    if (export != null) {
+      JournalFile.write(fork.journal(), export);
+    }
+    print(recording, fork);
+    return fork.failure().isEmpty() ? Exit.OK : Exit.FAILED;
+  }
+
+  private void print(Recording original, Fork fork) {
+    for (String line : fork.diff()) {
+      output.line(
+          line.startsWith("+") ? Tone.GOOD : line.startsWith("-") ? Tone.BAD : Tone.QUIET,
+          SafeText.line(line, 400),
+          "");
+    }
+    if (fork.diff().isEmpty()) {
+      output.line("The fork made the same calls and gave the same report.");
+    }
+    output.line(
+        "Recorded: "
+            + StepView.usage(original.usage())
+            + ".\nFork:     "
+            + StepView.usage(fork.journal().usage())
+            + ".");
+    fork.failure().ifPresent(why -> output.line(Tone.BAD, "The fork gave no report.", " " + why));
+
+    ObjectNode json =
+        Api.body()
+            .put("task_id", original.request().getTaskId())
+            .put("failure", fork.failure().orElse(null));
+    fork.diff().forEach(json.putArray("diff")::add);
+    fork.journal()
+        .report()
+        .ifPresent(
+            report ->
+                json.set(
+                    "report",
+                    PlainJson.toTree(
+                        Report.newBuilder(report).setUsage(fork.journal().usage()).build())));
+    output.json(json);
+  }
+}
