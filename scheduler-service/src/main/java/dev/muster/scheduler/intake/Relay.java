@@ -13,7 +13,8 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -26,6 +27,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -140,21 +142,16 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
   }
 
   private void publish(List<Verdict> verdicts, Map<TopicPartition, OffsetAndMetadata> reached) {
-    AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
+    List<Future<?>> writes = new ArrayList<>();
     List<Rejected> rejected = new ArrayList<>();
     for (Verdict verdict : verdicts) {
       switch (verdict) {
         case Rejected rejection -> rejected.add(rejection);
         case Passed passed ->
-            commands.send(
-                connection.record(Topic.ADMISSION, null, passed.command()),
-                (written, error) -> failure.compareAndSet(null, error));
+            writes.add(commands.send(connection.record(Topic.ADMISSION, null, passed.command())));
       }
     }
-    commands.flush();
-    if (failure.get() != null) {
-      throw new KafkaException("could not write to admission: " + failure.get(), failure.get());
-    }
+    awaitAll(commands, writes);
     if (rejected.isEmpty()) {
       uncommitted.putAll(reached);
     } else {
@@ -179,11 +176,27 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
       rejections.initTransactions();
     }
     rejections.beginTransaction();
+    List<Future<?>> writes = new ArrayList<>();
     for (Rejected each : rejected) {
-      rejections.send(connection.record(Topic.REJECTIONS, each.key(), each.rejection()));
+      writes.add(
+          rejections.send(connection.record(Topic.REJECTIONS, each.key(), each.rejection())));
     }
+    awaitAll(rejections, writes);
     rejections.sendOffsetsToTransaction(reached, consumer.groupMetadata());
     rejections.commitTransaction();
+  }
+
+  private static void awaitAll(Producer<?, ?> producer, List<Future<?>> writes) {
+    producer.flush();
+    try {
+      for (Future<?> write : writes) {
+        write.get();
+      }
+    } catch (ExecutionException e) {
+      throw new KafkaException(e.getMessage(), e.getCause());
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
   }
 
   private void commit(Duration timeout) {

@@ -1,9 +1,11 @@
 package dev.muster.schemas.wire;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +32,7 @@ interface ValueReader {
   /** Builds the readers of one schema and of all that it contains. */
   final class Compiler {
     private final SpecificData model;
-    private final Map<Schema, ValueReader> records = new IdentityHashMap<>();
+    private final Map<String, ValueReader> records = new HashMap<>();
 
     private Compiler(SpecificData model) {
       this.model = model;
@@ -59,7 +61,8 @@ interface ValueReader {
         case ARRAY -> array(compile(schema.getElementType()));
         case MAP -> map(compile(schema.getValueType()));
         case UNION -> union(schema);
-        case RECORD -> records.containsKey(schema) ? records.get(schema) : record(schema);
+        case RECORD ->
+            requireNonNullElseGet(records.get(schema.getFullName()), () -> record(schema));
         case FIXED -> throw new IllegalArgumentException("contracts use bytes, not " + schema);
       };
     }
@@ -110,7 +113,7 @@ interface ValueReader {
             return record;
           };
       // Known before its fields are compiled, because one of them may be this record again.
-      records.put(schema, reader);
+      records.put(schema.getFullName(), reader);
       for (Schema.Field field : schema.getFields()) {
         fields[field.pos()] = compile(field.schema());
       }

@@ -1,8 +1,10 @@
 package dev.muster.schemas.wire;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import java.nio.ByteBuffer;
 import java.util.Collection;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,7 +29,7 @@ interface ValueWriter {
   /** Builds the writers of one schema and of all that it contains. */
   final class Compiler {
     private final SpecificData model;
-    private final Map<Schema, ValueWriter> records = new IdentityHashMap<>();
+    private final Map<String, ValueWriter> records = new HashMap<>();
 
     private Compiler(SpecificData model) {
       this.model = model;
@@ -57,7 +59,8 @@ interface ValueWriter {
         case ARRAY -> array(compile(schema.getElementType()));
         case MAP -> map(compile(schema.getValueType()));
         case UNION -> union(schema);
-        case RECORD -> records.containsKey(schema) ? records.get(schema) : record(schema);
+        case RECORD ->
+            requireNonNullElseGet(records.get(schema.getFullName()), () -> record(schema));
       };
     }
 
@@ -119,7 +122,7 @@ interface ValueWriter {
             }
           };
       // Known before its fields are compiled, because one of them may be this record again.
-      records.put(schema, writer);
+      records.put(schema.getFullName(), writer);
       for (int i = 0; i < writers.length; i++) {
         writers[i] = compile(fields.get(i).schema());
       }

@@ -8,13 +8,9 @@ public final class OwnedElsewhereException extends RuntimeException {
 
   private final URI owner;
 
-  private OwnedElsewhereException(URI owner) {
+  public OwnedElsewhereException(URI owner) {
     super("this state is kept by " + owner, null, false, false);
     this.owner = owner;
-  }
-
-  public static void raise(URI owner) {
-    throw new OwnedElsewhereException(owner);
   }
 
   URI owner() {

@@ -91,7 +91,10 @@ public final class CommittedState {
         }
         why = "has not yet applied offset " + offset + " of partition " + partition;
       } catch (InvalidStateStoreException e) {
-        ownerOf(partition).ifPresent(OwnedElsewhereException::raise);
+        Optional<URI> owner = ownerOf(partition);
+        if (owner.isPresent()) {
+          throw new OwnedElsewhereException(owner.get());
+        }
         why = "is starting or restoring its state";
       }
       LockSupport.parkNanos(POLLING.delay(++tries).toNanos());

@@ -38,6 +38,8 @@ final class StreamsSettings {
     settings.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, Limits.RECORD_BYTES);
     // The next transaction may find the last one still completing; 100 ms would be most of a hop.
     settings.put(producerPrefix(ProducerConfig.RETRY_BACKOFF_MS_CONFIG), 2);
+    // A request sent behind such a refused one is refused too, and logged as an error.
+    settings.put(producerPrefix(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION), 1);
     // The least that brokers allow by default. A standby takes over after this and a rebalance.
     settings.put(consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 6_000);
     settings.put(consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1_000);
