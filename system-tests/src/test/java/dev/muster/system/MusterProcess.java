@@ -78,6 +78,10 @@ final class MusterProcess implements AutoCloseable {
     return Folders.read(out) + Folders.read(err);
   }
 
+  long pid() {
+    return process.pid();
+  }
+
   boolean isAlive() {
     return process.isAlive();
   }

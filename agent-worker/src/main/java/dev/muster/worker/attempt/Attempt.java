@@ -95,7 +95,8 @@ public final class Attempt {
 
   private SpecificRecord run(Substitutes substitutes, boolean replayOnly) {
     try {
-      AgentDefinition definition = definition();
+      // The first check of an assertion loads its library, which is no time of the agent's.
+      AgentDefinition definition = control.offTheClock(this::definition);
       try (var context =
           JournalledContext.open(
               dispatch, definition, facilities, backend, control, substitutes, replayOnly)) {

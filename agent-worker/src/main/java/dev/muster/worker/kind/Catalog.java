@@ -1,5 +1,8 @@
 package dev.muster.worker.kind;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.Agent;
 import dev.muster.api.Effect;
 import dev.muster.api.Tool;
@@ -109,6 +112,14 @@ public final class Catalog implements AutoCloseable {
           "an agent needs a name, and one that does not start with '" + RESERVED + "'");
     }
     ConfigNode own = node.without(COMMON_KEYS);
+    if (!node.get("kind").isPresent()) {
+      // A misspelled key is a likelier cause than a missing one.
+      node.only(
+              node.entries().keySet().stream()
+                  .filter(key -> Spelling.nearest(key, List.of("kind")).isPresent())
+                  .toList())
+          .allowOnly(List.of("kind"));
+    }
     Kind kind = node.get("kind").as(Kind.class);
     List<Tool> usable = toolsOf(node.get("tools"));
     changesWorkspace |= usable.stream().anyMatch(tool -> tool.spec().effect() == Effect.LOCAL);
@@ -170,12 +181,24 @@ public final class Catalog implements AutoCloseable {
       return null;
     }
     try {
-      Budget budget = PlainJson.fromTree(node.json(), Budget.class);
+      Budget budget = PlainJson.fromTree(withNumbers(node), Budget.class);
       RequestCheck.checkBudget(budget);
       return budget;
     } catch (InvalidInputException e) {
       throw node.error(String.valueOf(e.getMessage()).replaceFirst("^budget\\.", ""));
     }
+  }
+
+  /** A variable always gives text, also where a budget needs a number. */
+  private static JsonNode withNumbers(ConfigNode node) {
+    if (!node.json().isObject()) {
+      return node.json().isTextual() && node.json().asText().matches("(0|[1-9]\\d*)(\\.\\d+)?")
+          ? PlainJson.parse(node.json().asText())
+          : node.json();
+    }
+    ObjectNode object = JsonNodeFactory.instance.objectNode();
+    node.entries().forEach((key, value) -> object.set(key, withNumbers(value)));
+    return object;
   }
 
   /** By name, the built-in ones included. */

@@ -73,6 +73,11 @@ public final class ChildProcess implements AutoCloseable {
     return program.redact(stderr.text());
   }
 
+  /** See {@link Program#redact}. */
+  public String redact(String output) {
+    return program.redact(output);
+  }
+
   public boolean isAlive() {
     return process.isAlive();
   }

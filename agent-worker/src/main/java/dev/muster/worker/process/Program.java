@@ -4,18 +4,22 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
  * A program to run, with no shell.
  *
  * @param environment all that the program sees besides {@link #INHERITED}
+ * @param secrets the variables to hide, besides those that are named like secrets
  */
-public record Program(List<String> command, Path folder, Map<String, String> environment) {
+public record Program(
+    List<String> command, Path folder, Map<String, String> environment, Set<String> secrets) {
   /** The only variables that pass from the worker to a program that did not ask for them. */
   static final List<String> INHERITED =
       List.of("PATH", "HOME", "USER", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR");
@@ -30,13 +34,22 @@ public record Program(List<String> command, Path folder, Map<String, String> env
     }
     command = List.copyOf(command);
     environment = Map.copyOf(environment);
+    secrets = Set.copyOf(secrets);
+  }
+
+  public Program(List<String> command, Path folder, Map<String, String> environment) {
+    this(command, folder, environment, Set.of());
+  }
+
+  public Program hiding(Collection<String> variables) {
+    return new Program(command, folder, environment, Set.copyOf(variables));
   }
 
   /** The same program with more variables. */
   public Program with(Map<String, String> variables) {
     var merged = new HashMap<>(environment);
     merged.putAll(variables);
-    return new Program(command, folder, merged);
+    return new Program(command, folder, merged, secrets);
   }
 
   /** Says why the program cannot be started, if it cannot. */
@@ -90,14 +103,13 @@ public record Program(List<String> command, Path folder, Map<String, String> env
     }
   }
 
-  /**
-   * Hides the values of its variables that are named like secrets, should the program print them.
-   */
+  /** Hides the values of its secret variables, should the program print them. */
   public String redact(String output) {
     String clean = output;
     for (Map.Entry<String, String> variable : environment.entrySet()) {
       if (variable.getValue().length() >= SHORTEST_SECRET
-          && SECRET_NAME.matcher(variable.getKey()).matches()) {
+          && (secrets.contains(variable.getKey())
+              || SECRET_NAME.matcher(variable.getKey()).matches())) {
         clean = clean.replace(variable.getValue(), "[" + variable.getKey() + "]");
       }
     }

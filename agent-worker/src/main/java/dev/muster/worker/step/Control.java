@@ -151,7 +151,7 @@ public final class Control {
   }
 
   /** Waits on the runtime, off the clock that the timeouts read. */
-  <T> T offTheClock(Blocking<T> wait) {
+  public <T> T offTheClock(Blocking<T> wait) {
     changeWaits(1);
     try {
       return await(wait);
@@ -190,7 +190,8 @@ public final class Control {
     waits += change;
   }
 
-  interface Blocking<T> {
+  /** A wait that a kill interrupts. */
+  public interface Blocking<T> {
     T get() throws InterruptedException, ExecutionException;
   }
 }

@@ -35,7 +35,7 @@ final class CommandAgent implements Agent {
   public Outcome run(TaskContext context) {
     Optional<JsonNode> confirmed = context.declareEffect(settings.effect(), settings.lane());
     if (confirmed.isPresent()) {
-      return Outcome.succeeded("A person confirmed that the command took effect.", confirmed.get());
+      return CommandRun.confirmed(confirmed.get());
     }
     var messages = new ArrayList<String>();
     CommandRun run;

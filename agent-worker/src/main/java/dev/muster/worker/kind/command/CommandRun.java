@@ -36,14 +36,23 @@ record CommandRun(
   private static final int SUMMARY_CHARACTERS = 300;
 
   static CommandRun of(Finished end, int attempt, boolean toldToStop) {
-    String stderr = end.stderr().strip();
+
     return new CommandRun(
         end.exitCode(),
         parse(end.stdout()),
-        stderr.substring(Math.max(0, stderr.length() - STDERR_CHARACTERS)),
+        endOf(end.stderr()),
         end.truncated() ? Math.max(1, end.stdoutBytes() - end.stdout().getBytes(UTF_8).length) : 0,
         attempt,
         toldToStop);
+  }
+
+  static String endOf(String stderr) {
+    String text = stderr.strip();
+    return text.substring(Math.max(0, text.length() - STDERR_CHARACTERS));
+  }
+
+  static Outcome confirmed(JsonNode result) {
+    return Outcome.succeeded("A person confirmed that the command took effect.", result);
   }
 
   private static JsonNode parse(String stdout) {

@@ -36,7 +36,7 @@ public record CommandSettings(
     }
     Protocol protocol = node.get("protocol").as(Protocol.class, Protocol.PLAIN);
     return new CommandSettings(
-        node.get("command").program(variables),
+        node.get("command").program(variables).hiding(node.get("secrets").texts()),
         // A program that speaks the protocol keeps its effects in steps and tool calls.
         node.get("effect")
             .as(Effect.class, protocol == Protocol.PLAIN ? Effect.EXTERNAL : Effect.NONE),
@@ -45,7 +45,7 @@ public record CommandSettings(
   }
 
   public Agent agent() {
-    return new CommandAgent(this);
+    return protocol == Protocol.JSONL ? new JsonlAgent(this) : new CommandAgent(this);
   }
 
   ChildProcess start(TaskContext context, Map<String, String> more) {

@@ -1,0 +1,31 @@
+package dev.muster.worker.kind.command;
+
+import dev.muster.api.Effect;
+import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.attempt.LocalRun;
+import dev.muster.worker.process.Program;
+import dev.muster.worker.step.AgentDefinition;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** Runs a shell script as a command agent. */
+final class Scripted {
+  private Scripted() {}
+
+  static LocalRun run(
+      Path folder, String script, Effect effect, CommandSettings.Protocol protocol) {
+    var settings =
+        new CommandSettings(
+            new Program(List.of("sh", "-c", script), folder, Map.of()), effect, null, protocol);
+    TaskRequest request =
+        TaskRequest.newBuilder()
+            .setTaskId("t")
+            .setAgent("a")
+            .setGoal("g")
+            .setInput("{\"n\":1}")
+            .build();
+    return LocalRun.of(
+        AgentDefinition.of("a", settings.agent()).withDelegates("helper"), request, folder);
+  }
+}
