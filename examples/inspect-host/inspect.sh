@@ -40,5 +40,4 @@ limit=$(field limit_percent)
 read -r used total < <("$check") || gap "$check could not be measured on this machine"
 ((used <= 10#$limit)) && state=healthy || state="over its limit"
 
-printf '{"summary": "%s is %s: %d%% of %s in use, against a limit of %d%%.", "state": "%s", "used_percent": %d}\n' \
-  "$check" "$state" "$used" "$total" "$((10#$limit))" "$state" "$used"
+printf '{"state": "%s", "used_percent": %d, "of": "%s"}\n' "$state" "$used" "$total"
