@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.muster.schemas.admission.Dispatch;
+import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.RefusalCode;
@@ -219,7 +220,21 @@ class AdmissionIT {
 
   @Test
   @Order(LAST + 1)
-  void theAuditReproducesEveryDecision() {
+  void theAuditReproducesEveryDecisionAndDetectsAnAlteredOne() {
     cluster.muster("audit", "admission").expectExit(0);
+
+    Event altered =
+        cluster.read(Topic.DECISIONS).stream()
+            .filter(event -> "stubborn-1".equals(event.getTaskId()))
+            .toList()
+            .getLast();
+    altered.setTaskId("forged");
+    Connection connection = cluster.connection();
+    try (var producer = connection.producer()) {
+      producer.send(connection.record(Topic.DECISIONS, "forged", altered));
+    }
+
+    Patience.until("it is committed", () -> cluster.read(Topic.DECISIONS).contains(altered));
+    cluster.muster("audit", "admission").expectExit(1);
   }
 }
