@@ -54,6 +54,9 @@ public interface Children {
    */
   List<String> spawnRows(List<TaskRequest> contracts, int concurrency);
 
+  /** Lets a row that ended in that generation carry on with a message. It then ends once more. */
+  void resumeRow(String childId, int generation, String message);
+
   /**
    * Waits until this many rows have ended in all, or none is outstanding; returns how many have.
    */

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 
@@ -26,13 +27,15 @@ import org.apache.avro.specific.SpecificRecord;
  */
 final class Cluster implements AutoCloseable {
   private final Path folder;
+  private final Map<String, String> environment;
   private final List<Object> devCommand;
   private final URI server;
   private final List<MusterProcess> processes = new ArrayList<>();
   private MusterProcess dev;
 
-  private Cluster(Path folder, String... devOptions) {
+  private Cluster(Path folder, Map<String, String> environment, String... devOptions) {
     this.folder = folder;
+    this.environment = environment;
     int port = Ports.claim(0);
     server = URI.create("http://" + Ports.LOOPBACK + ":" + port);
     devCommand =
@@ -44,7 +47,11 @@ final class Cluster implements AutoCloseable {
    * Returns once the stack is ready. It has a worker unless the options say {@code --no-worker}.
    */
   static Cluster start(Path folder, String... devOptions) {
-    var cluster = new Cluster(folder, devOptions);
+    return start(folder, Map.of(), devOptions);
+  }
+
+  static Cluster start(Path folder, Map<String, String> environment, String... devOptions) {
+    var cluster = new Cluster(folder, environment, devOptions);
     try {
       cluster.restart();
       return cluster;
@@ -147,7 +154,7 @@ final class Cluster implements AutoCloseable {
   }
 
   private MusterProcess launch(Object... args) {
-    var process = MusterProcess.start(folder, args);
+    var process = MusterProcess.start(folder, environment, args);
     processes.add(process);
     process.awaitOutput("is ready");
     return process;

@@ -301,6 +301,15 @@ final class Family implements Children {
   }
 
   @Override
+  public void resumeRow(String childId, int generation, String message) {
+    var resume = new ResumeChild(childId, generation, null, message);
+    runtime(
+        "resume row",
+        PlainJson.toTree(resume),
+        step -> send(Spawn.newBuilder().setRows(true).setResume(List.of(resume))));
+  }
+
+  @Override
   public void stop(String childId) {
     stopAll(List.of(child(childId).request().getTaskId()));
   }

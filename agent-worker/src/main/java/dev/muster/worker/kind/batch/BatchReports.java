@@ -16,6 +16,8 @@ import dev.muster.schemas.wire.StoredSerde;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Says what the ledger shows a batch to have done. */
@@ -64,24 +66,29 @@ final class BatchReports {
     return report.build();
   }
 
+  /** Shows the visitor each row that is not done, for as long as it answers true. */
+  static void visitUnfinished(Ledger.Batch rows, Predicate<BatchItem> visitor) {
+    for (String after = "0"; after != null; ) {
+      ItemPage page = rows.unfinished(Long.parseLong(after), PAGE_ROWS);
+      after = page.getItems().stream().allMatch(visitor) ? page.getNext() : null;
+    }
+  }
+
+  static String keyOf(BatchItem row) {
+    return CellText.ofKey(PlainJson.parse(row.getKey()));
+  }
+
   private static List<Gap> gaps(Ledger ledger, long count) {
     var gaps = new ArrayList<Gap>();
-    long bytes = 0;
-    for (String after = "0"; after != null; ) {
-      ItemPage page = ledger.batch().unfinished(Long.parseLong(after), PAGE_ROWS);
-      for (BatchItem row : page.getItems()) {
-        var gap =
-            new Gap(
-                CellText.ofKey(PlainJson.parse(row.getKey())),
-                Objects.requireNonNullElse(row.getError(), ""));
-        bytes += StoredSerde.sizeOf(gap);
-        if (bytes > GAP_BYTES) {
-          gaps.add(unnamed((count - gaps.size()) + " more rows", ledger.name()));
-          return gaps;
-        }
-        gaps.add(gap);
-      }
-      after = page.getNext();
+    var bytes = new AtomicLong();
+    visitUnfinished(
+        ledger.batch(),
+        row -> {
+          var gap = new Gap(keyOf(row), Objects.requireNonNullElse(row.getError(), ""));
+          return bytes.addAndGet(StoredSerde.sizeOf(gap)) <= GAP_BYTES && gaps.add(gap);
+        });
+    if (gaps.size() < count) {
+      gaps.add(unnamed((count - gaps.size()) + " more rows", ledger.name()));
     }
     return gaps;
   }

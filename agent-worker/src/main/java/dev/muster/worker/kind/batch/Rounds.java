@@ -8,6 +8,7 @@ import dev.muster.api.Ledger;
 import dev.muster.api.TaskContext;
 import dev.muster.schemas.batch.BatchCursor;
 import dev.muster.schemas.batch.Breaker;
+import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.BatchItem;
 import dev.muster.schemas.ledger.BatchTally;
@@ -15,7 +16,9 @@ import dev.muster.schemas.ledger.ItemPage;
 import dev.muster.schemas.ledger.ItemState;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * Steers a batch: read unfinished rows, start them, wait, read again. All that it remembers is its
@@ -60,7 +63,7 @@ final class Rounds {
         if (!context.resumed()) {
           return report;
         }
-        beginRound(1, tally);
+        carryOn(tally);
       }
       cursor.setAwaited(nextLook(ended, tally));
       context.checkpoint(PlainJson.toTree(cursor));
@@ -140,6 +143,44 @@ final class Rounds {
     return cursor.getHalted() == null
         && cursor.getRound() < plan.input().getRounds()
         && tally.getRetryable() > 0;
+  }
+
+  /** A resume runs the unfinished rows again, unless a person has written to some of them. */
+  private void carryOn(BatchTally tally) {
+    List<String> messages = context.messages();
+    if (messages.isEmpty()) {
+      beginRound(1, tally);
+      return;
+    }
+    cursor.setExhausted(true);
+    cursor.setRound(plan.input().getRounds());
+    cursor.setHalted(null);
+    var unsent = new ArrayList<>(messages);
+    BatchReports.visitUnfinished(
+        rows,
+        row -> {
+          wake(row, unsent);
+          return !unsent.isEmpty();
+        });
+    if (!unsent.isEmpty()) {
+      cursor.setHalted(
+          "the message %s does not start with a failed row's key and a colon"
+              .formatted(Spelling.quote(unsent.getFirst())));
+    }
+  }
+
+  private void wake(BatchItem row, List<String> unsent) {
+    String address = BatchReports.keyOf(row) + ":";
+    List<String> own = unsent.stream().filter(message -> message.startsWith(address)).toList();
+    if (!own.isEmpty() && row.getTries() > 0) {
+      String text =
+          own.stream()
+              .map(message -> message.substring(address.length()).strip())
+              .collect(Collectors.joining("\n"));
+      children.resumeRow(row.getTaskId(), row.getGeneration(), text);
+      cursor.setSpawned(cursor.getSpawned() + 1);
+      unsent.removeAll(own);
+    }
   }
 
   private void beginRound(int round, BatchTally tally) {

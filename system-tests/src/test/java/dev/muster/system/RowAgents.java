@@ -1,0 +1,107 @@
+package dev.muster.system;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.LongNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.muster.api.Agent;
+import dev.muster.api.Ledger;
+import dev.muster.api.Outcome;
+import dev.muster.api.TaskContext;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.TaskRequest;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import java.util.stream.Collectors;
+
+/** Java agents for tests of batches and the ledger, and the plugin jar that carries them. */
+public final class RowAgents {
+  private static final List<Class<?>> AGENTS =
+      List.of(Idle.class, Scribe.class, Lead.class, Busy.class, Told.class);
+
+  private RowAgents() {}
+
+  /** Does nothing. */
+  public static final class Idle implements Agent {
+    @Override
+    public Outcome run(TaskContext context) {
+      return Outcome.succeeded("", JsonNodeFactory.instance.objectNode().put("ok", true));
+    }
+  }
+
+  /** Writes its input's rows to the table hosts, and reports what it reads back. */
+  public static final class Scribe implements Agent {
+    @Override
+    public Outcome run(TaskContext context) {
+      context.ledger().write("hosts", context.input().valueStream().toList(), List.of());
+      return Outcome.succeeded(
+          "", PlainJson.toTree(context.ledger().rows(Ledger.Selection.all("hosts"))));
+    }
+  }
+
+  /** Gives each element of its input to a scribe, and believes them all. */
+  public static final class Lead implements Agent {
+    @Override
+    public Outcome run(TaskContext context) {
+      TaskRequest.Builder scribe =
+          TaskRequest.newBuilder().setTaskId("").setAgent("scribe").setGoal("");
+      context
+          .children()
+          .spawn(
+              context
+                  .input()
+                  .valueStream()
+                  .map(rows -> scribe.setInput(rows.toString()).build())
+                  .toList());
+      return Outcome.succeeded(
+          "All is well.", LongNode.valueOf(context.children().awaitAll().size()));
+    }
+  }
+
+  /** Calls a tool as often as its row says, and takes one step. */
+  public static final class Busy implements Agent {
+    @Override
+    public Outcome run(TaskContext context) {
+      context.step("think", step -> NullNode.getInstance());
+      for (int call = 0; call < context.input().path("calls").asInt(); call++) {
+        context.tools().call("list_files", JsonNodeFactory.instance.objectNode().put("depth", 1));
+      }
+      return Outcome.succeeded("", JsonNodeFactory.instance.objectNode().put("ok", true));
+    }
+  }
+
+  /** Fails until it is sent a message, which is then its output. */
+  public static final class Told implements Agent {
+    @Override
+    public Outcome run(TaskContext context) {
+      List<String> messages = context.messages();
+      return messages.isEmpty()
+          ? Outcome.failed(ErrorClass.SEMANTIC, "Nobody said where to look.")
+          : Outcome.succeeded("", TextNode.valueOf(messages.getFirst()));
+    }
+  }
+
+  static void writeJar(Path file) throws IOException {
+    try (var jar = new JarOutputStream(Files.newOutputStream(file))) {
+      jar.putNextEntry(new JarEntry("META-INF/services/" + Agent.class.getName()));
+      jar.write(
+          AGENTS.stream().map(Class::getName).collect(Collectors.joining("\n")).getBytes(UTF_8));
+      for (Class<?> type : RowAgents.class.getNestMembers()) {
+        String name = type.getName().replace('.', '/') + ".class";
+        jar.putNextEntry(new JarEntry(name));
+        try (InputStream bytes = Objects.requireNonNull(type.getResourceAsStream("/" + name))) {
+          bytes.transferTo(jar);
+        }
+      }
+    }
+  }
+}
