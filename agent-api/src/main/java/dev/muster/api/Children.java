@@ -54,7 +54,10 @@ public interface Children {
    */
   List<String> spawnRows(List<TaskRequest> contracts, int concurrency);
 
-  /** Lets a row that ended in that generation carry on with a message. It then ends once more. */
+  /**
+   * Lets a row that ended in that generation carry on with a message. It then ends once more. One
+   * that cannot is a {@link StepException}.
+   */
   void resumeRow(String childId, int generation, String message);
 
   /**

@@ -153,13 +153,18 @@ final class Family implements Children {
   }
 
   private JsonNode send(Spawn.Builder spawn) {
-    Future<Ack> answer = scope.backend().spawn(spawn.setUsage(scope.control().usage()));
-    Ack ack = scope.control().offTheClock(answer::get);
+    Ack ack = ask(spawn);
     if (ack.getRefusal() != null) {
       throw Halt.failed(ErrorClass.INTERNAL, "The scheduler refused a spawn: " + ack.getMessage());
     }
-    sentAny = true;
     return NullNode.getInstance();
+  }
+
+  private Ack ask(Spawn.Builder spawn) {
+    Future<Ack> answer = scope.backend().spawn(spawn.setUsage(scope.control().usage()));
+    Ack ack = scope.control().offTheClock(answer::get);
+    sentAny |= ack.getRefusal() == null;
+    return ack;
   }
 
   @Override
@@ -306,7 +311,14 @@ final class Family implements Children {
     runtime(
         "resume row",
         PlainJson.toTree(resume),
-        step -> send(Spawn.newBuilder().setRows(true).setResume(List.of(resume))));
+        step -> {
+          // A row may be past resuming, which its batch can report and survive.
+          Ack ack = ask(Spawn.newBuilder().setRows(true).setResume(List.of(resume)));
+          if (ack.getRefusal() != null) {
+            throw new StepException(ErrorClass.SEMANTIC, ack.getMessage());
+          }
+          return NullNode.getInstance();
+        });
   }
 
   @Override

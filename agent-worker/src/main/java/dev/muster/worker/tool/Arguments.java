@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 
 /** Builds the input schema of a built-in tool. */
-public final class Arguments {
+final class Arguments {
   private final ObjectNode schema =
       JsonNodeFactory.instance
           .objectNode()
@@ -13,7 +13,7 @@ public final class Arguments {
           .put("additionalProperties", false);
 
   /** Adds an argument. The type is one of JSON Schema's; {@code string[]} is a list of strings. */
-  public Arguments optional(String name, String type, String description) {
+  Arguments optional(String name, String type, String description) {
     ObjectNode property = schema.withObjectProperty("properties").putObject(name);
     if (type.endsWith("[]")) {
       property.put("type", "array").putObject("items").put("type", type.replace("[]", ""));
@@ -24,12 +24,12 @@ public final class Arguments {
     return this;
   }
 
-  public Arguments required(String name, String type, String description) {
+  Arguments required(String name, String type, String description) {
     schema.withArrayProperty("required").add(name);
     return optional(name, type, description);
   }
 
-  public JsonNode schema() {
+  JsonNode schema() {
     return schema;
   }
 }

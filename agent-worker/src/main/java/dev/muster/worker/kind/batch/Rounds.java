@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.muster.api.BudgetExhaustedException;
 import dev.muster.api.Children;
 import dev.muster.api.Ledger;
+import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
 import dev.muster.schemas.batch.BatchCursor;
 import dev.muster.schemas.batch.Breaker;
@@ -177,8 +178,12 @@ final class Rounds {
           own.stream()
               .map(message -> message.substring(address.length()).strip())
               .collect(Collectors.joining("\n"));
-      children.resumeRow(row.getTaskId(), row.getGeneration(), text);
-      cursor.setSpawned(cursor.getSpawned() + 1);
+      try {
+        children.resumeRow(row.getTaskId(), row.getGeneration(), text);
+        cursor.setSpawned(cursor.getSpawned() + 1);
+      } catch (StepException refused) {
+        cursor.setHalted(refused.getMessage());
+      }
       unsent.removeAll(own);
     }
   }
