@@ -70,4 +70,26 @@
       <version>0.15.0</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- The system tests use the scripted model server too. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>dev/muster/worker/model/Scripted*</include>
+                <include>dev/muster/worker/model/Turn*</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

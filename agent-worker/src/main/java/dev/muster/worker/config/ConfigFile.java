@@ -116,9 +116,15 @@ public final class ConfigFile {
         .matcher(text)
         .replaceAll(
             match -> {
-              String name = match.group(2);
+              String[] parts = match.group(2).split(":-", 2);
+              String name = parts[0];
               String value =
-                  match.group(1).isEmpty() ? node.environment().get(name) : "${" + name + "}";
+                  match.group(1).isEmpty()
+                      ? node.environment().get(name)
+                      : "${" + match.group(2) + "}";
+              if (parts.length == 2 && (value == null || value.isEmpty())) {
+                value = parts[1];
+              }
               if (value == null) {
                 throw node.error(
                     "the environment variable %s is not set; write $${%s} for the text itself"

@@ -144,7 +144,10 @@ public final class HttpModel implements Model {
           Kind.UNAVAILABLE,
           "no model server answers at "
               + config.baseUrl()
-              + ": start one there, or change the model's base_url");
+              + ": start a local one there, or give the model a hosted base_url"
+              + (config.apiKeyEnv() == null
+                  ? " and an api_key_env"
+                  : " and put its API key in " + config.apiKeyEnv()));
     }
     return new ModelException(
         Kind.LOST, "the call to " + endpoint + " broke off: " + excerpt(cause.toString()));
