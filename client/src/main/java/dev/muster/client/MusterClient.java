@@ -1,5 +1,7 @@
 package dev.muster.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.request.RequestCheck;
@@ -63,8 +65,16 @@ public final class MusterClient implements AutoCloseable {
    * @throws IllegalArgumentException if the request is not valid; nothing is published
    */
   public Ticket submit(TaskRequest request) {
+    return submit(request, null);
+  }
+
+  /** Publishes a request whose spans belong to the caller's trace, given in the W3C's form. */
+  public Ticket submit(TaskRequest request, @Nullable String traceparent) {
     String inputHash = RequestCheck.check(request).getInputHash();
     var record = connection.record(Topic.REQUESTS, request.getTaskId(), request);
+    if (traceparent != null) {
+      record.headers().add(Topic.TRACE_HEADER, traceparent.getBytes(UTF_8));
+    }
     Ticket ticket = tickets.open(request.getTaskId(), inputHash);
     if (answers.ended().isDone()) {
       ticket.fail(ended());

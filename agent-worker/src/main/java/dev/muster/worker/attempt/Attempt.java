@@ -1,5 +1,6 @@
 package dev.muster.worker.attempt;
 
+import dev.muster.worker.trace.Traced;
 import dev.muster.api.Agent;
 import dev.muster.api.BudgetExhaustedException;
 import dev.muster.api.Outcome;
@@ -70,7 +71,7 @@ public final class Attempt {
         Thread.ofVirtual()
             .name("task-" + dispatch.getRef().getTaskId())
             .uncaughtExceptionHandler((unused, error) -> outcome.complete(crash(error)))
-            .start(() -> outcome.complete(run(substitutes, replayOnly)));
+            .start(() -> outcome.complete(runTraced(substitutes, replayOnly)));
     var unused =
         control
             .killed()
@@ -91,6 +92,12 @@ public final class Attempt {
         .setProgress(control.progress())
         .setLocalEffects(control.hasLocalEffects())
         .setOutcome(outcome);
+  }
+
+  private SpecificRecord runTraced(Substitutes substitutes, boolean replayOnly) {
+    try (var span = Traced.attempt(facilities.tracing(), dispatch)) {
+      return span.ended(run(substitutes, replayOnly));
+    }
   }
 
   private SpecificRecord run(Substitutes substitutes, boolean replayOnly) {

@@ -1,5 +1,6 @@
 package dev.muster.worker.model;
 
+import dev.muster.worker.trace.Traced;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -53,6 +54,23 @@ public final class HttpModel implements Model {
 
   @Override
   public Reply complete(Prompt prompt) throws InterruptedException {
+    String vendor = config.provider() == Provider.ANTHROPIC ? "anthropic" : "openai";
+    try (var span = Traced.chat(vendor, config.name(), endpoint.getHost())) {
+      try {
+        Reply reply = ask(prompt);
+        Tokens used = reply.usage();
+        if (used != null) {
+          span.used(used.input(), used.output(), used.cacheRead(), used.cacheWrite());
+        }
+        return reply;
+      } catch (ModelException e) {
+        span.failed(e.kind());
+        throw e;
+      }
+    }
+  }
+
+  private Reply ask(Prompt prompt) throws InterruptedException {
     HttpRequest request = request(prompt);
     // The client's own timeout ends at the headers, and a reply can stall after them.
     FutureTask<JsonNode> exchange = new FutureTask<>(() -> exchange(request));

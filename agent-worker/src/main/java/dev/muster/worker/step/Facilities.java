@@ -1,5 +1,6 @@
 package dev.muster.worker.step;
 
+import dev.muster.worker.trace.Tracing;
 import dev.muster.api.ArtifactStore;
 import java.util.Map;
 
@@ -9,4 +10,10 @@ import java.util.Map;
  * @param agents the agents that this worker knows, by name
  */
 public record Facilities(
-    Map<String, AgentDefinition> agents, ArtifactStore artifacts, Workspace workspace) {}
+    Map<String, AgentDefinition> agents, ArtifactStore artifacts, Workspace workspace, Tracing tracing) {
+
+  /** For runs that leave no spans, such as replays. */
+  public Facilities(Map<String, AgentDefinition> agents, ArtifactStore artifacts, Workspace workspace) {
+    this(agents, artifacts, workspace, Tracing.OFF);
+  }
+}

@@ -1,5 +1,6 @@
 package dev.muster.worker.step;
 
+import dev.muster.worker.trace.Traced;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -153,6 +154,10 @@ final class Family implements Children {
   }
 
   private JsonNode send(Spawn.Builder spawn) {
+    if (spawn.hasChildren()) {
+      String traceparent = Traced.traceparent();
+      spawn.getChildren().forEach(child -> child.setTraceparent(traceparent));
+    }
     Ack ack = ask(spawn);
     if (ack.getRefusal() != null) {
       throw Halt.failed(ErrorClass.INTERNAL, "The scheduler refused a spawn: " + ack.getMessage());

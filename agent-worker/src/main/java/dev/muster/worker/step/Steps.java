@@ -1,5 +1,6 @@
 package dev.muster.worker.step;
 
+import dev.muster.worker.trace.Traced;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.common.Hashes;
@@ -171,7 +172,7 @@ final class Steps {
     try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
       for (Job job : jobs) {
         int number = first + calls.size();
-        calls.add(threads.submit(() -> resolve(number, job)));
+        calls.add(threads.submit(Traced.carried(() -> resolve(number, job))));
       }
     }
     scope.control().throwIfKilled();

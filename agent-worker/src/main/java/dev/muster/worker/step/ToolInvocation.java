@@ -1,5 +1,6 @@
 package dev.muster.worker.step;
 
+import dev.muster.worker.trace.Traced;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -29,6 +30,17 @@ record ToolInvocation(Scope scope, Tool tool, JsonNode arguments, int number) im
   private static final Duration TIME_TO_STOP = Duration.ofSeconds(2);
 
   JsonNode call() throws InterruptedException {
+    try (var span = Traced.tool(tool.spec().name(), RunningStep.evidenceId(scope.ref(), number))) {
+      try {
+        return callChecked();
+      } catch (StepException e) {
+        span.failed(e.errorClass());
+        throw e;
+      }
+    }
+  }
+
+  private JsonNode callChecked() throws InterruptedException {
     ToolResult result = timed(() -> tool.call(this));
     JsonNode schema = tool.spec().output();
     List<String> problems =
@@ -96,7 +108,7 @@ record ToolInvocation(Scope scope, Tool tool, JsonNode arguments, int number) im
   /** On its own thread, so that a tool that ignores interrupts cannot hold up its task. */
   private <T> T timed(Callable<T> work) throws InterruptedException {
     Duration timeout = tool.spec().timeout();
-    var task = new FutureTask<>(work);
+    var task = new FutureTask<>(Traced.carried(work));
     Thread thread = Thread.ofVirtual().name("tool-" + tool.spec().name()).start(task);
     try {
       return Objects.requireNonNull(

@@ -1,5 +1,6 @@
 package dev.muster.worker.tool;
 
+import dev.muster.worker.trace.Traced;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -34,7 +35,7 @@ final class Exits {
   static Finished run(Program program, ToolCall call, String input, Duration timeout)
       throws InterruptedException, TimeoutException {
     Program informed =
-        program.with(
+        program.with(Traced.asVariables()).with(
             Map.of(
                 "MUSTER_IDEMPOTENCY_KEY", call.idempotencyKey(),
                 "MUSTER_TASK_ID", call.request().getTaskId(),

@@ -1,5 +1,7 @@
 package dev.muster.worker.tool;
 
+import java.util.HashMap;
+import dev.muster.worker.trace.Traced;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
@@ -86,11 +88,13 @@ record McpTool(McpServer server, String remoteName, ToolSpec spec) implements To
     } catch (IOException | McpError e) {
       return failure(ErrorClass.TRANSIENT, "server_unavailable", e);
     }
+    Map<String, Object> meta = new HashMap<>(Traced.asFields());
+    meta.put("dev.muster/idempotency-key", call.idempotencyKey());
     var request =
         new McpSchema.CallToolRequest(
             remoteName,
             PlainJson.mapper().convertValue(call.arguments(), ARGUMENTS),
-            Map.of("dev.muster/idempotency-key", call.idempotencyKey()));
+            meta);
     try {
       return result(server.await(link, link.client().callTool(request)), call.artifacts());
     } catch (McpError e) {

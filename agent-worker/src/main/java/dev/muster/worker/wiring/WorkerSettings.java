@@ -1,5 +1,6 @@
 package dev.muster.worker.wiring;
 
+import dev.muster.worker.trace.Tracing;
 import dev.muster.api.ArtifactStore;
 import dev.muster.schemas.admission.AgentOffer;
 import dev.muster.schemas.admission.Configure;
@@ -34,6 +35,7 @@ public final class WorkerSettings implements AutoCloseable {
   private final Duration drainTime;
   private final Catalog catalog;
   private final Workspace workspace;
+  private final Tracing tracing = Tracing.from(System.getenv());
 
   private WorkerSettings(ConfigNode root) {
     ConfigNode worker = root.get("worker");
@@ -87,7 +89,7 @@ public final class WorkerSettings implements AutoCloseable {
   }
 
   public Facilities facilities(ArtifactStore artifacts) {
-    return new Facilities(catalog.agents(), artifacts, workspace);
+    return new Facilities(catalog.agents(), artifacts, workspace, tracing);
   }
 
   Duration drainTime() {
@@ -112,9 +114,10 @@ public final class WorkerSettings implements AutoCloseable {
         .build();
   }
 
-  /** Ends the servers that its tools come from. */
+  /** Ends the servers that its tools come from, and sends the spans that still wait. */
   @Override
   public void close() {
     catalog.close();
+    tracing.close();
   }
 }

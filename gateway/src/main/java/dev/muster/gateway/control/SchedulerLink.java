@@ -1,5 +1,6 @@
 package dev.muster.gateway.control;
 
+import org.jspecify.annotations.Nullable;
 import dev.muster.client.MusterClient;
 import dev.muster.client.MusterException;
 import dev.muster.client.Subscription;
@@ -35,8 +36,8 @@ public final class SchedulerLink implements AutoCloseable {
     this.connection = connection;
   }
 
-  Ticket submit(TaskRequest request) {
-    return clients().requests.submit(request);
+  Ticket submit(TaskRequest request, @Nullable String traceparent) {
+    return clients().requests.submit(request, traceparent);
   }
 
   /** Publishes an operator's command, and gives the event that holds its {@link Ack}. */

@@ -55,7 +55,7 @@ final class SubmitRoutes {
       throw ApiException.badRequest("wait must be at most 2m; send the request again for more.");
     }
     TaskRequest request = requestIn(Writes.body(body));
-    Ticket ticket = scheduler.submit(request);
+    Ticket ticket = scheduler.submit(request, http.getHeaders().get("traceparent"));
     try {
       Optional<Boolean> isNew = await(ticket.accepted(), SchedulerLink.PATIENCE);
       if (isNew.isEmpty() && !ticket.published().isDone()) {

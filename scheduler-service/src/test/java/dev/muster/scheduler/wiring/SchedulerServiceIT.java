@@ -149,6 +149,24 @@ class SchedulerServiceIT {
   }
 
   @Test
+  void metricsSayWhichAgentsTasksWaitAndWhy() throws Exception {
+    TaskRequest request = Commands.request("measured");
+    request.setAgent("a \"quoted\" agent");
+    publish(request);
+    get("tasks/measured");
+
+    assertThat(send("/metrics").body().lines())
+        .contains(
+            "muster_queue_depth{agent=\"a \\\"quoted\\\" agent\",reason=\"no_worker\"} 1.0",
+            "muster_queue_depth{agent=\"a \\\"quoted\\\" agent\",reason=\"slots\"} 0.0",
+            "muster_slots 8.0",
+            "muster_tokens_total 0.0",
+            "muster_cost_usd_total 0.0",
+            "muster_ready{part=\"intake-requests\"} 1.0")
+        .anyMatch(line -> line.startsWith("muster_lag{service=\"scheduler\"}"));
+  }
+
+  @Test
   void startUpNamesWhatIsWrongWithTopicsThatSomeoneElseCreated() throws Exception {
     Connection other = connect(new Namespace("other"));
     try (Admin admin = other.admin()) {
@@ -221,7 +239,7 @@ class SchedulerServiceIT {
   }
 
   private static HttpResponse<String> send(String path) throws Exception {
-    URI uri = URI.create("http://127.0.0.1:" + server.getPort() + "/api/v1/" + path);
+    URI uri = URI.create("http://127.0.0.1:" + server.getPort() + "/api/v1/").resolve(path);
     return HTTP.send(HttpRequest.newBuilder(uri).build(), HttpResponse.BodyHandlers.ofString());
   }
 

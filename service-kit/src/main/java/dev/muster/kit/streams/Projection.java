@@ -58,8 +58,6 @@ public record Projection<C extends SpecificRecord>(
         .addStateStore(
             Stores.keyValueStoreBuilder(
                     Stores.persistentKeyValueStore(STORE), Serdes.Bytes(), Serdes.ByteArray())
-                // A key that a batch writes many times reaches RocksDB and the changelog once.
-                .withCachingEnabled()
                 .withLoggingEnabled(
                     Map.of(
                         TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
@@ -68,6 +66,7 @@ public record Projection<C extends SpecificRecord>(
                         TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG,
                         "" + Topic.RETENTION.toMillis())),
             "projector")
+        .addStateStore(new BeforeCommit.Builder(), "projector")
         .addSink("output", topics, Serdes.String().serializer(), values, partitions, "projector");
   }
 }

@@ -1,7 +1,6 @@
 package dev.muster.kit.streams;
 
 import dev.muster.kit.store.Key;
-import dev.muster.kit.store.Store;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.wire.AvroSerde;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class ProjectorHost<C extends SpecificRecord>
     implements Processor<byte[], byte[], String, ProjectorHost.Outgoing>, Outbox {
 
-  /** Holds the offset at the end of the last batch applied, which is what a reader waits for. */
+  /** Holds the offset of the last command applied, which is what a reader waits for. */
   static final Key APPLIED = Key.of('#');
 
   private static final Duration CLOCK_INTERVAL = Duration.ofMillis(250);
@@ -34,7 +33,7 @@ final class ProjectorHost<C extends SpecificRecord>
   private final Connection connection;
   private final AvroSerde<C> commands;
   private ProcessorContext<String, Outgoing> context;
-  private Store store;
+  private StreamsStore store;
   private Projector<C> projector;
   private long timeMs;
   private long sent;
@@ -49,6 +48,7 @@ final class ProjectorHost<C extends SpecificRecord>
   public void init(ProcessorContext<String, Outgoing> context) {
     this.context = context;
     store = new StreamsStore(context.getStateStore(Projection.STORE));
+    context.<BeforeCommit>getStateStore(BeforeCommit.NAME).flushes(store);
     projector = projection.projectors().apply(store);
     context.schedule(CLOCK_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::onClock);
   }
@@ -61,9 +61,9 @@ final class ProjectorHost<C extends SpecificRecord>
     Delivery delivery =
         new Delivery(source.topic(), source.partition(), source.offset(), timeMs, size);
     deliver(record, delivery);
+    store.putNumber(APPLIED, source.offset());
     if (BatchEnds.isLast(record.headers())) {
       projector.afterBatch(delivery, this);
-      store.putNumber(APPLIED, source.offset());
       context.commit();
     }
   }

@@ -1,5 +1,6 @@
 package dev.muster.kit.streams;
 
+import dev.muster.kit.metrics.Metrics;
 import dev.muster.kit.HealthCheck;
 import dev.muster.kit.ServiceSettings;
 import dev.muster.schemas.registry.RegistryUnavailableException;
@@ -20,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A running {@link Projection}. It outlasts outages, and stops for good on a broken invariant. */
-public final class StreamsService implements HealthCheck, AutoCloseable {
+public final class StreamsService implements HealthCheck, Metrics.Source, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(StreamsService.class);
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(15);
   private static final Duration OUTAGE_PAUSE = Duration.ofSeconds(1);
@@ -76,8 +77,12 @@ public final class StreamsService implements HealthCheck, AutoCloseable {
     return failure == null && streams.state() != State.ERROR;
   }
 
-  /** How many commands wait in the partitions that this instance owns. */
-  public double lag() {
+  @Override
+  public void measure(Metrics metrics) {
+    metrics.gauge("lag", "Offsets that the service has yet to read", lag(), "service", name);
+  }
+
+  private double lag() {
     return streams.metrics().values().stream()
         .filter(metric -> metric.metricName().name().equals("records-lag"))
         .filter(metric -> !metric.metricName().tags().toString().contains("restore-consumer"))

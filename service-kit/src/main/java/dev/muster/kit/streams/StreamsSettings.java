@@ -30,8 +30,6 @@ final class StreamsSettings {
     Map<String, Object> settings = new HashMap<>();
     // BatchEnds commits as soon as the input runs dry, so this only bounds a long batch.
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 200);
-    // Room for one batch. Each scan copies the cached keys in its range, so more would cost.
-    settings.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 1024 * 1024);
     settings.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, service.standbys());
     settings.put(ProducerConfig.LINGER_MS_CONFIG, 20);
     settings.put(ProducerConfig.BATCH_SIZE_CONFIG, 256 * 1024);

@@ -2,12 +2,26 @@ package dev.muster.kit.streams;
 
 import dev.muster.kit.store.Key;
 import dev.muster.kit.store.Store;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.state.KeyValueStore;
+import org.jspecify.annotations.Nullable;
 
-/** Writes a store of Kafka Streams, and so its changelog. */
+/**
+ * Writes a store of Kafka Streams. Writes wait here until the commit, so a key that one transaction
+ * writes many times reaches RocksDB and the changelog once. Streams' own cache does the same, but
+ * keeps its keys sorted, which took a third of the scheduler's thread.
+ */
 final class StreamsStore extends StreamsView implements Store {
+  private static final int MOST_WAITING_BYTES = 4 * 1024 * 1024;
+
   private final KeyValueStore<Bytes, byte[]> store;
+
+  /** A null value is a deletion. */
+  private final Map<Key, byte @Nullable []> waiting = new LinkedHashMap<>();
+
+  private long waitingBytes;
 
   StreamsStore(KeyValueStore<Bytes, byte[]> store) {
     super(store);
@@ -15,13 +29,45 @@ final class StreamsStore extends StreamsView implements Store {
   }
 
   @Override
+  public byte @Nullable [] get(Key key) {
+    byte[] value = waiting.get(key);
+    return value != null || waiting.containsKey(key) ? value : super.get(key);
+  }
+
+  @Override
+  public void scan(Key from, Key to, Visitor visitor) {
+    flush();
+    super.scan(from, to, visitor);
+  }
+
+  @Override
+  public void scanBack(Key from, Key to, Visitor visitor) {
+    flush();
+    super.scanBack(from, to, visitor);
+  }
+
+  @Override
   public void put(Key key, byte[] value) {
-    store.put(raw(key), value);
+    waiting.put(key, value);
+    waitingBytes += value.length;
+    if (waitingBytes > MOST_WAITING_BYTES) {
+      flush();
+    }
   }
 
   @Override
   public void delete(Key key) {
-    // The store's own delete would first read the old value, to return it.
-    store.put(raw(key), null);
+    waiting.put(key, null);
+  }
+
+  boolean isFlushed() {
+    return waiting.isEmpty();
+  }
+
+  void flush() {
+    // Null deletes. The store's own delete would first read the old value, to return it.
+    waiting.forEach((key, value) -> store.put(raw(key), value));
+    waiting.clear();
+    waitingBytes = 0;
   }
 }

@@ -1,5 +1,6 @@
 package dev.muster.worker.kind.command;
 
+import dev.muster.worker.trace.Traced;
 import dev.muster.api.Agent;
 import dev.muster.api.Effect;
 import dev.muster.api.StepException;
@@ -51,7 +52,7 @@ public record CommandSettings(
   ChildProcess start(TaskContext context, Map<String, String> more) {
     try {
       return program
-          .with(more)
+          .with(more).with(Traced.asVariables())
           .with(
               Map.of(
                   "MUSTER_TASK_ID", context.request().getTaskId(),
