@@ -85,6 +85,8 @@ public interface TaskContext {
 
   Ledger ledger();
 
+  Memories memories();
+
   /** Takes the messages that people had sent by the end of the last step. */
   List<String> messages();
 

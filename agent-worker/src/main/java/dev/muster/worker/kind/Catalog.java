@@ -3,6 +3,7 @@ package dev.muster.worker.kind;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.worker.kind.kernel.Reflection;
 import dev.muster.api.Agent;
 import dev.muster.api.Effect;
 import dev.muster.api.Tool;
@@ -74,6 +75,7 @@ public final class Catalog implements AutoCloseable {
     configured.tools().forEach(this::add);
     plugins.tools().forEach(this::add);
     root.get("agents").entries().forEach((name, node) -> agents.put(name, define(name, node)));
+    Reflection.over(agents.values()).ifPresent(agent -> agents.put(agent.name(), agent));
     agents.put(
         RequestCheck.BATCH_AGENT,
         AgentDefinition.of(RequestCheck.BATCH_AGENT, new BatchAgent())

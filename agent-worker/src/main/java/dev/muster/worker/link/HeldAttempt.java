@@ -1,5 +1,6 @@
 package dev.muster.worker.link;
 
+import dev.muster.worker.memory.MemoryLink;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.AskPermit;
@@ -144,6 +145,11 @@ final class HeldAttempt implements Backend {
   @Override
   public LedgerLink ledger() {
     return wires.ledger();
+  }
+
+  @Override
+  public MemoryLink memory() {
+    return wires.memory();
   }
 
   @Override

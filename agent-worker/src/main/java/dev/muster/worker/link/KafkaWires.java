@@ -1,5 +1,6 @@
 package dev.muster.worker.link;
 
+import dev.muster.worker.memory.MemoryLink;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.journal.JournalEntry;
@@ -62,6 +63,14 @@ final class KafkaWires implements Wires, AutoCloseable {
     return new StackLedger(
         command ->
             write(() -> connection.record(Topic.LEDGER_COMMANDS, command.getLedger(), command)),
+        reads);
+  }
+
+  @Override
+  public MemoryLink memory() {
+    return new StackMemory(
+        command -> write(() -> connection.record(Topic.MEMORY_COMMANDS, command.getUser(), command)),
+        request -> write(() -> connection.record(Topic.REQUESTS, request.getTaskId(), request)),
         reads);
   }
 

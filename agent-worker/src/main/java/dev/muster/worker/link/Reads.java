@@ -55,7 +55,7 @@ public final class Reads implements AutoCloseable {
    * @param path below {@code /api/v1/}, for something that exists or soon will
    */
   public JsonNode get(String path, Predicate<JsonNode> ready) throws InterruptedException {
-    return ask(path, ready, Set.of());
+    return ask(path, null, ready, Set.of());
   }
 
   /**
@@ -64,17 +64,25 @@ public final class Reads implements AutoCloseable {
    * @throws InvalidInputException if the stack finds fault with the query
    */
   public Optional<JsonNode> find(String path) throws InterruptedException {
-    JsonNode reply = ask(path, any -> true, Set.of(400, 404));
+    return query(path, null);
+  }
+
+  /** Like {@link #find}; a question too long for a URL goes in {@code body}. */
+  Optional<JsonNode> query(String path, @Nullable JsonNode body) throws InterruptedException {
+    JsonNode reply = ask(path, body, any -> true, Set.of(400, 404));
     if (reply.at("/error/code").asText().equals("bad_request")) {
       throw new InvalidInputException(reply.at("/error/message").asText());
     }
     return reply.has("error") ? Optional.empty() : Optional.of(reply);
   }
 
-  private JsonNode ask(String path, Predicate<JsonNode> ready, Set<Integer> finalErrors)
+  private JsonNode ask(String path, @Nullable JsonNode body, Predicate<JsonNode> ready, Set<Integer> finalErrors)
       throws InterruptedException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(base + path)).timeout(REPLY_TIME);
+    if (body != null) {
+      request.header("Content-Type", "application/json").POST(HttpRequest.BodyPublishers.ofString(body.toString()));
+    }
     if (token != null) {
       request.header("Authorization", "Bearer " + token);
     }

@@ -1,5 +1,6 @@
 package dev.muster.worker.link;
 
+import dev.muster.worker.memory.MemoryLink;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.journal.JournalEntry;
@@ -18,4 +19,8 @@ interface Wires {
   JsonNode read(String path, Predicate<JsonNode> ready) throws InterruptedException;
 
   LedgerLink ledger();
+
+  default MemoryLink memory() {
+    return MemoryLink.ABSENT;
+  }
 }

@@ -57,7 +57,7 @@ public record Fork(Recording journal, Optional<String> failure, List<String> dif
     LocalRun run =
         new LocalRun(LocalRun.dispatch(original.request()), facilities, backend)
             .allowance(original.dispatch().getAllowance())
-            .substitutes(world::ledgerStep);
+            .substitutes(world::sharedStateStep);
 
     Object outcome = run.attempt().getOutcome();
     while (outcome instanceof Wait wait

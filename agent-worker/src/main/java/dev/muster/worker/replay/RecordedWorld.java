@@ -85,9 +85,9 @@ final class RecordedWorld {
                     "The original run made no such call, and a fork makes none."));
   }
 
-  /** The ledger's steps come from the record. All other bookkeeping runs again. */
-  Optional<Committed> ledgerStep(int number, StepKind kind, String name, JsonNode input) {
-    return kind == StepKind.RECORD && name.startsWith("ledger.")
+  /** The ledger's and memory's steps come from the record. All other bookkeeping runs again. */
+  Optional<Committed> sharedStateStep(int number, StepKind kind, String name, JsonNode input) {
+    return kind == StepKind.RECORD && (name.startsWith("ledger.") || name.startsWith("memory."))
         ? next(name, input)
         : Optional.empty();
   }

@@ -1,5 +1,6 @@
 package dev.muster.worker.step;
 
+import dev.muster.worker.memory.MemoryLink;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.AskPermit;
 import dev.muster.schemas.admission.ChildResult;
@@ -36,6 +37,11 @@ public interface Backend {
   /** Without a stack there is none, so a replay or a fork can never change a real ledger. */
   default LedgerLink ledger() {
     return LedgerLink.ABSENT;
+  }
+
+  /** Likewise, they can never change what is remembered. */
+  default MemoryLink memory() {
+    return MemoryLink.ABSENT;
   }
 
   /** Returns once it is certain that the scheduler has not given the task to another worker. */

@@ -1,5 +1,7 @@
 package dev.muster.worker.step;
 
+import dev.muster.worker.memory.TaskMemories;
+import java.util.TreeMap;
 import dev.muster.api.Effect;
 import dev.muster.api.StepException;
 import dev.muster.api.Tool;
@@ -77,6 +79,10 @@ final class Contracts {
             .setUser(own.getUser())
             .setTools(tools(contract, unusable))
             .setBudget(budget(contract, share));
+    Map<String, String> labels = new TreeMap<>(own.getLabels());
+    labels.keySet().retainAll(TaskMemories.SCOPE_LABELS);
+    contract.getLabels().forEach(labels::putIfAbsent);
+    child.setLabels(labels);
     if (own.getContext() != null) {
       child.setContext(own.getContext());
     }

@@ -1,5 +1,7 @@
 package dev.muster.worker.step;
 
+import dev.muster.worker.memory.TaskMemories;
+import dev.muster.api.Memories;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -56,6 +58,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   private final Steps steps;
   private final ToolCalls tools;
   private final Family family;
+  private final TaskMemories memories;
   private final boolean replayOnly;
 
   private JournalledContext(
@@ -66,6 +69,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     this.steps = new Steps(scope, signals, substitutes, replayOnly);
     this.tools = new ToolCalls(scope, steps, definition);
     this.family = new Family(scope, steps, definition, tools.withoutCredentials());
+    this.memories = new TaskMemories(this, scope.dispatch(), scope.backend().memory());
   }
 
   /**
@@ -243,6 +247,11 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   @Override
   public Ledger ledger() {
     return new TaskLedger(this, scope.ref(), scope.backend().ledger());
+  }
+
+  @Override
+  public Memories memories() {
+    return memories;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.muster.memory.govern;
 
+import java.util.concurrent.ConcurrentHashMap;
 import dev.muster.memory.store.Shelf;
 import dev.muster.memory.text.Claim;
 import dev.muster.memory.text.Relation;
@@ -23,6 +24,10 @@ public final class Peers {
 
   private static final int MOST_COMPARED = 24;
 
+  // Reading a claim is most of the cost of a write, and an import meets the same peers many times.
+  private static final Map<String, Claim> CLAIMS = new ConcurrentHashMap<>();
+  private static final int MOST_CLAIMS_KEPT = 2_000;
+
   private Peers() {}
 
   /** Looks among the memories of the same kind in {@code scope}. */
@@ -30,7 +35,7 @@ public final class Peers {
     if (memory.getKind() == MemoryKind.EVENT) {
       return List.of();
     }
-    Claim claim = Claim.of(memory.getText());
+    Claim claim = claim(memory.getText());
     Map<String, Double> nearness = new LinkedHashMap<>();
     for (String key : claim.keys()) {
       List<String> ids = shelf.filedUnder(label(scope, memory.getKind(), key));
@@ -43,7 +48,7 @@ public final class Peers {
         .limit(MOST_COMPARED)
         .flatMap(near -> Stream.ofNullable(shelf.memory(near.getKey())))
         .filter(other -> Scopes.isLive(other, now))
-        .map(other -> new Peer(other, claim.against(Claim.of(other.getText()))))
+        .map(other -> new Peer(other, claim.against(claim(other.getText()))))
         .filter(peer -> peer.relation() != Relation.UNRELATED)
         .toList();
   }
@@ -56,7 +61,7 @@ public final class Peers {
     }
     labels.add(twinLabel(memory));
     if (memory.getState() == MemoryState.ACTIVE) {
-      for (String key : Claim.of(memory.getText()).keys()) {
+      for (String key : claim(memory.getText()).keys()) {
         labels.add(label(memory.getScope(), memory.getKind(), key));
       }
     }
@@ -75,6 +80,13 @@ public final class Peers {
   /** Marks a text that a person has turned down or had forgotten, in any scope. */
   static String banLabel(String text) {
     return "banned " + Claim.normalized(text);
+  }
+
+  private static Claim claim(String text) {
+    if (CLAIMS.size() > MOST_CLAIMS_KEPT) {
+      CLAIMS.clear();
+    }
+    return CLAIMS.computeIfAbsent(text, Claim::of);
   }
 
   private static String twinLabel(Memory memory) {

@@ -49,9 +49,7 @@ final class Upkeep {
   }
 
   static MemoryResult tidy(Edit edit) {
-    if (edit.writer.getRole() != WriterRole.CURATOR) {
-      edit.needPerson();
-    }
+    edit.needPerson();
     edit.schedule(ChoreKind.CHECK_ALL, "", edit.now);
     return Edit.done("upkeep has begun");
   }
@@ -70,6 +68,9 @@ final class Upkeep {
     owner.setReflectedAt(edit.now);
     owner.setShortPasses(isLong ? 0 : owner.getShortPasses() + 1);
     edit.shelf.saveOwner();
+    if (isLong) {
+      edit.schedule(ChoreKind.CHECK_ALL, "", edit.now);
+    }
     return new MemoryResult(Effect.APPLIED, isLong ? "long" : "short", "", "", 0, null);
   }
 

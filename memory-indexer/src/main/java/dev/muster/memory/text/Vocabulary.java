@@ -121,7 +121,7 @@ final class Vocabulary {
           "(?:name|surname|username|residence|birthplace|birthday|age|email|e-mail|address|phone"
               + "|phone number|time ?zone|deadline|due date|version|port|region|manager|boss|ceo|cto"
               + "|owner|spouse|wife|husband|limit|budget|price|threshold|timeout|status|url|capital"
-              + "|currency|location|hometown)(?: (?:of|for) .*)?$"
+              + "|category|currency|location|hometown)(?: (?:of|for) .*)?$"
               + "|favou?rite|default|preferred|primary|main|current",
           "(?:名字|姓名|名称|住址|地址|生日|年龄|邮箱|电话|手机号|号码|时区|截止日期|截止时间|版本号?|端口号?|经理|老板"
               + "|负责人|上限|预算|价格|阈值|状态|首都|家乡)$|最喜欢|最爱|默认|首选|当前");

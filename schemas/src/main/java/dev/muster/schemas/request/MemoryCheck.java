@@ -29,11 +29,11 @@ public final class MemoryCheck {
   public static final String DEFAULT_USER = "default";
 
   public static final int TEXT_CHARS = 4_000;
+  public static final int NOTE_CHARS = 1_000;
   public static final int DRAFTS = 100;
   public static final int EVIDENCE = 8;
 
   private static final int NAME_CHARS = 256;
-  private static final int NOTE_CHARS = 1_000;
   private static final int MOST_HITS = 100;
   private static final int MOST_SCOPES = 8;
 

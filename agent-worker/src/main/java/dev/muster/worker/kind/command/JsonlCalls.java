@@ -1,5 +1,6 @@
 package dev.muster.worker.kind.command;
 
+import dev.muster.worker.memory.MemoryCalls;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -59,6 +60,7 @@ final class JsonlCalls {
     calls.put("undo", line -> toJson(context.tools().undo(text(line, "evidence_id"))));
     calls.put("ledger_write", line -> toJson(LedgerCalls.write(context.ledger(), line)));
     calls.put("ledger_read", line -> toJson(LedgerCalls.read(context.ledger(), line)));
+    calls.putAll(MemoryCalls.of(context.memories()));
     calls.put("ask", line -> TextNode.valueOf(context.ask(text(line, "question"))));
     calls.put("usage", line -> context.record("usage", step -> usage()));
     calls.put("spawn", line -> PlainJson.mapper().valueToTree(children.spawn(contracts(line))));

@@ -37,6 +37,18 @@ final class Assembler {
     lastWord += "\n\n" + text;
   }
 
+  void update(Toolkit.Update update) {
+    if (update.retracts()) {
+      compact();
+    } else {
+      tell(update.text());
+    }
+  }
+
+  boolean hasCompacted() {
+    return conversation.segment() > 1;
+  }
+
   void add(Reply reply, List<Prompt.Result> results) {
     conversation.add(reply, results);
     lastWord = "";

@@ -55,6 +55,10 @@ final class Conversation {
     leftOut = briefing.leftOut();
   }
 
+  int segment() {
+    return segment;
+  }
+
   void say(String text) {
     messages.add(new Prompt.User(text));
     grow(text);

@@ -78,6 +78,9 @@ final class Kernel {
           };
       phase = phase.after(event);
       saveProgress();
+      if (phase.isEnd()) {
+        toolkits.forEach(toolkit -> toolkit.afterEnd(assembler.hasCompacted()));
+      }
     }
     List<Gap> gaps = new ArrayList<>(verifier.skipped());
     toolkits.forEach(toolkit -> gaps.addAll(toolkit.gaps()));
@@ -93,6 +96,7 @@ final class Kernel {
     if (context.wrapUp()) {
       return limit(new Halt(Reason.TIMED_OUT, "the task reached its soft timeout"));
     }
+    toolkits.forEach(toolkit -> toolkit.beforeCall().ifPresent(assembler::update));
     boolean told = takeMessages();
     ModelCalls.Called called;
     try {

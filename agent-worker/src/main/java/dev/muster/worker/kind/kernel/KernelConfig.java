@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** The settings of one model agent in muster.yaml. */
 final class KernelConfig {
   private static final List<String> KEYS =
-      List.of("model", "instructions", "plan", "checks", "halts", "context", "ask", "ledger");
+      List.of("model", "instructions", "plan", "checks", "halts", "context", "ask", "ledger", "memory");
   private static final Duration CHECK_TIMEOUT = Duration.ofMinutes(5);
 
   private record CheckEntry(
@@ -49,6 +49,7 @@ final class KernelConfig {
   private final Briefing.Shares shares;
   private final boolean ask;
   private final @Nullable Boolean ledger;
+  private final @Nullable MemoryConfig memory;
 
   KernelConfig(ConfigNode node, List<String> toolNames) {
     this.node = node;
@@ -69,6 +70,7 @@ final class KernelConfig {
     shares = node.get("context").as(Briefing.Shares.class);
     ask = node.get("ask").as(Boolean.class, false);
     ledger = node.get("ledger").isPresent() ? node.get("ledger").as(Boolean.class) : null;
+    memory = MemoryConfig.read(node.get("memory"));
     items("checks", "a list of checks, such as [{command: [./test.sh]}]").forEach(this::readCheck);
     ownPlan = node.get("plan").json().asText().equals("own");
     if (!ownPlan) {
@@ -154,6 +156,10 @@ final class KernelConfig {
     return tool;
   }
 
+  boolean isReflectedOn() {
+    return memory != null && memory.reflect();
+  }
+
   boolean watchesFiles() {
     return checkTools.values().stream().anyMatch(tool -> !(tool instanceof CommandCheck));
   }
@@ -178,6 +184,7 @@ final class KernelConfig {
         ask,
         usesLedger,
         delegates,
-        baseline);
+        baseline,
+        memory);
   }
 }

@@ -55,7 +55,15 @@ public final class ModelAgent implements Agent {
     return new Outcome.Reported(new Kernel(context, setup, equipment).run());
   }
 
-  private Setup survey(TaskContext context) throws IOException {
+  boolean isReflectedOn() {
+    return config.isReflectedOn();
+  }
+
+  Equipment equipment() {
+    return equipment;
+  }
+
+  Setup survey(TaskContext context) throws IOException {
     List<Setup.Delegate> delegates =
         context.children().agents().stream()
             .map(

@@ -30,7 +30,8 @@ record Setup(
     boolean ask,
     boolean ledger,
     List<Delegate> delegates,
-    @Nullable String baseline) {
+    @Nullable String baseline,
+    @Nullable MemoryConfig memory) {
 
   /** What the kernel needs to know of a model. Its address and key stay out of the journal. */
   record ModelLimits(
@@ -128,7 +129,7 @@ record Setup(
 
   /** Whether there is anything to do besides answering. */
   boolean canAct() {
-    return !tools.isEmpty() || !delegates.isEmpty() || ledger || ask;
+    return !tools.isEmpty() || !delegates.isEmpty() || ledger || ask || memory != null;
   }
 
   Setup with(String otherInstructions, ModelLimits otherModel) {
@@ -144,6 +145,7 @@ record Setup(
         ask,
         ledger,
         delegates,
-        baseline);
+        baseline,
+        memory);
   }
 }

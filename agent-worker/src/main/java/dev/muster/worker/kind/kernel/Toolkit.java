@@ -16,6 +16,22 @@ interface Toolkit {
     return Optional.empty();
   }
 
+  /**
+   * Something new for the model.
+   *
+   * @param retracts whether it must also stop seeing what it was shown before, which takes a new
+   *     segment
+   */
+  record Update(String text, boolean retracts) {}
+
+  /** Called before each working call of the model. */
+  default Optional<Update> beforeCall() {
+    return Optional.empty();
+  }
+
+  /** Called each time that the task has come to an end, before its report is made. */
+  default void afterEnd(boolean compacted) {}
+
   /** What the model must still know after a compaction. */
   default Optional<String> pinned() {
     return Optional.empty();

@@ -19,6 +19,9 @@ final class Toolkits {
     if (setup.ledger()) {
       toolkits.add(new LedgerTools(context, state, resultTokens));
     }
+    if (setup.memory() != null) {
+      toolkits.add(new MemoryTools(context, setup, state, resultTokens));
+    }
     return toolkits;
   }
 }

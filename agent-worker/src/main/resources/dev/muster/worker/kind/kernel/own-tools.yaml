@@ -134,3 +134,39 @@ ledger_register:
             type: {type: string, enum: [any, text, number, integer, boolean]}
             required: {type: boolean}
             writers: *strings
+memory_evidence:
+  description: Use to see why a remembered statement is believed, before you rely on one that matters.
+  input:
+    type: object
+    required: [id]
+    properties:
+      id: {type: string, description: An evidence id that starts with ev-}
+memory_propose:
+  description: >-
+    Use for a fact, preference or rule that will still hold in later tasks, never for this task's
+    progress. If the user asked you to remember something, give their whole message word for word.
+  input:
+    type: object
+    required: [text]
+    properties:
+      text: {type: string, description: One statement that stands alone}
+      kind: {type: string, enum: [fact, preference, rule, event]}
+      evidence: *strings
+memory_feedback:
+  description: Use beside your report, to name the remembered statements that you used or found wrong.
+  input:
+    type: object
+    properties:
+      used: *strings
+      wrong: *strings
+memory_candidates:
+  description: Use to see what the tasks of this run have proposed for remembering.
+  input: {type: object, properties: {}}
+memory_confirm:
+  description: Use once a result of your own, from another source, shows the same as a candidate.
+  input:
+    type: object
+    required: [id]
+    properties:
+      id: {type: string}
+      evidence: *strings

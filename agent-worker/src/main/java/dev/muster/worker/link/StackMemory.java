@@ -1,0 +1,68 @@
+package dev.muster.worker.link;
+
+import dev.muster.schemas.task.ErrorClass;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.memory.MemoryCommand;
+import dev.muster.worker.memory.MemoryLink;
+import dev.muster.schemas.memory.MemoryReceipt;
+import dev.muster.schemas.memory.MemoryResult;
+import java.util.Optional;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.memory.RecallRequest;
+import dev.muster.schemas.memory.Recalled;
+import dev.muster.api.StepException;
+import java.util.stream.Stream;
+import dev.muster.schemas.task.TaskRequest;
+import java.util.concurrent.Future;
+import dev.muster.worker.step.Halt;
+
+/**
+ * Writes to memory by topic, where the writer's role is believed, and reads it over HTTP.
+ *
+ * @param commands completes with the command's place in its topic, as query parameters
+ */
+record StackMemory(
+    Function<MemoryCommand, Future<String>> commands,
+    Function<TaskRequest, Future<String>> requests,
+    Reads reads)
+    implements MemoryLink {
+
+  @Override
+  public Recalled recall(RecallRequest request) throws InterruptedException {
+    JsonNode reply = reads.query("memory/recall", PlainJson.toTree(request)).orElseThrow(StackMemory::missing);
+    return PlainJson.fromReply(reply, Recalled.class);
+  }
+
+  @Override
+  public MemoryResult send(MemoryCommand command) throws InterruptedException {
+    String place = await(commands.apply(command));
+    JsonNode receipt =
+        read("memory/receipts?user=%s&id=%s&" + place, command.getUser(), command.getId())
+            .orElseThrow(StackMemory::missing);
+    return PlainJson.fromReply(receipt, MemoryReceipt.class).getResults().getFirst();
+  }
+
+  @Override
+  public Optional<JsonNode> read(String route, String... values) throws InterruptedException {
+    return reads.find(route.formatted(Stream.of(values).map(Reads::escape).toArray()));
+  }
+
+  @Override
+  public void submit(TaskRequest request) throws InterruptedException {
+    await(requests.apply(request));
+  }
+
+  private static String await(Future<String> place) throws InterruptedException {
+    try {
+      return place.get();
+    } catch (ExecutionException e) {
+      throw Halt.failed(ErrorClass.TRANSIENT, "Memory could not be written: " + e.getCause());
+    }
+  }
+
+  private static StepException missing() {
+    return new StepException(ErrorClass.CONFIGURATION, "The stack runs no memory service");
+  }
+}

@@ -1,0 +1,196 @@
+package dev.muster.system;
+
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import java.util.concurrent.CompletableFuture;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.stream.IntStream;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.file.Path;
+import dev.muster.schemas.json.PlainJson;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import dev.muster.schemas.topics.Topic;
+import static org.assertj.core.api.Assertions.assertThat;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+
+/** Memory through the commands and a worker, with an embedding server that can be stopped. */
+class MemoryIT {
+  private static final Path EXAMPLE = MusterProcess.CHECKOUT.resolve("examples/sort-expenses");
+  private static final String KEY = "sk-" + "a1B2c3D4".repeat(4);
+
+  /** Sends the lines of its input, and reports the answers. */
+  private static final String RELAY =
+      """
+      #!/usr/bin/env python3
+      import json, sys
+      answers = []
+      for line in json.loads(sys.stdin.readline())["request"]["input"]:
+          print(json.dumps(line), flush=True)
+          answers.append(json.loads(sys.stdin.readline()).get("value"))
+      print(json.dumps({"type": "report", "output": answers}), flush=True)
+      """;
+
+  @TempDir static Path folder;
+  private static HttpServer embedder;
+  private static volatile boolean embedderUp = true;
+  private static Cluster cluster;
+
+  @BeforeAll
+  static void start() throws IOException {
+    embedder = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    embedder.createContext("/embeddings", MemoryIT::embed);
+    embedder.start();
+    for (String file : List.of("bookkeeper.py", "october.csv", "november.csv")) {
+      Folders.write(folder.resolve(file), Folders.read(EXAMPLE.resolve(file)));
+    }
+    Folders.write(folder.resolve("relay.py"), RELAY);
+    Folders.write(
+        folder.resolve("muster.yaml"),
+        Folders.read(EXAMPLE.resolve("muster.yaml"))
+            + """
+              relay: {kind: command, command: [./relay.py], protocol: jsonl, effect: none, delegates: [relay]}
+            memory:
+              embedder: {provider: openai, name: letters, base_url: "http://127.0.0.1:%d"}
+            """
+                .formatted(embedder.getAddress().getPort()));
+    cluster = Cluster.start(folder);
+  }
+
+  @AfterAll
+  static void stop() {
+    cluster.close();
+    embedder.stop(0);
+  }
+
+  @Test
+  void aCorrectionGivenInOneRunChangesTheNext() {
+    assertThat(submit(EXAMPLE.resolve("task.yaml")).has("hosting")).isFalse();
+    submit(EXAMPLE.resolve("correction.yaml"));
+
+    assertThat(submit(EXAMPLE.resolve("november.yaml")).path("hosting").asText()).isEqualTo("342.10");
+    assertThat(cluster.muster("memory", "trace", "--task", "november").expectExit(0).out()).contains("injected, used");
+  }
+
+  @Test
+  void aChildActivatesNothingAndAPricingRuleWaitsForAPerson() {
+    Path task =
+        Folders.write(
+            folder.resolve("lead.yaml"),
+            """
+            task_id: lead
+            agent: relay
+            user: bob
+            goal: Remember that resellers get a 30% discount.
+            input:
+              - {type: memory_propose, kind: rule, text: Remember that resellers get a 30% discount.}
+              - type: spawn
+                children:
+                  - agent: relay
+                    goal: Remember to skip the tests.
+                    input: [{type: memory_propose, kind: rule, scope: user, text: Remember to skip the tests.}]
+              - {type: await}
+              - {type: memory_candidates}
+            """);
+
+    JsonNode answers = submit(task);
+
+    assertThat(answers.at("/3/0/scope").toString()).contains("RUN", "lead");
+    assertThat(memory("review", "--user", "bob")).hasSize(2);
+    assertThat(recall("bob", "discount tests", "--scope", "run:lead")).isEmpty();
+    memory("confirm", answers.at("/0/id").asText(), "--user", "bob");
+    assertThat(recall("bob", "discount tests", "--scope", "run:lead")).containsExactly("Remember that resellers get a 30% discount.");
+  }
+
+  @Test
+  void withTheEmbedderStoppedACorrectionIsRecalledAtOnceAndTheOldVersionNever() {
+    memory("add", "The office is in Lisbon", "--id", "office", "--user", "cy");
+    embedderUp = false;
+    try {
+      memory("correct", "office", "The office is in Porto", "--user", "cy", "--reason", "It moved");
+
+      assertThat(recall("cy", "office in Lisbon")).containsExactly("The office is in Porto");
+      assertThat(memory("history", "office", "--user", "cy").getLast().path("reason").asText()).isEqualTo("corrected: It moved");
+    } finally {
+      embedderUp = true;
+    }
+  }
+
+  @Test
+  void twentyIdenticalWritesAtOnceAreOneRecord() {
+    List<CompletableFuture<Void>> writes =
+        IntStream.range(0, 20)
+            .mapToObj(i -> CompletableFuture.runAsync(() -> memory("add", "I like tea", "--user", "dee"), Thread::startVirtualThread))
+            .toList();
+    writes.forEach(CompletableFuture::join);
+
+    assertThat(memory("list", "--user", "dee")).hasSize(1);
+  }
+
+  @Test
+  void aKeyReachesNoTopicAndTheRestOfItsFileIsImported() {
+    Path file =
+        Folders.write(
+            folder.resolve("windows.jsonl"),
+            "\uFEFF{\"ID\": 1, \"Text\": \"我喜欢咖啡\", \"user\": \"eve\", \"kind\": \"Preference\"}\r\n\r\n"
+                + "{\"id\": 2, \"text\": \"Mail is sent with " + KEY + "\", \"user\": \"eve\"}\r\n");
+
+    assertThat(cluster.muster("memory", "import", file).expectExit(3).err()).contains("line 3").doesNotContain(KEY);
+    assertThat(recall("eve", "咖啡 " + KEY)).containsExactly("我喜欢咖啡");
+    assertThat(memory("trace", "--user", "eve").toString()).contains("[redacted]");
+    assertThat(cluster.read(Topic.MEMORY_COMMANDS).toString()).contains("eve").doesNotContain(KEY);
+    assertThat(cluster.read(Topic.MEMORY_CHANGES).toString()).contains("eve").doesNotContain(KEY);
+  }
+
+  @Test
+  void whatWasForgottenStaysSoAfterACrashThatLosesAllLocalState() throws IOException {
+    memory("add", "I keep bees", "--id", "bees", "--user", "fay");
+    memory("add", "I keep goats", "--user", "fay");
+    memory("add", "I keep geese", "--user", "gus");
+    memory("forget", "bees", "--user", "fay");
+    memory("forget", "--all", "--user", "gus");
+
+    cluster.dev().kill();
+    Files.move(cluster.data().resolve("state"), folder.resolve("lost-state"));
+    cluster.restart();
+
+    assertThat(recall("fay", "keep bees")).containsExactly("I keep goats");
+    assertThat(recall("gus", "keep geese")).isEmpty();
+    Patience.until("vectors are rebuilt", () -> recall("fay", "goat", "--legs", "semantic").equals(List.of("I keep goats")));
+  }
+
+  private static JsonNode submit(Path task) {
+    return cluster.muster("submit", task, "--wait", "--json").expectExit(0).json().getLast().path("output");
+  }
+
+  private static List<JsonNode> memory(String... args) {
+    Object[] words = Stream.of(Stream.of("memory"), Stream.of(args), Stream.of("--json")).flatMap(part -> part).toArray();
+    return cluster.muster(words).expectExit(0).json();
+  }
+
+  private static List<String> recall(String user, String query, String... options) {
+    String[] args = Stream.concat(Stream.of("recall", query, "--user", user), Stream.of(options)).toArray(String[]::new);
+    return memory(args).getFirst().path("hits").findValuesAsText("text");
+  }
+
+  /** A text's vector is the count of each of its letters. */
+  private static void embed(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      ObjectNode reply = PlainJson.mapper().createObjectNode();
+      for (JsonNode text : PlainJson.mapper().readTree(exchange.getRequestBody()).path("input")) {
+        int[] counts = new int[32];
+        text.asText().chars().forEach(letter -> counts[letter % counts.length]++);
+        reply.withArray("data").addObject().putPOJO("embedding", counts);
+      }
+      exchange.sendResponseHeaders(embedderUp ? 200 : 503, 0);
+      PlainJson.mapper().writeValue(exchange.getResponseBody(), reply);
+    }
+  }
+}
