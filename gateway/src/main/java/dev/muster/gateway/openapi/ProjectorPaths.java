@@ -26,6 +26,7 @@ final class ProjectorPaths {
   }
 
   static void describeLedger(Paths paths, Shapes shapes) {
+    paths.get("/ledgers", "The ledgers.").paged().gives(shapes.page("ledgers", LedgerState.class));
     paths
         .get("/ledgers/{ledger}", "A ledger's tables and counts.")
         .consistent()

@@ -1,5 +1,8 @@
 package dev.muster.gateway.openapi;
 
+import dev.muster.schemas.admission.Call;
+import dev.muster.schemas.admission.TaskSpan;
+import dev.muster.schemas.admission.Totals;
 import dev.muster.schemas.admission.ChildResult;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Message;
@@ -33,6 +36,16 @@ final class SchedulerPaths {
         .flag("live", "Only those with unfinished tasks.")
         .gives(shapes.page("runs", RunState.class));
     paths.get("/runs/{id}", "One run.").consistent().gives(shapes.of(RunState.class));
+    list(paths, "/runs/{id}/timeline", "A run's tasks in short, each after its parent.")
+        .gives(shapes.page("tasks", TaskSpan.class));
+    paths
+        .get("/history", "The counters, every 5 s of the last hour.")
+        .number("after", "The `now_ms` of the last sample already read.")
+        .gives(shapes.page("samples", Totals.class));
+    list(paths, "/questions", "Tasks that wait for a person's answer.")
+        .gives(shapes.page("tasks", TaskRow.class));
+    list(paths, "/unknown-outcomes", "Calls that wait to be reconciled.")
+        .gives(shapes.page("calls", Call.class));
     list(paths, "/approvals", "Pending approvals, the first to expire first.")
         .gives(shapes.page("approvals", Approval.class));
     paths.get("/approvals/{id}", "One approval.").consistent().gives(shapes.of(Approval.class));

@@ -10,8 +10,13 @@ record LedgerKeys(String ledger) {
   /** A batch: its task, and the offset that tells apart two uses of that id. */
   record BatchRef(String taskId, long admitted) {}
 
+  /** The prefix of every ledger's {@link #state}. */
+  static Key states() {
+    return Key.of('L');
+  }
+
   Key state() {
-    return of('L');
+    return states().text(ledger);
   }
 
   Key rows(String table) {

@@ -46,6 +46,12 @@ public final class LedgerReader {
     this.keys = new LedgerKeys(ledger);
   }
 
+  /** The ledgers of one partition, by name. */
+  public static List<LedgerState> ledgers(StoreView view, @Nullable String after, int limit) {
+    Key last = after == null ? null : new LedgerKeys(after).state();
+    return view.list(LedgerKeys.states(), last, limit, LedgerState.class);
+  }
+
   public Optional<LedgerState> state() {
     return view.get(keys.state(), LedgerState.class);
   }

@@ -34,6 +34,9 @@ final class Phases {
   static void park(Turn turn, TaskState task, Wait wait) {
     leave(turn, task);
     task.setWaitsFor(wait);
+    if (wait.getQuestion() != null) {
+      turn.draft.put(Tables.QUESTIONS.key(task.getTaskId()), Records.pointer(task.getTaskId()));
+    }
     enter(turn, task, Phase.WAITING);
     Timers.arm(turn, task);
   }
@@ -55,7 +58,12 @@ final class Phases {
     switch (task.getPhase()) {
       case QUEUED -> Lines.remove(turn, task);
       case HELD -> turn.draft.delete(heldKey(task));
-      case WAITING -> task.setWaitsFor(null);
+      case WAITING -> {
+        if (requireNonNull(task.getWaitsFor()).getQuestion() != null) {
+          turn.draft.delete(Tables.QUESTIONS.key(task.getTaskId()));
+        }
+        task.setWaitsFor(null);
+      }
       case RUNNING -> {
         turn.draft.delete(holdKey(task));
         countSlot(turn, task, -1);

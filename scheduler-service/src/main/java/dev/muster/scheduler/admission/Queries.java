@@ -19,7 +19,10 @@ import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.admission.RunState;
 import dev.muster.schemas.admission.TaskDetail;
 import dev.muster.schemas.admission.TaskRow;
+import dev.muster.schemas.admission.TaskSpan;
 import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.task.Usage;
+import dev.muster.schemas.admission.Totals;
 import dev.muster.schemas.admission.Why;
 import dev.muster.schemas.admission.WorkerRow;
 import dev.muster.schemas.common.InvalidInputException;
@@ -28,6 +31,7 @@ import dev.muster.schemas.task.Report;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +42,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Queries {
   private static final int GOAL_LENGTH = 200;
+  private static final int SPAN_GOAL_LENGTH = 80;
   private static final int TRIES = 5;
 
   /** One page of a list, and the {@code after} that gives the next; null on the last page. */
@@ -62,6 +67,10 @@ public final class Queries {
                     .map(agent -> new AgentRow(agent, Gate.checkAgent(turn, agent.getName(), "")))
                     .toList(),
                 turn.draft.values(Tables.LANES.all())));
+  }
+
+  public Totals totals() {
+    return read(turn -> turn.totals);
   }
 
   public Optional<TaskDetail> task(String id) {
@@ -115,12 +124,31 @@ public final class Queries {
   }
 
   public Optional<Page<TaskRow>> children(String id, @Nullable String after, int limit) {
-    return ofTask(id, (turn, task) -> byTicket(turn, Spawns.childrenOf(task), after, limit));
+    return ofTask(id, (turn, task) -> byTicket(turn, Spawns.childrenOf(task), after, limit, Queries::rowOf));
   }
 
   /** A run's tasks, each after its parent. */
   public Page<TaskRow> tasksOfRun(String runId, @Nullable String after, int limit) {
-    return read(turn -> byTicket(turn, Tables.MEMBERS.key(runId), after, limit));
+    return read(turn -> byTicket(turn, Tables.MEMBERS.key(runId), after, limit, Queries::rowOf));
+  }
+
+  /** The same tasks as {@link #tasksOfRun}, with only what a timeline shows. */
+  public Page<TaskSpan> timeline(String runId, @Nullable String after, int limit) {
+    return read(turn -> byTicket(turn, Tables.MEMBERS.key(runId), after, limit, Queries::spanOf));
+  }
+
+  /** Tasks that are parked on a question to a person, by id. */
+  public Page<TaskRow> questions(@Nullable String after, int limit) {
+    return read(
+        turn ->
+            byTask(turn, Tables.QUESTIONS, after, limit, Pointer::getId, task -> List.of(rowOf(turn, task))));
+  }
+
+  /** Calls that wait to be reconciled, by task. A page may be empty and still have a next one. */
+  public Page<Call> unknownOutcomes(@Nullable String after, int limit) {
+    return read(
+        turn ->
+            byTask(turn, Tables.CALLS, after, limit, call -> call.getAsk().getRef().getTaskId(), task -> Permits.unknownOutcomes(turn, task)));
   }
 
   /** Every task that holds a slot. */
@@ -189,6 +217,16 @@ public final class Queries {
     return new Page<>(rows.stream().map(row -> load.apply(row.value())).toList(), next);
   }
 
+  private static <V extends SpecificRecord, T> Page<T> byTask(
+      Turn turn, Table<V> table, @Nullable String after, int limit, Function<V, String> taskId, Function<TaskState, List<T>> load) {
+    RowKey<V> from = after == null ? table.all() : table.key(after).end();
+    List<String> ids =
+        turn.draft.scan(from, table.all().end(), limit).stream().map(Row::value).map(taskId).toList();
+    return new Page<>(
+        ids.stream().distinct().map(turn::task).map(load).flatMap(List::stream).toList(),
+        ids.size() < limit ? null : ids.getLast());
+  }
+
   private static RowKey<Pointer> startOf(Table<Pointer> table, @Nullable String after) {
     if (after == null) {
       return table.all();
@@ -197,11 +235,11 @@ public final class Queries {
     return table.key(number(after.substring(0, colon))).and(after.substring(colon + 1)).end();
   }
 
-  private static Page<TaskRow> byTicket(
-      Turn turn, RowKey<Pointer> tasks, @Nullable String after, int limit) {
+  private static <T> Page<T> byTicket(
+      Turn turn, RowKey<Pointer> tasks, @Nullable String after, int limit, BiFunction<Turn, TaskState, T> show) {
     List<Row<Pointer>> rows = after(turn, tasks, after == null ? 0 : number(after), limit);
     return new Page<>(
-        rows.stream().map(row -> rowOf(turn, turn.task(row.value().getId()))).toList(),
+        rows.stream().map(row -> show.apply(turn, turn.task(row.value().getId()))).toList(),
         rows.size() < limit ? null : Long.toString(rows.getLast().key().lastNumber()));
   }
 
@@ -226,6 +264,22 @@ public final class Queries {
         Records.start(turn.requestOf(task).getRequest().getGoal(), GOAL_LENGTH),
         Explanations.of(turn, task, false),
         progress == null ? null : Attempts.brief(progress));
+  }
+
+  private static TaskSpan spanOf(Turn turn, TaskState task) {
+    Usage used = Spending.withDescendants(task);
+    return new TaskSpan(
+        task.getTaskId(),
+        task.getParentId(),
+        task.getAgent(),
+        Records.start(turn.requestOf(task).getRequest().getGoal(), SPAN_GOAL_LENGTH),
+        task.getPhase(),
+        task.getStatus(),
+        task.getAcceptedMs(),
+        task.getStartedMs(),
+        task.getSinceMs(),
+        used.getCostMicros(),
+        used.getTokens());
   }
 
   private interface TaskQuery<T> {

@@ -7,7 +7,6 @@ import dev.muster.scheduler.admission.Queries;
 import dev.muster.scheduler.admission.Queries.Page;
 import dev.muster.schemas.admission.RunState;
 import dev.muster.schemas.common.Spelling;
-import dev.muster.schemas.task.Approval;
 import io.micronaut.context.annotation.Requires;
 import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
@@ -16,7 +15,9 @@ import io.micronaut.http.annotation.Get;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import org.apache.avro.specific.SpecificRecord;
 
 /** The installation, its runs and its approvals. Every route takes {@code offset}. */
 @Controller("/api/v1")
@@ -68,15 +69,29 @@ final class OverviewRoutes {
     return Replies.json(run);
   }
 
+  @Get("/runs/{id}/timeline")
+  HttpResponse<byte[]> timeline(String id, HttpRequest<?> request) {
+    return page(
+        "tasks",
+        request,
+        (queries, asked) ->
+            queries.timeline(runNamed(queries, id).getRunId(), asked.text("after"), asked.limit()));
+  }
+
+  @Get("/questions")
+  HttpResponse<byte[]> questions(HttpRequest<?> request) {
+    return page("tasks", request, (queries, asked) -> queries.questions(asked.text("after"), asked.limit()));
+  }
+
+  @Get("/unknown-outcomes")
+  HttpResponse<byte[]> unknownOutcomes(HttpRequest<?> request) {
+    return page("calls", request, (queries, asked) -> queries.unknownOutcomes(asked.text("after"), asked.limit()));
+  }
+
   /** Those that are pending, the first to expire first. */
   @Get("/approvals")
   HttpResponse<byte[]> approvals(HttpRequest<?> request) {
-    Query asked = Query.of(request, "after", "limit", "offset");
-    Page<Approval> page =
-        reads.read(
-            asked.number("offset"),
-            queries -> queries.pendingApprovals(asked.text("after"), asked.limit()));
-    return Replies.page("approvals", page.items(), page.next());
+    return page("approvals", request, (queries, asked) -> queries.pendingApprovals(asked.text("after"), asked.limit()));
   }
 
   @Get("/approvals/{id}")
@@ -84,6 +99,13 @@ final class OverviewRoutes {
     return read(request, queries -> queries.approval(id))
         .map(Replies::json)
         .orElseThrow(() -> ApiException.notFound("there is no approval " + Spelling.quote(id)));
+  }
+
+  private <T extends SpecificRecord> HttpResponse<byte[]> page(
+      String name, HttpRequest<?> request, BiFunction<Queries, Query, Page<T>> query) {
+    Query asked = Query.of(request, "after", "limit", "offset");
+    Page<T> page = reads.read(asked.number("offset"), queries -> query.apply(queries, asked));
+    return Replies.page(name, page.items(), page.next());
   }
 
   private <T> T read(HttpRequest<?> request, Function<Queries, T> query) {

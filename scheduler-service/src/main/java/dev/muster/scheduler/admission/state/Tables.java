@@ -77,6 +77,9 @@ public final class Tables {
   /** Expiry, approval id: the task and call of a pending approval. */
   public static final Table<Pointer> PENDING = table('V', Pointer.class, Kept.ALL);
 
+  /** Task id, of one that is parked on a question to a person. */
+  public static final Table<Pointer> QUESTIONS = table('I', Pointer.class, Kept.NONE);
+
   /** Approval id. */
   public static final Table<Approval> APPROVALS = table('v', Approval.class, Kept.NONE);
 

@@ -1,0 +1,100 @@
+// What waits for a person, each with the means to answer it.
+
+import { path, post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { count, words } from "../core/format.js";
+import { show, typed } from "../core/json.js";
+import { href } from "../core/routes.js";
+import { ago, badge, code, meta, taskLink } from "../parts/blocks.js";
+import { button, form, input, noDefaultAnswer, toast } from "../parts/forms.js";
+import { memoryCommand, memoryFlags, scopeOf } from "./memory-parts.js";
+
+function card(key, { kind, title, about }, ...children) {
+  return h("article.card", { "data-key": key }, h(".title", kind, h("h3", title)), meta(...about), children);
+}
+
+/** Sends an answer, and tells what came of it. */
+function answer(done, send) {
+  return async (values, choice) => {
+    toast((await send(values, choice)).message);
+    done();
+  };
+}
+
+export function approvalCard(approval, done) {
+  const send = ({ note }, verb) => post(path`approvals/${approval.id}/${verb}`, note ? { note } : {});
+  return card(
+    `approval ${approval.id}`,
+    {
+      kind: badge("WAITING", "approval"),
+      title: approval.tool,
+      about: [taskLink(approval.task_id), ["asked ", ago(approval.asked_at)], ["expires ", ago(approval.expires_at)]],
+    },
+    h("pre.code.whole", show(approval.arguments, 2)),
+    form(
+      "answer",
+      answer(done, send),
+      noDefaultAnswer(),
+      h(".inline", input("note", "Note, if any"), button("Deny", { role: "approve", value: "deny", class: "danger" }), button("Approve", { role: "approve", value: "approve", class: "primary" })),
+    ),
+  );
+}
+
+export function outcomeCard({ ask, settles_ms }, done) {
+  const { task_id } = ask.ref;
+  const send = ({ result }, choice) => {
+    const happened = choice === "happened";
+    const finding = happened && result ? { result: typed(result) } : {};
+    return post(path`tasks/${task_id}/reconcile`, { call_key: ask.call_key, happened, ...finding });
+  };
+  return card(
+    `outcome ${task_id} ${ask.call_key} ${ask.ref.attempt}`,
+    {
+      kind: badge("OUTCOME_UNKNOWN", "unknown outcome"),
+      title: ask.tool,
+      about: [taskLink(task_id), settles_ms > Date.now() && ["may still be running; it times out ", ago(settles_ms)]],
+    },
+    h("p", "This call was cut off, and may or may not have taken effect. Look in the system that it called. If it did not happen, it is made again."),
+    code(show(ask.arguments, 2)),
+    form(
+      "answer",
+      answer(done, send),
+      noDefaultAnswer(),
+      h(".inline", input("result", "Its result as JSON, if it happened"), button("It did not happen", { role: "approve" }), button("It happened", { role: "approve", value: "happened" })),
+    ),
+  );
+}
+
+export function questionCard(task, done) {
+  const send = ({ text }) => post(path`tasks/${task.task_id}/messages`, { text });
+  return card(
+    `question ${task.task_id} ${task.messages}`,
+    { kind: badge("RUNNING", "question"), title: task.agent, about: [taskLink(task.task_id), ["asked ", ago(task.since_ms)]] },
+    h("p.prose.summary", task.waits_for.question),
+    form("answer", answer(done, send), h(".inline", input("text", "Your answer", { required: true }), button("Answer", { role: "operate", class: "primary" }))),
+  );
+}
+
+export function candidateCard(memory, done) {
+  const { user, id } = memory;
+  const send = ({ reason }, choice) =>
+    memoryCommand(user, { type: choice === "reject" ? "Reject" : "Confirm", id, reason, ...(choice === "both" && { keep_both: true }) });
+  const choose = (text, value, tone) => button(text, { role: "approve", value, class: tone });
+  const conflicts = memory.conflicts_with.length > 0;
+  return card(
+    `memory ${user} ${id} ${memory.version} ${conflicts}`,
+    {
+      kind: badge("CANDIDATE", "memory"),
+      title: [words(memory.kind), " ", memoryFlags(memory)],
+      about: [scopeOf(memory), `${words(memory.basis)}, ${count(memory.sources, "source")}`, memory.task_id && taskLink(memory.task_id), h("a", { href: href("memory", id, { user }) }, "Evidence and versions")],
+    },
+    h("p.prose.summary", memory.text),
+    memory.reason && h("p.quiet", memory.reason),
+    form(
+      "answer",
+      answer(done, send),
+      noDefaultAnswer(),
+      h(".inline", input("reason", "Reason, if any"), choose("Reject", "reject", "danger"), conflicts && choose("Keep both", "both"), choose("Confirm", "confirm", "primary")),
+    ),
+  );
+}

@@ -1,0 +1,99 @@
+// The installation at a glance.
+
+import { get } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { count, dollars, number, short, span } from "../core/format.js";
+import { href } from "../core/routes.js";
+import { badge, bar, empty, heading, notice, panel, quiet, stat, table, tabs } from "../parts/blocks.js";
+import { chart, rises } from "../parts/chart.js";
+import { runTable } from "../parts/runs.js";
+
+const WINDOWS = [5, 15, 60];
+const BLOCKERS = {
+  SLOTS: "every slot is taken",
+  AGENT_LIMIT: "its own limit",
+  NO_WORKER: "no worker offers it",
+  WORKERS_FULL: "its workers are full",
+};
+
+export function overviewView(screen) {
+  let samples = [];
+  screen.onQuery = screen.every(2000, async () => {
+    const [overview, { runs }, history] = await Promise.all([
+      get("overview"),
+      get("runs", { limit: 6 }),
+      get("history", { after: samples.at(-1)?.now_ms }),
+    ]);
+    samples = [...samples, ...history.samples].slice(-1000);
+    const minutes = WINDOWS.find((each) => String(each) === screen.query.minutes) ?? WINDOWS[0];
+    screen.draw(
+      "Overview",
+      heading({ title: "Overview" }),
+      overview.workers.length === 0 &&
+        notice("warn", "No worker has joined, so no task can start. Start one with ", h("code", "muster worker --config muster.yaml"), "."),
+      figures(overview),
+      charts(samples, minutes),
+      panel(["Latest runs", h("a", { href: href("runs") }, "All runs")], runTable(runs)),
+      h(".columns", agents(overview), h(".stack", workers(overview), lanes(overview))),
+    );
+  });
+}
+
+function figures({ totals, limits }) {
+  return h(
+    ".stats",
+    stat("Slots in use", [number(totals.running), quiet(` / ${number(limits.slots)}`)], bar(limits.slots, ["busy", totals.running])),
+    stat("Queued", number(totals.queued), "need a slot"),
+    stat("Waiting", number(totals.live - totals.running - totals.queued), "for a parent, child, person or lane"),
+    stat("Reports", number(totals.reports), "in all"),
+    stat("Spend", dollars(totals.cost_micros), `${short(totals.tokens)} tokens in all`),
+  );
+}
+
+function charts(samples, minutes) {
+  const of = (field) => rises(samples, field, minutes * 60_000);
+  const choices = WINDOWS.map((each) => [`${each} min`, href("", "", { minutes: each }), each === minutes]);
+  return panel(
+    ["Throughput and spend", tabs("Time shown", choices)],
+    h(".charts", chart("Tasks ended", of("reports"), number), chart("Tokens", of("tokens"), short), chart("Cost", of("cost_micros"), dollars)),
+  );
+}
+
+function agents({ agents, limits }) {
+  const row = ({ state, blocker }) => {
+    const most = limits.per_agent[state.name] ?? limits.per_agent.default;
+    const cause = state.queued > 0 && (BLOCKERS[blocker] ?? "its run's limit, or its turn");
+    return [state.name, state.name, [number(state.running), most != null && quiet(` / ${most}`)], number(state.queued), cause && badge("PAUSED", cause)];
+  };
+  return panel(
+    "Agents",
+    agents.length ? table(["Agent", "Running#", "Queued#", "Held up by"], agents.map(row)) : empty("No agents", "Workers bring them when they join."),
+  );
+}
+
+function workers({ workers }) {
+  const row = ({ state, offer }) => [
+    state.worker_id,
+    [h("span.id", state.worker_id), " ", state.draining && badge("DRAINING")],
+    h("span", { title: offer.agents.map((agent) => agent.name).join(", ") }, count(offer.agents.length, "agent")),
+    [number(state.running), quiet(` / ${number(state.capacity)}`)],
+  ];
+  return panel("Workers", workers.length ? table(["Worker", "Offers", "Running#"], workers.map(row)) : empty("No workers", "None has joined."));
+}
+
+function lanes({ lanes, limits, totals }) {
+  const rate = (limit, noun) => limit && `${short(limit.count)} ${noun} in ${span(limit.per_ms)}`;
+  const row = ([name, limit]) => {
+    const lane = lanes.find((each) => each.name === name) ?? { in_use: 0, waiting: 0, paused_until_ms: 0 };
+    const pause = lane.paused_until_ms - totals.now_ms;
+    return [
+      name,
+      [name, " ", pause > 0 && badge("PAUSED", `paused for ${span(pause)}`)],
+      [rate(limit.rate, "calls"), rate(limit.tokens, "tokens")].filter(Boolean).join(", "),
+      [number(lane.in_use), limit.concurrency != null && quiet(` / ${limit.concurrency}`)],
+      number(lane.waiting),
+    ];
+  };
+  const rows = Object.entries(limits.lanes).map(row);
+  return panel("Lanes", rows.length ? table(["Lane", "Rate", "In use#", "Waiting#"], rows) : empty("No lanes", "A lane limits the calls to one outside source."));
+}

@@ -1,0 +1,51 @@
+package dev.muster.scheduler.query;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.muster.kit.http.Query;
+import dev.muster.kit.http.Replies;
+import dev.muster.scheduler.admission.Queries;
+import dev.muster.schemas.admission.Totals;
+import io.micronaut.context.annotation.Requires;
+import io.micronaut.http.HttpRequest;
+import io.micronaut.http.HttpResponse;
+import io.micronaut.http.annotation.Controller;
+import io.micronaut.http.annotation.Get;
+import io.micronaut.scheduling.TaskExecutors;
+import io.micronaut.scheduling.annotation.ExecuteOn;
+import io.micronaut.scheduling.annotation.Scheduled;
+import java.util.List;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+
+/** The counters over the last hour. They are kept in memory; metrics are for a longer record. */
+@Controller("/api/v1/history")
+@Requires(property = "muster.roles.scheduler", value = "true")
+final class HistoryRoutes {
+  private static final long KEPT_MS = 3_600_000;
+
+  private final SchedulerReads reads;
+  private final ConcurrentNavigableMap<Long, Totals> samples = new ConcurrentSkipListMap<>();
+
+  HistoryRoutes(SchedulerReads reads) {
+    this.reads = reads;
+  }
+
+  @Scheduled(fixedRate = "5s")
+  void sample() {
+    // The scheduler's own time stands still while it has no worker and no timer.
+    long now = System.currentTimeMillis();
+    reads.readIfHere(Queries::totals).ifPresent(totals -> samples.put(now, Totals.newBuilder(totals).setNowMs(now).build()));
+    samples.headMap(now - KEPT_MS).clear();
+  }
+
+  /** Oldest first; {@code after} is the {@code now_ms} of the last sample already read. */
+  @Get
+  @ExecuteOn(TaskExecutors.BLOCKING)
+  HttpResponse<byte[]> history(HttpRequest<?> request) {
+    long after = requireNonNullElse(Query.of(request, "after").number("after"), 0L);
+    // A standby has no samples, and reading is what sends its caller on to the owner.
+    List<Totals> later = reads.read(null, queries -> List.copyOf(samples.tailMap(after, false).values()));
+    return Replies.page("samples", later, null);
+  }
+}

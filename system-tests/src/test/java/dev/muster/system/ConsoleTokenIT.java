@@ -1,0 +1,42 @@
+package dev.muster.system;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.muster.infra.Ports;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.openqa.selenium.Keys;
+
+/** The console on a stack that has tokens, and then on none. */
+class ConsoleTokenIT {
+  private static final String SECRET = "reader-secret-0123456789";
+
+  @Test
+  void asksForATokenKeepsItForTheTabAndTellsWhenTheServerIsGone(@TempDir Path folder) throws IOException {
+    int port = Ports.claim(0);
+    URI server = URI.create("http://" + Ports.LOOPBACK + ":" + port);
+    Object[] command = {"dev", "--no-worker", "--port", port, "--kafka-port", Ports.freeOtherThan(port)};
+    try (Browser browser = Browser.start();
+        var dev = MusterProcess.start(folder, Map.of("MUSTER_TOKENS", "viewer:read:" + SECRET), command)) {
+      dev.awaitOutput("is ready");
+      browser.open(server, "runs");
+
+      browser.type("[name=token]", "not-the-secret", Keys.ENTER);
+      browser.await(".sign-in", "That token was refused.");
+      browser.type("[name=token]", SECRET, Keys.ENTER);
+      browser.await(".empty", "No runs");
+      browser.await("#bar", "viewer");
+
+      browser.open(server, "");
+      browser.await(".notice", "No worker has joined");
+      assertThat(browser.errors()).isEmpty();
+
+      dev.kill();
+      browser.await(".notice", "The server does not answer.", "out of date");
+    }
+  }
+}
