@@ -19,7 +19,7 @@ class OpenTicketsTest {
 
   @Test
   void newTaskIsAcceptedAndThenReported() {
-    answer(new Accepted("agent", null, "h"));
+    answer(new Accepted("agent", null, "h", null));
     assertThat(ticket.accepted()).isCompletedWithValue(true);
     assertThat(ticket.report()).isNotDone();
 

@@ -17,10 +17,10 @@ class TallyTest {
 
   @Test
   void countsDescendantsAndNobodyElse() {
-    add("one", new Accepted("a", "root", "h"));
-    add("two", new Accepted("a", "one", "h"));
-    add("three", new Accepted("a", "root", "h"));
-    add("stranger", new Accepted("a", null, "h"));
+    add("one", new Accepted("a", "root", "h", null));
+    add("two", new Accepted("a", "one", "h", null));
+    add("three", new Accepted("a", "root", "h", null));
+    add("stranger", new Accepted("a", null, "h", null));
     add("root", new Moved(Phase.WAITING, ""));
     add("two", Report.newBuilder().setStatus(Status.FAILED).build());
 

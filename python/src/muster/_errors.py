@@ -1,0 +1,51 @@
+"""What can go wrong, for agents and for clients."""
+
+from typing import Any
+
+
+class MusterError(Exception):
+    """The base of every error of this package."""
+
+
+class Rejected(MusterError):
+    """A request became no task. `rejection` is the record from the rejections topic."""
+
+    def __init__(self, rejection: dict[str, Any]) -> None:
+        super().__init__(rejection["message"])
+        self.rejection = rejection
+
+
+class StepError(MusterError):
+    """A step or call failed. Raise it to give a failure its class, such as `CREDENTIALS`."""
+
+    def __init__(self, message: str, error_class: str = "SEMANTIC") -> None:
+        super().__init__(message)
+        self.error_class = error_class
+
+
+class Transient(StepError):
+    """Raise it in a step to have the step tried again, on the task's retry budget."""
+
+    def __init__(self, message: str, retry_after_seconds: float = 0) -> None:
+        super().__init__(message, "TRANSIENT")
+        self.retry_after_seconds = retry_after_seconds
+
+
+class BudgetExhausted(StepError):
+    """A step did not start because it does not fit the budget. Catch it to report what you have."""
+
+
+def describe(error: Exception) -> dict[str, Any]:
+    """An error as the worker reads it."""
+    if not isinstance(error, StepError):
+        return {"class": "CRASHED", "message": f"{type(error).__name__}: {error}"}
+    fields: dict[str, Any] = {"class": error.error_class, "message": str(error)}
+    if isinstance(error, Transient):
+        fields["retry_after"] = duration(error.retry_after_seconds)
+    if isinstance(error, BudgetExhausted):
+        fields["budget_exhausted"] = True
+    return fields
+
+
+def duration(seconds: float) -> str:
+    return f"{round(seconds * 1000)}ms"

@@ -1,0 +1,68 @@
+package dev.muster.system;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs the Python package's system tests, and the Python examples, against a real stack. */
+class PythonIT {
+  private static final Path PACKAGE = MusterProcess.CHECKOUT.resolve("python").toAbsolutePath();
+  private static final String PYTHON = PACKAGE.resolve(".venv/bin/python").toString();
+
+  @TempDir Path folder;
+
+  @Test
+  void confluentsClientAndPythonAgentsWorkWithTheStack() throws Exception {
+    String check = "python3 -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 11))'";
+    assumeTrue(
+        run(Map.of(), "sh", "-c", check).exitCode() == 0,
+        "The Python tests are skipped: they need python3, 3.11 or newer, with venv.");
+    run(Map.of(), PACKAGE.resolve("make-venv").toString()).expectExit(0);
+    Folders.write(
+        folder.resolve("muster.yaml"),
+        """
+        version: 1
+        tools:
+          pay: {description: Pays., command: [sh, -c, echo paid >> ran.txt], approval: {required: false}}
+        agents:
+          kernel: {kind: command, command: [uname, -sr], effect: none}
+          mortal: {kind: command, protocol: jsonl, command: ["%1$s", "%2$s", mortal], tools: [pay]}
+          parent: {kind: command, protocol: jsonl, command: ["%1$s", "%2$s", parent], delegates: [counter]}
+          counter: {kind: command, protocol: jsonl, command: ["%1$s", "%2$s", counter]}
+          largest: {kind: command, protocol: jsonl, command: ["%1$s", "%3$s"]}
+        """
+            .formatted(PYTHON, PACKAGE.resolve("system_tests/agents.py"), PACKAGE.resolveSibling("examples/langgraph/agent.py")));
+
+    try (Cluster cluster = Cluster.start(folder)) {
+      JsonNode stack = cluster.get("stack");
+      Map<String, String> environment =
+          Map.of(
+              "STACK_BROKERS", stack.required("bootstrap_servers").asText(),
+              "STACK_REGISTRY", stack.required("schema_registry_url").asText(),
+              "STACK_SERVER", cluster.server().toString(),
+              "STACK_FOLDER", folder.toString(),
+              "MUSTER_NO_BUILD", "1");
+      Result tests = run(environment, PYTHON, "-m", "pytest", "-q", "--tb=short", "system_tests");
+      assertThat(tests.exitCode()).as(tests.out()).isZero();
+    }
+  }
+
+  private Result run(Map<String, String> environment, String... command) throws Exception {
+    Path output = folder.resolve("output.txt");
+    var builder = new ProcessBuilder(command).directory(PACKAGE.toFile()).redirectErrorStream(true);
+    builder.environment().putAll(environment);
+    Process process = builder.redirectOutput(output.toFile()).start();
+    try {
+      assertThat(process.waitFor(10, TimeUnit.MINUTES)).as("%s ends", command[0]).isTrue();
+      return new Result(process.exitValue(), Folders.read(output), "");
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+}
