@@ -11,6 +11,11 @@
     <property name="checks" value="JavadocPackage"/>
     <property name="files" value="[\\/]src[\\/]test[\\/]"/>
   </module>
+  <!-- Error Prone wants a result that is ignored on purpose to be given this name. -->
+  <module name="SuppressionSingleFilter">
+    <property name="checks" value="UnusedLocalVariable"/>
+    <property name="message" value="'unused\w*'"/>
+  </module>
 
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>

@@ -1,12 +1,12 @@
 package dev.muster.api;
 
 import dev.muster.schemas.memory.Evidence;
-import java.util.List;
 import dev.muster.schemas.memory.Memory;
 import dev.muster.schemas.memory.MemoryKind;
 import dev.muster.schemas.memory.MemoryResult;
 import dev.muster.schemas.memory.Recalled;
 import dev.muster.schemas.memory.ScopeLevel;
+import java.util.List;
 
 /**
  * What the task's user has had remembered. Each call is a journalled step, free of charge, so a

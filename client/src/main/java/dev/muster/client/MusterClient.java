@@ -1,7 +1,7 @@
 package dev.muster.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.jspecify.annotations.Nullable;
+
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.request.RequestCheck;
@@ -20,6 +20,7 @@ import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
 
 /** Submits tasks and follows their reports, over Kafka alone. Share one among all threads. */
 public final class MusterClient implements AutoCloseable {

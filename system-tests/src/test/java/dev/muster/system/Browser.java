@@ -85,7 +85,9 @@ final class Browser implements AutoCloseable {
   /** The text of each element that a CSS selector matches. */
   List<String> texts(String selector) {
     Object texts =
-        script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector);
+        script(
+            "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)",
+            selector);
     return ((List<?>) texts).stream().map(String::valueOf).toList();
   }
 
@@ -142,12 +144,15 @@ final class Browser implements AutoCloseable {
           () -> {
             try {
               return condition.call();
-            } catch (NoSuchElementException | StaleElementReferenceException | ElementNotInteractableException notYet) {
+            } catch (NoSuchElementException
+                | StaleElementReferenceException
+                | ElementNotInteractableException notYet) {
               return false;
             }
           });
     } catch (ConditionTimeoutException e) {
-      throw new AssertionError("Waited in vain until " + what + ". The page: " + texts("body") + errors(), e);
+      throw new AssertionError(
+          "Waited in vain until " + what + ". The page: " + texts("body") + errors(), e);
     }
   }
 

@@ -37,7 +37,10 @@ class ConsoleBenchmark {
     Scripts.writeTo(folder);
     try (Browser browser = Browser.start();
         Cluster cluster = Cluster.start(folder)) {
-      cluster.publish(IntStream.range(0, TASKS).mapToObj(i -> Scripts.task("large", "large-" + i, "brief")).toList());
+      cluster.publish(
+          IntStream.range(0, TASKS)
+              .mapToObj(i -> Scripts.task("large", "large-" + i, "brief"))
+              .toList());
       browser.open(cluster.server(), "runs/large");
       browser.await(".stat", "/ 10,000");
       measure("live", browser, cluster);

@@ -58,7 +58,8 @@ class ConsoleIT {
 
   @AfterAll
   static void stop() throws Exception {
-    for (AutoCloseable part : Stream.of(browser, cluster, model).filter(Objects::nonNull).toList()) {
+    for (AutoCloseable part :
+        Stream.of(browser, cluster, model).filter(Objects::nonNull).toList()) {
       part.close();
     }
   }
@@ -100,7 +101,9 @@ class ConsoleIT {
     browser.click("dialog button", "Stop run");
 
     browser.await("[role=treeitem]", "failed");
-    assertThat(cluster.awaitReports("halt", 1)).extracting(Report::getReason).containsExactly(Reason.STOPPED);
+    assertThat(cluster.awaitReports("halt", 1))
+        .extracting(Report::getReason)
+        .containsExactly(Reason.STOPPED);
     scripts.release("halted");
     browser.click(".actions button", "Resume");
     browser.click("dialog button", "Resume run");
@@ -128,7 +131,9 @@ class ConsoleIT {
     browser.click(".card button", "Approve");
 
     browser.await(".empty", "Nothing waits for you");
-    assertThat(cluster.awaitReports("payer", 1)).extracting(Report::getSummary).containsExactly("Paid.");
+    assertThat(cluster.awaitReports("payer", 1))
+        .extracting(Report::getSummary)
+        .containsExactly("Paid.");
     assertThat(folder.resolve("paid.json")).content().contains("12345678901234567891");
     Approval answered = cluster.read(Topic.APPROVALS).getLast();
     assertThat(answered.getPrincipal()).isEqualTo("local");
@@ -173,7 +178,8 @@ class ConsoleIT {
     browser.click(".card button", "It did not happen");
 
     browser.awaitNo(".card");
-    assertThat(cluster.get("tasks/doubted").path("calls").findValuesAsText("state")).containsExactly("READY");
+    assertThat(cluster.get("tasks/doubted").path("calls").findValuesAsText("state"))
+        .containsExactly("READY");
   }
 
   @Test
@@ -239,7 +245,8 @@ class ConsoleIT {
 
     browser.await("tbody tr", "complete", "465");
     browser.await(".history", "resolved 465", "written 520", "written 410");
-    assertThat(cluster.get("ledgers/prices/rows").at("/rows/0/values/price").asInt()).isEqualTo(465);
+    assertThat(cluster.get("ledgers/prices/rows").at("/rows/0/values/price").asInt())
+        .isEqualTo(465);
   }
 
   @Test
@@ -280,7 +287,14 @@ class ConsoleIT {
     cluster.muster("memory", "add", MARKUP, "--user", "marked").expectExit(0);
 
     showsAsText("runs/marked", "[role=treeitem]", ".gap");
-    showsAsText("tasks/marked?fact=f1", ".goal", ".summary", "[data-key=Report] pre", ".statement", ".link.call", ".step");
+    showsAsText(
+        "tasks/marked?fact=f1",
+        ".goal",
+        ".summary",
+        "[data-key=Report] pre",
+        ".statement",
+        ".link.call",
+        ".step");
     showsAsText("memory?user=marked", "a.memory");
     assertThatThrownBy(() -> browser.script("document.body.innerHTML = arguments[0]", MARKUP))
         .hasMessageContaining("TrustedHTML");

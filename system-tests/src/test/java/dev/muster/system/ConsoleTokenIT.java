@@ -16,12 +16,17 @@ class ConsoleTokenIT {
   private static final String SECRET = "reader-secret-0123456789";
 
   @Test
-  void asksForATokenKeepsItForTheTabAndTellsWhenTheServerIsGone(@TempDir Path folder) throws IOException {
+  void asksForATokenKeepsItForTheTabAndTellsWhenTheServerIsGone(@TempDir Path folder)
+      throws IOException {
     int port = Ports.claim(0);
     URI server = URI.create("http://" + Ports.LOOPBACK + ":" + port);
-    Object[] command = {"dev", "--no-worker", "--port", port, "--kafka-port", Ports.freeOtherThan(port)};
+    Object[] command = {
+      "dev", "--no-worker", "--port", port, "--kafka-port", Ports.freeOtherThan(port)
+    };
     try (Browser browser = Browser.start();
-        var dev = MusterProcess.start(folder, Map.of("MUSTER_TOKENS", "viewer:read:" + SECRET), command)) {
+        var dev =
+            MusterProcess.start(
+                folder, Map.of("MUSTER_TOKENS", "viewer:read:" + SECRET), command)) {
       dev.awaitOutput("is ready");
       browser.open(server, "runs");
 

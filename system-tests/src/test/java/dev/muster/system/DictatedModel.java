@@ -38,8 +38,15 @@ final class DictatedModel implements AutoCloseable {
     try (exchange) {
       JsonNode messages = PlainJson.mapper().readTree(exchange.getRequestBody()).path("messages");
       List<String> results = contents(messages, "tool");
-      String input = INPUT.matcher(contents(messages, "user").getFirst()).results().findFirst().orElseThrow().group(1);
-      var call = PlainJson.parse(input).path("calls").path(results.size()).properties().iterator().next();
+      String input =
+          INPUT
+              .matcher(contents(messages, "user").getFirst())
+              .results()
+              .findFirst()
+              .orElseThrow()
+              .group(1);
+      var call =
+          PlainJson.parse(input).path("calls").path(results.size()).properties().iterator().next();
       String last =
           results.reversed().stream()
               .flatMap(result -> EVIDENCE.matcher(result).results())

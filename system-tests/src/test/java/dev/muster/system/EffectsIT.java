@@ -1,26 +1,27 @@
 package dev.muster.system;
 
-import org.junit.jupiter.api.AfterAll;
-import dev.muster.schemas.task.Approval;
-import org.junit.jupiter.api.BeforeAll;
-import dev.muster.schemas.admission.Blocker;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Optional;
-import java.nio.file.Path;
+import dev.muster.schemas.admission.Blocker;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
-import java.util.function.Supplier;
 import dev.muster.schemas.task.TaskRequest;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import dev.muster.schemas.topics.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Calls that must not repeat, under crashes of real processes. */
 class EffectsIT {
@@ -81,8 +82,12 @@ class EffectsIT {
     Folders.write(folder.resolve("muster.yaml"), CONFIG);
     Folders.write(folder.resolve("caller.sh"), CALLER);
     Folders.write(folder.resolve("pay.sh"), PAY);
-    Folders.write(folder.resolve("find.sh"), "#!/bin/sh\ngrep -qs \"$MUSTER_IDEMPOTENCY_KEY\" \"$MUSTER_TASK_ID.paid\" && echo '\"found\"'\n");
-    Folders.write(folder.resolve("queue.sh"), "#!/bin/sh\nmkdir desk && sleep 0.2 && rmdir desk && echo '\"alone\"'\n");
+    Folders.write(
+        folder.resolve("find.sh"),
+        "#!/bin/sh\ngrep -qs \"$MUSTER_IDEMPOTENCY_KEY\" \"$MUSTER_TASK_ID.paid\" && echo '\"found\"'\n");
+    Folders.write(
+        folder.resolve("queue.sh"),
+        "#!/bin/sh\nmkdir desk && sleep 0.2 && rmdir desk && echo '\"alone\"'\n");
     cluster = Cluster.start(folder, "--no-worker");
     worker = cluster.addWorker();
   }
@@ -98,7 +103,9 @@ class EffectsIT {
 
   private static void submit(String task, String line) {
     Folders.write(folder.resolve(task + ".line"), line.replace('\'', '"'));
-    cluster.publish(List.of(TaskRequest.newBuilder().setTaskId(task).setAgent("caller").setGoal("Call.").build()));
+    cluster.publish(
+        List.of(
+            TaskRequest.newBuilder().setTaskId(task).setAgent("caller").setGoal("Call.").build()));
   }
 
   private static void call(String task, String tool) {
@@ -120,11 +127,17 @@ class EffectsIT {
   }
 
   private static void awaitBlocker(String task, Blocker blocker) {
-    Patience.until(task + " waits for " + blocker, () -> cluster.muster("why", task, "--json").out().contains('"' + blocker.name() + '"'));
+    Patience.until(
+        task + " waits for " + blocker,
+        () -> cluster.muster("why", task, "--json").out().contains('"' + blocker.name() + '"'));
   }
 
   private static String approvalOf(String task) {
-    Supplier<Optional<Approval>> find = () -> cluster.read(Topic.APPROVALS).stream().filter(each -> each.getTaskId().equals(task)).findFirst();
+    Supplier<Optional<Approval>> find =
+        () ->
+            cluster.read(Topic.APPROVALS).stream()
+                .filter(each -> each.getTaskId().equals(task))
+                .findFirst();
     Patience.until(task + " asks for approval", () -> find.get().isPresent());
     return find.get().orElseThrow().getId();
   }
@@ -134,7 +147,8 @@ class EffectsIT {
     List<String> tasks = List.of("pay", "checked_pay", "upsert");
     Path hold = Folders.write(folder.resolve("hold"), "");
     tasks.forEach(task -> call(task, task));
-    Patience.until("all have paid", () -> tasks.stream().noneMatch(task -> payments(task).isEmpty()));
+    Patience.until(
+        "all have paid", () -> tasks.stream().noneMatch(task -> payments(task).isEmpty()));
 
     worker.kill();
     Files.delete(hold);
@@ -148,7 +162,8 @@ class EffectsIT {
     assertThat(payments("pay")).hasSize(1);
     assertThat(payments("checked_pay")).hasSize(1);
     assertThat(payments("upsert")).hasSize(2).containsOnly(payments("upsert").getFirst());
-    assertThat(tasks).allSatisfy(task -> assertThat(Folders.lines(folder.resolve(task + ".steps"))).hasSize(1));
+    assertThat(tasks)
+        .allSatisfy(task -> assertThat(Folders.lines(folder.resolve(task + ".steps"))).hasSize(1));
   }
 
   @Test
@@ -180,7 +195,9 @@ class EffectsIT {
 
     Report report = report("late");
 
-    assertThat(report).extracting(Report::getStatus, Report::getReason).containsExactly(Status.PARTIAL, Reason.APPROVAL_EXPIRED);
+    assertThat(report)
+        .extracting(Report::getStatus, Report::getReason)
+        .containsExactly(Status.PARTIAL, Reason.APPROVAL_EXPIRED);
     assertThat(cluster.muster("approve", approvalOf("late")).exitCode()).isNotZero();
     assertThat(payments("late")).isEmpty();
   }
@@ -198,7 +215,8 @@ class EffectsIT {
       assertThat(reply("frozen").path("output").asText()).isEqualTo("paid");
 
       frozen.signal("CONT");
-      Patience.until("it has joined anew", () -> cluster.get("overview").path("workers").size() == 2);
+      Patience.until(
+          "it has joined anew", () -> cluster.get("overview").path("workers").size() == 2);
       frozen.signal("TERM");
       frozen.awaitExit();
     } finally {
@@ -207,7 +225,12 @@ class EffectsIT {
 
     assertThat(payments("frozen")).hasSize(1);
     assertThat(report("frozen").getAttempt()).isGreaterThan(1);
-    assertThat(cluster.get("journals/frozen").path("entries").valueStream().filter(entry -> entry.at("/body/type").asText().equals("Committed")))
+    assertThat(
+            cluster
+                .get("journals/frozen")
+                .path("entries")
+                .valueStream()
+                .filter(entry -> entry.at("/body/type").asText().equals("Committed")))
         .noneMatch(entry -> entry.at("/ref/attempt").asInt() == 1);
   }
 
@@ -217,7 +240,8 @@ class EffectsIT {
 
     tasks.forEach(task -> call(task, "queue"));
 
-    assertThat(tasks).allSatisfy(task -> assertThat(reply(task).path("output").asText()).isEqualTo("alone"));
+    assertThat(tasks)
+        .allSatisfy(task -> assertThat(reply(task).path("output").asText()).isEqualTo("alone"));
   }
 
   @Test

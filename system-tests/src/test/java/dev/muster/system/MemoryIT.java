@@ -1,25 +1,26 @@
 package dev.muster.system;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.concurrent.CompletableFuture;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import dev.muster.schemas.json.PlainJson;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import dev.muster.schemas.topics.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Memory through the commands and a worker, with an embedding server that can be stopped. */
 class MemoryIT {
@@ -75,8 +76,10 @@ class MemoryIT {
     assertThat(submit(EXAMPLE.resolve("task.yaml")).has("hosting")).isFalse();
     submit(EXAMPLE.resolve("correction.yaml"));
 
-    assertThat(submit(EXAMPLE.resolve("november.yaml")).path("hosting").asText()).isEqualTo("342.10");
-    assertThat(cluster.muster("memory", "trace", "--task", "november").expectExit(0).out()).contains("injected, used");
+    assertThat(submit(EXAMPLE.resolve("november.yaml")).path("hosting").asText())
+        .isEqualTo("342.10");
+    assertThat(cluster.muster("memory", "trace", "--task", "november").expectExit(0).out())
+        .contains("injected, used");
   }
 
   @Test
@@ -106,7 +109,8 @@ class MemoryIT {
     assertThat(memory("review", "--user", "bob")).hasSize(2);
     assertThat(recall("bob", "discount tests", "--scope", "run:lead")).isEmpty();
     memory("confirm", answers.at("/0/id").asText(), "--user", "bob");
-    assertThat(recall("bob", "discount tests", "--scope", "run:lead")).containsExactly("Remember that resellers get a 30% discount.");
+    assertThat(recall("bob", "discount tests", "--scope", "run:lead"))
+        .containsExactly("Remember that resellers get a 30% discount.");
   }
 
   @Test
@@ -117,7 +121,8 @@ class MemoryIT {
       memory("correct", "office", "The office is in Porto", "--user", "cy", "--reason", "It moved");
 
       assertThat(recall("cy", "office in Lisbon")).containsExactly("The office is in Porto");
-      assertThat(memory("history", "office", "--user", "cy").getLast().path("reason").asText()).isEqualTo("corrected: It moved");
+      assertThat(memory("history", "office", "--user", "cy").getLast().path("reason").asText())
+          .isEqualTo("corrected: It moved");
     } finally {
       embedderUp = true;
     }
@@ -127,7 +132,11 @@ class MemoryIT {
   void twentyIdenticalWritesAtOnceAreOneRecord() {
     List<CompletableFuture<Void>> writes =
         IntStream.range(0, 20)
-            .mapToObj(i -> CompletableFuture.runAsync(() -> memory("add", "I like tea", "--user", "dee"), Thread::startVirtualThread))
+            .mapToObj(
+                i ->
+                    CompletableFuture.runAsync(
+                        () -> memory("add", "I like tea", "--user", "dee"),
+                        Thread::startVirtualThread))
             .toList();
     writes.forEach(CompletableFuture::join);
 
@@ -140,9 +149,13 @@ class MemoryIT {
         Folders.write(
             folder.resolve("windows.jsonl"),
             "\uFEFF{\"ID\": 1, \"Text\": \"我喜欢咖啡\", \"user\": \"eve\", \"kind\": \"Preference\"}\r\n\r\n"
-                + "{\"id\": 2, \"text\": \"Mail is sent with " + KEY + "\", \"user\": \"eve\"}\r\n");
+                + "{\"id\": 2, \"text\": \"Mail is sent with "
+                + KEY
+                + "\", \"user\": \"eve\"}\r\n");
 
-    assertThat(cluster.muster("memory", "import", file).expectExit(3).err()).contains("line 3").doesNotContain(KEY);
+    assertThat(cluster.muster("memory", "import", file).expectExit(3).err())
+        .contains("line 3")
+        .doesNotContain(KEY);
     assertThat(recall("eve", "咖啡 " + KEY)).containsExactly("我喜欢咖啡");
     assertThat(memory("trace", "--user", "eve").toString()).contains("[redacted]");
     assertThat(cluster.read(Topic.MEMORY_COMMANDS).toString()).contains("eve").doesNotContain(KEY);
@@ -163,20 +176,32 @@ class MemoryIT {
 
     assertThat(recall("fay", "keep bees")).containsExactly("I keep goats");
     assertThat(recall("gus", "keep geese")).isEmpty();
-    Patience.until("vectors are rebuilt", () -> recall("fay", "goat", "--legs", "semantic").equals(List.of("I keep goats")));
+    Patience.until(
+        "vectors are rebuilt",
+        () -> recall("fay", "goat", "--legs", "semantic").equals(List.of("I keep goats")));
   }
 
   private static JsonNode submit(Path task) {
-    return cluster.muster("submit", task, "--wait", "--json").expectExit(0).json().getLast().path("output");
+    return cluster
+        .muster("submit", task, "--wait", "--json")
+        .expectExit(0)
+        .json()
+        .getLast()
+        .path("output");
   }
 
   private static List<JsonNode> memory(String... args) {
-    Object[] words = Stream.of(Stream.of("memory"), Stream.of(args), Stream.of("--json")).flatMap(part -> part).toArray();
+    Object[] words =
+        Stream.of(Stream.of("memory"), Stream.of(args), Stream.of("--json"))
+            .flatMap(part -> part)
+            .toArray();
     return cluster.muster(words).expectExit(0).json();
   }
 
   private static List<String> recall(String user, String query, String... options) {
-    String[] args = Stream.concat(Stream.of("recall", query, "--user", user), Stream.of(options)).toArray(String[]::new);
+    String[] args =
+        Stream.concat(Stream.of("recall", query, "--user", user), Stream.of(options))
+            .toArray(String[]::new);
     return memory(args).getFirst().path("hits").findValuesAsText("text");
   }
 

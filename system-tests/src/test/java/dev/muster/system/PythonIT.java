@@ -37,7 +37,10 @@ class PythonIT {
           counter: {kind: command, protocol: jsonl, command: ["%1$s", "%2$s", counter]}
           largest: {kind: command, protocol: jsonl, command: ["%1$s", "%3$s"]}
         """
-            .formatted(PYTHON, PACKAGE.resolve("system_tests/agents.py"), PACKAGE.resolveSibling("examples/langgraph/agent.py")));
+            .formatted(
+                PYTHON,
+                PACKAGE.resolve("system_tests/agents.py"),
+                PACKAGE.resolveSibling("examples/langgraph/agent.py")));
 
     try (Cluster cluster = Cluster.start(folder)) {
       JsonNode stack = cluster.get("stack");

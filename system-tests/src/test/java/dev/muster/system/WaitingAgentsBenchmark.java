@@ -1,23 +1,24 @@
 package dev.muster.system;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.muster.schemas.task.Status;
+import dev.muster.schemas.task.TaskRequest;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
-import java.io.IOException;
 import java.util.stream.IntStream;
-import java.util.Locale;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import dev.muster.schemas.task.Status;
-import dev.muster.schemas.task.TaskRequest;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import org.junit.jupiter.api.io.TempDir;
 
 /** One worker process with 1 GB of heap holds 2,000 model agents that all wait for their model. */
 class WaitingAgentsBenchmark {
@@ -32,7 +33,8 @@ class WaitingAgentsBenchmark {
 
   @Test
   void twoThousandAgentsWaitInOneGigabyte(@TempDir Path folder) throws Exception {
-    HttpServer model = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), AGENTS);
+    HttpServer model =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), AGENTS);
     model.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
     model.createContext("/", this::answer);
     model.start();
@@ -49,15 +51,23 @@ class WaitingAgentsBenchmark {
     try (Cluster cluster = Cluster.start(folder, "--config", "muster.yaml", "--no-worker")) {
       MusterProcess worker = cluster.addWorker();
       double idle = liveHeapMegabytes(worker);
-      cluster.publish(IntStream.range(0, AGENTS).mapToObj(WaitingAgentsBenchmark::request).toList());
+      cluster.publish(
+          IntStream.range(0, AGENTS).mapToObj(WaitingAgentsBenchmark::request).toList());
       Patience.until("every agent waits for the model", () -> waiting.getCount() == 0);
 
       double held = liveHeapMegabytes(worker);
       reply.complete(REPLY);
 
-      assertThat(cluster.awaitReports("wait", AGENTS)).hasSize(AGENTS).allMatch(report -> report.getStatus() == Status.SUCCEEDED && report.getAttempt() == 1);
+      assertThat(cluster.awaitReports("wait", AGENTS))
+          .hasSize(AGENTS)
+          .allMatch(report -> report.getStatus() == Status.SUCCEEDED && report.getAttempt() == 1);
       System.out.printf(
-          Locale.ROOT, "%d waiting agents: %.0f MB of live heap, %.0f MB idle, %.0f KB each%n", AGENTS, held, idle, (held - idle) * 1024 / AGENTS);
+          Locale.ROOT,
+          "%d waiting agents: %.0f MB of live heap, %.0f MB idle, %.0f KB each%n",
+          AGENTS,
+          held,
+          idle,
+          (held - idle) * 1024 / AGENTS);
     } finally {
       reply.complete(REPLY);
       model.stop(0);
@@ -67,7 +77,12 @@ class WaitingAgentsBenchmark {
   /** Each has a goal of its own, of about 8 KB. */
   private static TaskRequest request(int number) {
     String goal = ("Consider case " + number + " with care. ").repeat(280);
-    return TaskRequest.newBuilder().setTaskId("wait-" + number).setRunId("wait").setAgent("waiter").setGoal(goal).build();
+    return TaskRequest.newBuilder()
+        .setTaskId("wait-" + number)
+        .setRunId("wait")
+        .setAgent("waiter")
+        .setGoal(goal)
+        .build();
   }
 
   private void answer(HttpExchange exchange) throws IOException {
@@ -84,7 +99,8 @@ class WaitingAgentsBenchmark {
   /** The histogram follows a full collection, and its last line holds the totals. */
   private static double liveHeapMegabytes(MusterProcess process) throws IOException {
     String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-    Process histogram = new ProcessBuilder(jcmd, String.valueOf(process.pid()), "GC.class_histogram").start();
+    Process histogram =
+        new ProcessBuilder(jcmd, String.valueOf(process.pid()), "GC.class_histogram").start();
     String text = new String(histogram.getInputStream().readAllBytes(), UTF_8).strip();
     return Long.parseLong(text.substring(text.lastIndexOf(' ') + 1)) / (1024.0 * 1024);
   }

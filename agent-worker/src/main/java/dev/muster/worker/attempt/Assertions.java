@@ -24,7 +24,7 @@ import java.util.Optional;
 final class Assertions {
   private static final int MOST_ITERATIONS = 1_000_000;
   private static final Cel CEL =
-      CelFactory.standardCelBuilder()
+      CelFactory.plannerCelBuilder()
           .setOptions(
               CelOptions.current()
                   .enableHeterogeneousNumericComparisons(true)

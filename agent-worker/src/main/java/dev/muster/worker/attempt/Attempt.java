@@ -1,6 +1,5 @@
 package dev.muster.worker.attempt;
 
-import dev.muster.worker.trace.Traced;
 import dev.muster.api.Agent;
 import dev.muster.api.BudgetExhaustedException;
 import dev.muster.api.Outcome;
@@ -24,6 +23,7 @@ import dev.muster.worker.step.Facilities;
 import dev.muster.worker.step.Halt;
 import dev.muster.worker.step.JournalledContext;
 import dev.muster.worker.step.Substitutes;
+import dev.muster.worker.trace.Traced;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

@@ -1,6 +1,5 @@
 package dev.muster.worker.link;
 
-import dev.muster.worker.memory.MemoryLink;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.AskPermit;
@@ -21,6 +20,7 @@ import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.wire.AvroBinary;
 import dev.muster.worker.attempt.Attempt;
 import dev.muster.worker.ledger.LedgerLink;
+import dev.muster.worker.memory.MemoryLink;
 import dev.muster.worker.step.Backend;
 import dev.muster.worker.step.Control;
 import dev.muster.worker.step.Facilities;

@@ -1,6 +1,5 @@
 package dev.muster.worker.link;
 
-import dev.muster.worker.memory.MemoryLink;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.journal.JournalEntry;
@@ -8,6 +7,7 @@ import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.worker.ledger.LedgerLink;
+import dev.muster.worker.memory.MemoryLink;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
@@ -69,7 +69,8 @@ final class KafkaWires implements Wires, AutoCloseable {
   @Override
   public MemoryLink memory() {
     return new StackMemory(
-        command -> write(() -> connection.record(Topic.MEMORY_COMMANDS, command.getUser(), command)),
+        command ->
+            write(() -> connection.record(Topic.MEMORY_COMMANDS, command.getUser(), command)),
         request -> write(() -> connection.record(Topic.REQUESTS, request.getTaskId(), request)),
         reads);
   }

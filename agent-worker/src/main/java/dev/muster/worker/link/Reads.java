@@ -76,12 +76,15 @@ public final class Reads implements AutoCloseable {
     return reply.has("error") ? Optional.empty() : Optional.of(reply);
   }
 
-  private JsonNode ask(String path, @Nullable JsonNode body, Predicate<JsonNode> ready, Set<Integer> finalErrors)
+  private JsonNode ask(
+      String path, @Nullable JsonNode body, Predicate<JsonNode> ready, Set<Integer> finalErrors)
       throws InterruptedException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(base + path)).timeout(REPLY_TIME);
     if (body != null) {
-      request.header("Content-Type", "application/json").POST(HttpRequest.BodyPublishers.ofString(body.toString()));
+      request
+          .header("Content-Type", "application/json")
+          .POST(HttpRequest.BodyPublishers.ofString(body.toString()));
     }
     if (token != null) {
       request.header("Authorization", "Bearer " + token);

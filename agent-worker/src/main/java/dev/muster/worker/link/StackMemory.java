@@ -1,22 +1,22 @@
 package dev.muster.worker.link;
 
-import dev.muster.schemas.task.ErrorClass;
-import java.util.concurrent.ExecutionException;
-import java.util.function.Function;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.api.StepException;
+import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.MemoryCommand;
-import dev.muster.worker.memory.MemoryLink;
 import dev.muster.schemas.memory.MemoryReceipt;
 import dev.muster.schemas.memory.MemoryResult;
-import java.util.Optional;
-import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.RecallRequest;
 import dev.muster.schemas.memory.Recalled;
-import dev.muster.api.StepException;
-import java.util.stream.Stream;
+import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskRequest;
-import java.util.concurrent.Future;
+import dev.muster.worker.memory.MemoryLink;
 import dev.muster.worker.step.Halt;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Writes to memory by topic, where the writer's role is believed, and reads it over HTTP.
@@ -31,7 +31,8 @@ record StackMemory(
 
   @Override
   public Recalled recall(RecallRequest request) throws InterruptedException {
-    JsonNode reply = reads.query("memory/recall", PlainJson.toTree(request)).orElseThrow(StackMemory::missing);
+    JsonNode reply =
+        reads.query("memory/recall", PlainJson.toTree(request)).orElseThrow(StackMemory::missing);
     return PlainJson.fromReply(reply, Recalled.class);
   }
 

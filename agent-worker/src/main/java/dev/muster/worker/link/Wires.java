@@ -1,10 +1,10 @@
 package dev.muster.worker.link;
 
-import dev.muster.worker.memory.MemoryLink;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.worker.ledger.LedgerLink;
+import dev.muster.worker.memory.MemoryLink;
 import java.util.concurrent.Future;
 import java.util.function.Predicate;
 

@@ -1,18 +1,18 @@
 package dev.muster.worker.memory;
 
-import dev.muster.schemas.memory.Draft;
-import java.util.function.Function;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.List;
-import java.util.Map;
-import dev.muster.api.Memories;
-import dev.muster.schemas.memory.MemoryKind;
+import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.Memories;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.memory.Draft;
+import dev.muster.schemas.memory.MemoryKind;
 import dev.muster.schemas.memory.Scope;
 import dev.muster.schemas.memory.ScopeLevel;
-import com.fasterxml.jackson.databind.node.NullNode;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /** Memory for programs that speak JSON: each call by its name, from arguments to answer. */
 public final class MemoryCalls {
@@ -48,7 +48,8 @@ public final class MemoryCalls {
                 memories.confirm(line.path("id").asText(), reach(line), texts(line, "evidence"))),
         "memory_feedback",
         line -> {
-          memories.feedback(line.path("trace_id").asText(), texts(line, "adopted"), texts(line, "corrected"));
+          memories.feedback(
+              line.path("trace_id").asText(), texts(line, "adopted"), texts(line, "corrected"));
           return NullNode.getInstance();
         });
   }
@@ -56,11 +57,13 @@ public final class MemoryCalls {
   /** The {@code kind} of a call's arguments; a fact if they name none. */
   public static MemoryKind kind(JsonNode arguments) {
     ObjectNode draft = JsonNodeFactory.instance.objectNode().put("text", "");
-    return PlainJson.fromTree(draft.put("kind", arguments.path("kind").asText("fact")), Draft.class).getKind();
+    return PlainJson.fromTree(draft.put("kind", arguments.path("kind").asText("fact")), Draft.class)
+        .getKind();
   }
 
   private static ScopeLevel reach(JsonNode line) {
-    ObjectNode scope = JsonNodeFactory.instance.objectNode().put("level", line.path("scope").asText("user"));
+    ObjectNode scope =
+        JsonNodeFactory.instance.objectNode().put("level", line.path("scope").asText("user"));
     return PlainJson.fromTree(scope, Scope.class).getLevel();
   }
 

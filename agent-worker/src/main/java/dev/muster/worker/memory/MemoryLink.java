@@ -1,16 +1,16 @@
 package dev.muster.worker.memory;
 
-import dev.muster.schemas.memory.Effect;
-import dev.muster.schemas.task.ErrorClass;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
+import dev.muster.api.StepException;
+import dev.muster.schemas.memory.Effect;
 import dev.muster.schemas.memory.MemoryCommand;
 import dev.muster.schemas.memory.MemoryResult;
-import java.util.Optional;
 import dev.muster.schemas.memory.RecallRequest;
 import dev.muster.schemas.memory.Recalled;
-import dev.muster.api.StepException;
+import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskRequest;
+import java.util.List;
+import java.util.Optional;
 
 /** The memory service, as a worker reaches it. Every method waits out an outage. */
 public interface MemoryLink {
@@ -44,7 +44,9 @@ public interface MemoryLink {
   /** Publishes a command with one result, and waits for that. */
   MemoryResult send(MemoryCommand command) throws InterruptedException;
 
-  /** Reads a route of the stack, with each {@code %s} filled in; empty if there is no such thing. */
+  /**
+   * Reads a route of the stack, with each {@code %s} filled in; empty if there is no such thing.
+   */
   Optional<JsonNode> read(String route, String... values) throws InterruptedException;
 
   /** Publishes a task that is no part of the caller's run. */

@@ -1,14 +1,15 @@
 package dev.muster.worker.memory;
 
+import dev.muster.schemas.common.Secrets;
+import dev.muster.schemas.request.MemoryCheck;
 import java.util.List;
 import java.util.Locale;
-import dev.muster.schemas.request.MemoryCheck;
 import java.util.regex.Pattern;
-import dev.muster.schemas.common.Secrets;
 
 /** Finds the words that a claim was drawn from. */
 final class Passages {
-  private static final Pattern WORD = Pattern.compile("\\p{IsHan}|[\\p{L}\\p{N}&&[^\\p{IsHan}]]{3,}");
+  private static final Pattern WORD =
+      Pattern.compile("\\p{IsHan}|[\\p{L}\\p{N}&&[^\\p{IsHan}]]{3,}");
   // Short of the limit, since a mark can be longer than the secret that it replaces.
   private static final int LENGTH = MemoryCheck.TEXT_CHARS / 2;
   private static final int MOST_SEARCHED = 1_000_000;
@@ -17,7 +18,8 @@ final class Passages {
 
   /** The share of a claim's words that a text has. */
   static double overlap(String claim, String text) {
-    List<String> words = WORD.matcher(claim.toLowerCase(Locale.ROOT)).results().map(word -> word.group()).toList();
+    List<String> words =
+        WORD.matcher(claim.toLowerCase(Locale.ROOT)).results().map(word -> word.group()).toList();
     String lower = text.toLowerCase(Locale.ROOT);
     return (double) words.stream().filter(lower::contains).count() / Math.max(1, words.size());
   }

@@ -1,54 +1,54 @@
 package dev.muster.worker.memory;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import dev.muster.schemas.memory.BeginReflection;
-import dev.muster.schemas.memory.Confirm;
-import java.util.function.Consumer;
-import java.util.Deque;
-import dev.muster.schemas.memory.Draft;
-import dev.muster.schemas.memory.Effect;
-import dev.muster.schemas.task.ErrorClass;
-import dev.muster.schemas.memory.Evidence;
-import dev.muster.schemas.memory.Feedback;
-import dev.muster.schemas.common.Hashes;
-import dev.muster.schemas.memory.Hit;
-import dev.muster.schemas.common.InvalidInputException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import dev.muster.schemas.memory.Legs;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.Memories;
+import dev.muster.api.Step;
+import dev.muster.api.StepException;
+import dev.muster.api.TaskContext;
+import dev.muster.schemas.admission.Dispatch;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Secrets;
+import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.memory.BeginReflection;
+import dev.muster.schemas.memory.Confirm;
+import dev.muster.schemas.memory.Draft;
+import dev.muster.schemas.memory.Effect;
+import dev.muster.schemas.memory.Evidence;
+import dev.muster.schemas.memory.Feedback;
+import dev.muster.schemas.memory.Hit;
+import dev.muster.schemas.memory.Legs;
 import dev.muster.schemas.memory.Memory;
-import dev.muster.schemas.request.MemoryCheck;
 import dev.muster.schemas.memory.MemoryCommand;
 import dev.muster.schemas.memory.MemoryKind;
 import dev.muster.schemas.memory.MemoryResult;
 import dev.muster.schemas.memory.MemoryState;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Objects;
-import java.util.Optional;
-import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.RecallRequest;
 import dev.muster.schemas.memory.Recalled;
 import dev.muster.schemas.memory.Remember;
 import dev.muster.schemas.memory.Scope;
 import dev.muster.schemas.memory.ScopeLevel;
-import dev.muster.schemas.common.Secrets;
-import dev.muster.schemas.common.Spelling;
-import dev.muster.api.Step;
-import dev.muster.api.StepException;
-import java.util.stream.Stream;
-import dev.muster.api.TaskContext;
-import dev.muster.schemas.task.TaskRequest;
-import java.util.TreeMap;
 import dev.muster.schemas.memory.Writer;
 import dev.muster.schemas.memory.WriterRole;
-import com.fasterxml.jackson.databind.node.TextNode;
-import dev.muster.schemas.admission.Dispatch;
-import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.TaskRequest;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** One attempt's memory. A write takes its id from its step, so a later attempt repeats nothing. */
 public final class TaskMemories implements Memories {
@@ -87,8 +87,10 @@ public final class TaskMemories implements Memories {
 
   @Override
   public Recalled recall(String query, int top, int tokens) {
-    String asked = cut(Secrets.redact(cut(query, MemoryCheck.TEXT_CHARS)), MemoryCheck.TEXT_CHARS / 2);
-    var request = new RecallRequest(user(), asked, scopes(), top, tokens, Legs.BOTH, request().getTaskId());
+    String asked =
+        cut(Secrets.redact(cut(query, MemoryCheck.TEXT_CHARS)), MemoryCheck.TEXT_CHARS / 2);
+    var request =
+        new RecallRequest(user(), asked, scopes(), top, tokens, Legs.BOTH, request().getTaskId());
     JsonNode reply =
         record(
             "memory.recall",
@@ -114,18 +116,21 @@ public final class TaskMemories implements Memories {
     Step.Body read =
         step ->
             link.read("memory/evidence?user=%s&id=%s", user(), id)
-                .orElseThrow(() -> new InvalidInputException("There is no evidence " + Spelling.quote(id)));
+                .orElseThrow(
+                    () -> new InvalidInputException("There is no evidence " + Spelling.quote(id)));
     return PlainJson.fromReply(record("memory.evidence", id, read), Evidence.class);
   }
 
   @Override
-  public MemoryResult propose(String text, MemoryKind kind, ScopeLevel reach, List<String> evidence) {
+  public MemoryResult propose(
+      String text, MemoryKind kind, ScopeLevel reach, List<String> evidence) {
     String claim = text.strip();
     return command(
         "memory.propose",
         claim,
         () -> {
-          Draft draft = Draft.newBuilder().setText(claim).setKind(kind).setScope(scope(reach)).build();
+          Draft draft =
+              Draft.newBuilder().setText(claim).setKind(kind).setScope(scope(reach)).build();
           MemoryCheck.check(draft);
           List<Evidence> shown = new ArrayList<>(seen(claim, evidence));
           // A child's goal and messages are its parent's words, and no person's.
@@ -142,7 +147,9 @@ public final class TaskMemories implements Memories {
     Step.Body read =
         step ->
             // Siblings do not see each other's work.
-            (isLead() ? link.read("memory/review?user=%s&run=%s", user(), runId()) : Optional.<JsonNode>empty())
+            (isLead()
+                    ? link.read("memory/review?user=%s&run=%s", user(), runId())
+                    : Optional.<JsonNode>empty())
                 .orElse(JsonNodeFactory.instance.objectNode());
     return record("memory.candidates", "", read)
         .path("memories")
@@ -162,7 +169,8 @@ public final class TaskMemories implements Memories {
               link.read("memory/history?user=%s&id=%s&limit=1", user(), id)
                   .map(page -> page.at("/changes/0/memory/text").asText())
                   .orElse("");
-          return new Confirm(id, "", scope(reach), false, seen(claim, evidence), List.copyOf(recalled));
+          return new Confirm(
+              id, "", scope(reach), false, seen(claim, evidence), List.copyOf(recalled));
         });
   }
 
@@ -227,7 +235,10 @@ public final class TaskMemories implements Memories {
 
   private Witness witness() {
     return new Witness(
-        context, link, subject("task_id", request().getTaskId()), subject("goal", request().getGoal()));
+        context,
+        link,
+        subject("task_id", request().getTaskId()),
+        subject("goal", request().getGoal()));
   }
 
   /** A reflection stands in for the task that it looks back on. */
@@ -244,13 +255,20 @@ public final class TaskMemories implements Memories {
     try {
       return send(step, action.build());
     } catch (InvalidInputException e) {
-      return new MemoryResult(Effect.REFUSED, "invalid", String.valueOf(e.getMessage()), "", 0, null);
+      return new MemoryResult(
+          Effect.REFUSED, "invalid", String.valueOf(e.getMessage()), "", 0, null);
     }
   }
 
   private MemoryResult send(Step step, Object action) throws InterruptedException {
     var writer =
-        new Writer(role, request().getAgent(), request().getTaskId(), runId(), scopes(), witness().accepted());
+        new Writer(
+            role,
+            request().getAgent(),
+            request().getTaskId(),
+            runId(),
+            scopes(),
+            witness().accepted());
     var command = new MemoryCommand(Hashes.sha256(step.idempotencyKey()), user(), writer, action);
     MemoryCheck.check(command);
     return link.send(command);
@@ -289,7 +307,11 @@ public final class TaskMemories implements Memories {
         .filter(scope -> scope.getLevel() == level)
         .findFirst()
         .orElseThrow(
-            () -> new InvalidInputException("The task has no label '" + level.name().toLowerCase(Locale.ROOT) + "' to name that scope"));
+            () ->
+                new InvalidInputException(
+                    "The task has no label '"
+                        + level.name().toLowerCase(Locale.ROOT)
+                        + "' to name that scope"));
   }
 
   private TaskRequest request() {

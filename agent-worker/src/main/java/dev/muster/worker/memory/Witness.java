@@ -1,40 +1,41 @@
 package dev.muster.worker.memory;
 
-import java.util.Comparator;
-import java.util.function.Consumer;
-import java.time.Duration;
-import dev.muster.schemas.task.ErrorClass;
-import dev.muster.schemas.memory.Evidence;
-import dev.muster.schemas.memory.EvidenceKind;
-import java.util.HashMap;
-import dev.muster.schemas.common.Hashes;
-import java.time.Instant;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.List;
-import java.util.Map;
-import dev.muster.schemas.request.MemoryCheck;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import dev.muster.schemas.json.PlainJson;
-import dev.muster.schemas.common.Secrets;
-import java.nio.charset.StandardCharsets;
 import dev.muster.api.StepException;
-import java.util.stream.Stream;
 import dev.muster.api.TaskContext;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.common.Secrets;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalPage;
 import dev.muster.schemas.journal.Payload;
 import dev.muster.schemas.journal.StepStatus;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.memory.Evidence;
+import dev.muster.schemas.memory.EvidenceKind;
+import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.task.ErrorClass;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Makes evidence of what the stack has on record about a task. An agent's word adds nothing. */
 final class Witness {
   /** A goal is a job to do, unless it opens like this. */
   private static final Pattern STANDING_ORDER =
-      Pattern.compile("(?i)(?:please )?(?:remember|from now on|going forward|correction)\\b|请?记住|以后|今后|更正");
+      Pattern.compile(
+          "(?i)(?:please )?(?:remember|from now on|going forward|correction)\\b|请?记住|以后|今后|更正");
 
   private static final double DRAWN_FROM = 0.5;
   private static final int LOOKS_AT_A_LAGGING_JOURNAL = 100;
@@ -68,7 +69,8 @@ final class Witness {
             .toList();
     Evidence.Builder said = Evidence.newBuilder().setSource("task " + taskId);
     // Only the whole of it: one sentence can say the opposite of the message around it.
-    if (messages.contains(claim) || (goal.equals(claim) && STANDING_ORDER.matcher(goal).lookingAt())) {
+    if (messages.contains(claim)
+        || (goal.equals(claim) && STANDING_ORDER.matcher(goal).lookingAt())) {
       return Optional.of(said.setKind(EvidenceKind.STATEMENT).setContent(claim).build());
     }
     return Stream.concat(messages.stream(), Stream.of(goal))
@@ -122,10 +124,13 @@ final class Witness {
     JsonNode result = load(step);
     boolean worked = step.getStatus() == StepStatus.DONE && !result.hasNonNull("error");
     JsonNode output = result.has("summary") ? result.path("output") : result;
-    String text = result.path("summary").asText() + "\n" + (output.isTextual() ? output.asText() : output);
+    String text =
+        result.path("summary").asText() + "\n" + (output.isTextual() ? output.asText() : output);
     String source = result.path("source").asText("");
     // With no address of its own, the same call is the same source, however its answer varies.
-    if (source.isEmpty() || source.length() > MemoryCheck.NOTE_CHARS || Secrets.find(source).isPresent()) {
+    if (source.isEmpty()
+        || source.length() > MemoryCheck.NOTE_CHARS
+        || Secrets.find(source).isPresent()) {
       Payload input = step.getStep().getInput();
       String call = Objects.toString(input.getJson(), String.valueOf(input.getRef()));
       source = step.getStep().getName() + " " + Hashes.sha256(call).substring(0, 12);

@@ -1,6 +1,5 @@
 package dev.muster.worker.model;
 
-import dev.muster.worker.trace.Traced;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -9,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.worker.model.ModelException.Kind;
+import dev.muster.worker.trace.Traced;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;

@@ -1,6 +1,5 @@
 package dev.muster.worker.step;
 
-import dev.muster.worker.memory.MemoryLink;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.AskPermit;
 import dev.muster.schemas.admission.ChildResult;
@@ -10,6 +9,7 @@ import dev.muster.schemas.admission.ReleasePermit;
 import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.worker.ledger.LedgerLink;
+import dev.muster.worker.memory.MemoryLink;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;

@@ -1,7 +1,5 @@
 package dev.muster.worker.step;
 
-import dev.muster.worker.memory.TaskMemories;
-import java.util.TreeMap;
 import dev.muster.api.Effect;
 import dev.muster.api.StepException;
 import dev.muster.api.Tool;
@@ -15,10 +13,12 @@ import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.memory.TaskMemories;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Turns what a parent asks of a child into a request that is no wider than the parent's own. */

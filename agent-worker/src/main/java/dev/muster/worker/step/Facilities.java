@@ -1,7 +1,7 @@
 package dev.muster.worker.step;
 
-import dev.muster.worker.trace.Tracing;
 import dev.muster.api.ArtifactStore;
+import dev.muster.worker.trace.Tracing;
 import java.util.Map;
 
 /**
@@ -10,10 +10,14 @@ import java.util.Map;
  * @param agents the agents that this worker knows, by name
  */
 public record Facilities(
-    Map<String, AgentDefinition> agents, ArtifactStore artifacts, Workspace workspace, Tracing tracing) {
+    Map<String, AgentDefinition> agents,
+    ArtifactStore artifacts,
+    Workspace workspace,
+    Tracing tracing) {
 
   /** For runs that leave no spans, such as replays. */
-  public Facilities(Map<String, AgentDefinition> agents, ArtifactStore artifacts, Workspace workspace) {
+  public Facilities(
+      Map<String, AgentDefinition> agents, ArtifactStore artifacts, Workspace workspace) {
     this(agents, artifacts, workspace, Tracing.OFF);
   }
 }

@@ -1,6 +1,5 @@
 package dev.muster.worker.step;
 
-import dev.muster.worker.trace.Traced;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -33,6 +32,7 @@ import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.wire.AvroBinary;
+import dev.muster.worker.trace.Traced;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

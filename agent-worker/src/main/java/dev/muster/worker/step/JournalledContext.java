@@ -1,7 +1,5 @@
 package dev.muster.worker.step;
 
-import dev.muster.worker.memory.TaskMemories;
-import dev.muster.api.Memories;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,6 +12,7 @@ import dev.muster.api.ArtifactStore;
 import dev.muster.api.Children;
 import dev.muster.api.Effect;
 import dev.muster.api.Ledger;
+import dev.muster.api.Memories;
 import dev.muster.api.Meter;
 import dev.muster.api.Step;
 import dev.muster.api.TaskContext;
@@ -38,6 +37,7 @@ import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.task.Usage;
 import dev.muster.schemas.wire.AvroBinary;
 import dev.muster.worker.ledger.TaskLedger;
+import dev.muster.worker.memory.TaskMemories;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -1,6 +1,5 @@
 package dev.muster.worker.step;
 
-import dev.muster.worker.trace.Traced;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.common.Hashes;
@@ -10,6 +9,7 @@ import dev.muster.schemas.journal.StepKind;
 import dev.muster.schemas.journal.StepStatus;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskError;
+import dev.muster.worker.trace.Traced;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;

@@ -1,6 +1,5 @@
 package dev.muster.worker.step;
 
-import dev.muster.worker.trace.Traced;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -13,6 +12,7 @@ import dev.muster.api.ToolResult;
 import dev.muster.schemas.common.Durations;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.trace.Traced;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -1,6 +1,5 @@
 package dev.muster.worker.tool;
 
-import dev.muster.worker.trace.Traced;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -13,6 +12,7 @@ import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.process.Finished;
 import dev.muster.worker.process.Program;
+import dev.muster.worker.trace.Traced;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -35,11 +35,13 @@ final class Exits {
   static Finished run(Program program, ToolCall call, String input, Duration timeout)
       throws InterruptedException, TimeoutException {
     Program informed =
-        program.with(Traced.asVariables()).with(
-            Map.of(
-                "MUSTER_IDEMPOTENCY_KEY", call.idempotencyKey(),
-                "MUSTER_TASK_ID", call.request().getTaskId(),
-                "MUSTER_ATTEMPT", Integer.toString(call.attempt())));
+        program
+            .with(Traced.asVariables())
+            .with(
+                Map.of(
+                    "MUSTER_IDEMPOTENCY_KEY", call.idempotencyKey(),
+                    "MUSTER_TASK_ID", call.request().getTaskId(),
+                    "MUSTER_ATTEMPT", Integer.toString(call.attempt())));
     Finished finished;
     try {
       finished = informed.run(input.getBytes(UTF_8), timeout.plus(MARGIN), OUTPUT_BYTES);

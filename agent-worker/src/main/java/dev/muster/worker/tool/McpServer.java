@@ -177,8 +177,7 @@ final class McpServer implements AutoCloseable {
         HttpClientStreamableHttpTransport.builder(base)
             .endpoint(endpoint)
             .jsonMapper(JSON)
-            .httpRequestCustomizer(
-                (request, method, uri, body, context) -> headers.forEach(request::setHeader))
+            .customizeRequest(request -> headers.forEach(request::setHeader))
             .build();
   }
 }

@@ -1,7 +1,5 @@
 package dev.muster.worker.tool;
 
-import java.util.HashMap;
-import dev.muster.worker.trace.Traced;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
@@ -17,11 +15,13 @@ import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.trace.Traced;
 import io.modelcontextprotocol.spec.McpError;
 import io.modelcontextprotocol.spec.McpSchema;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -92,9 +92,7 @@ record McpTool(McpServer server, String remoteName, ToolSpec spec) implements To
     meta.put("dev.muster/idempotency-key", call.idempotencyKey());
     var request =
         new McpSchema.CallToolRequest(
-            remoteName,
-            PlainJson.mapper().convertValue(call.arguments(), ARGUMENTS),
-            meta);
+            remoteName, PlainJson.mapper().convertValue(call.arguments(), ARGUMENTS), meta);
     try {
       return result(server.await(link, link.client().callTool(request)), call.artifacts());
     } catch (McpError e) {

@@ -17,7 +17,6 @@ import io.opentelemetry.context.ContextKey;
 import io.opentelemetry.context.Scope;
 import io.opentelemetry.context.propagation.TextMapGetter;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -147,11 +146,6 @@ public final class Traced implements AutoCloseable {
   }
 
   private static final class DispatchFields implements TextMapGetter<Dispatch> {
-    @Override
-    public Iterable<String> keys(Dispatch dispatch) {
-      return List.of(TRACEPARENT);
-    }
-
     @Override
     public @Nullable String get(@Nullable Dispatch dispatch, String key) {
       return dispatch != null && key.equals(TRACEPARENT) ? dispatch.getTraceparent() : null;

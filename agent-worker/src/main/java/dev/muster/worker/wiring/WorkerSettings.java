@@ -1,6 +1,5 @@
 package dev.muster.worker.wiring;
 
-import dev.muster.worker.trace.Tracing;
 import dev.muster.api.ArtifactStore;
 import dev.muster.schemas.admission.AgentOffer;
 import dev.muster.schemas.admission.Configure;
@@ -13,6 +12,7 @@ import dev.muster.worker.config.LimitsConfig;
 import dev.muster.worker.kind.Catalog;
 import dev.muster.worker.step.Facilities;
 import dev.muster.worker.step.Workspace;
+import dev.muster.worker.trace.Tracing;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

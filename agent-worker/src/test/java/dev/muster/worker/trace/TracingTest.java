@@ -1,11 +1,9 @@
 package dev.muster.worker.trace;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.muster.worker.config.ConfigNode;
-import dev.muster.worker.model.Models;
 import static io.opentelemetry.api.common.AttributeKey.longKey;
 import static io.opentelemetry.api.common.AttributeKey.stringKey;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -28,8 +26,10 @@ import dev.muster.worker.attempt.LocalBackend;
 import dev.muster.worker.attempt.LocalRun;
 import dev.muster.worker.attempt.MemoryArtifacts;
 import dev.muster.worker.config.ConfigFile;
+import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.model.HttpModel;
 import dev.muster.worker.model.ModelConfig;
+import dev.muster.worker.model.Models;
 import dev.muster.worker.model.Prompt;
 import dev.muster.worker.model.Provider;
 import dev.muster.worker.model.ScriptedServer;
@@ -208,7 +208,8 @@ class TracingTest {
   }
 
   private static String childTraceparent(LocalRun run) {
-    return String.valueOf(run.backend().spawns().getFirst().getChildren().getFirst().getTraceparent());
+    return String.valueOf(
+        run.backend().spawns().getFirst().getChildren().getFirst().getTraceparent());
   }
 
   private static Tools.Request call(String tool) {

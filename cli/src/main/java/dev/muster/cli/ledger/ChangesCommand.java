@@ -36,9 +36,8 @@ final class ChangesCommand extends StackCommand {
     } else {
       paths.add(all);
     }
-    Stream<JsonNode> changes = paths.stream().flatMap(path -> pages(stack.api(), path));
     output.list(
-        changes::iterator,
+        () -> paths.stream().flatMap(path -> pages(stack.api(), path)).iterator(),
         new Table("SEQUENCE", "KIND", "TABLE", "KEY", "BY", "CHANGE"),
         ChangesCommand::cells,
         "No changes.");

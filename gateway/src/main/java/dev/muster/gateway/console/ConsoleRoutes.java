@@ -25,7 +25,8 @@ import java.util.regex.Pattern;
 final class ConsoleRoutes {
   private static final Pattern FILE = Pattern.compile("(?:[a-z-]+/)?[a-z-]+\\.(html|js|css|svg)");
   private static final Map<String, String> TYPES =
-      Map.of("html", "text/html", "js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
+      Map.of(
+          "html", "text/html", "js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
 
   /** With no trusted type allowed, the browser itself refuses to parse any string as markup. */
   private static final String POLICY =

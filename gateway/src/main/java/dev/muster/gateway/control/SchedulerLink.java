@@ -1,6 +1,5 @@
 package dev.muster.gateway.control;
 
-import org.jspecify.annotations.Nullable;
 import dev.muster.client.MusterClient;
 import dev.muster.client.MusterException;
 import dev.muster.client.Subscription;

@@ -1,8 +1,6 @@
 package dev.muster.gateway.openapi;
 
 import dev.muster.schemas.admission.Call;
-import dev.muster.schemas.admission.TaskSpan;
-import dev.muster.schemas.admission.Totals;
 import dev.muster.schemas.admission.ChildResult;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Message;
@@ -10,6 +8,8 @@ import dev.muster.schemas.admission.Overview;
 import dev.muster.schemas.admission.RunState;
 import dev.muster.schemas.admission.TaskDetail;
 import dev.muster.schemas.admission.TaskRow;
+import dev.muster.schemas.admission.TaskSpan;
+import dev.muster.schemas.admission.Totals;
 import dev.muster.schemas.admission.Why;
 import dev.muster.schemas.admission.WorkerRow;
 import dev.muster.schemas.task.Approval;

@@ -45,10 +45,12 @@ final class LedgerListRoutes {
     }
     int partition = Integer.parseInt(cursor.group(1));
     List<LedgerState> ledgers =
-        state.read(partition, null, view -> LedgerReader.ledgers(view, cursor.group(2), asked.limit()));
+        state.read(
+            partition, null, view -> LedgerReader.ledgers(view, cursor.group(2), asked.limit()));
     if (ledgers.size() == asked.limit()) {
       return Replies.page("ledgers", ledgers, partition + ":" + ledgers.getLast().getName());
     }
-    return Replies.page("ledgers", ledgers, partition + 1 < state.partitions() ? (partition + 1) + ":" : null);
+    return Replies.page(
+        "ledgers", ledgers, partition + 1 < state.partitions() ? (partition + 1) + ":" : null);
   }
 }

@@ -1,6 +1,5 @@
 package dev.muster.memory.govern;
 
-import java.util.concurrent.ConcurrentHashMap;
 import dev.muster.memory.store.Shelf;
 import dev.muster.memory.text.Claim;
 import dev.muster.memory.text.Relation;
@@ -14,6 +13,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

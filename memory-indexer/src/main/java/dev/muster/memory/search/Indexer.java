@@ -85,7 +85,7 @@ final class Indexer implements AutoCloseable {
       indexes.lexical().catchUp(shelf);
       if (encoder != null && !embedPage(shelf, indexes.vectors(encoder), first)) {
         long wait = retryAtNanos - System.nanoTime();
-        thread.schedule(() -> turn(user, 0, wait > 0), wait, TimeUnit.NANOSECONDS);
+        var unused = thread.schedule(() -> turn(user, 0, wait > 0), wait, TimeUnit.NANOSECONDS);
         return;
       }
       // Atomic with wake, so that a change which arrives just now is not missed.
@@ -100,7 +100,7 @@ final class Indexer implements AutoCloseable {
       wanted.remove(user);
     } else {
       long wait = BACKOFF.delay(looks + 1).toMillis() / 2;
-      thread.schedule(() -> turn(user, looks + 1, false), wait, TimeUnit.MILLISECONDS);
+      var unused = thread.schedule(() -> turn(user, looks + 1, false), wait, TimeUnit.MILLISECONDS);
     }
   }
 
@@ -138,7 +138,7 @@ final class Indexer implements AutoCloseable {
     if (!settling) {
       settling = true;
       long every = SETTLE_EVERY.toMillis();
-      thread.scheduleWithFixedDelay(this::settle, every, every, TimeUnit.MILLISECONDS);
+      var unused = thread.scheduleWithFixedDelay(this::settle, every, every, TimeUnit.MILLISECONDS);
     }
   }
 

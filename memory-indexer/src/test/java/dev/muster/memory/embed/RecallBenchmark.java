@@ -1,43 +1,43 @@
 package dev.muster.memory.embed;
 
-import java.util.ArrayList;
-import dev.muster.schemas.topics.Connection;
-import dev.muster.schemas.memory.Draft;
-import java.time.Duration;
-import java.util.HashMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.muster.kit.store.StoreView;
+import dev.muster.kit.streams.Projection;
+import dev.muster.memory.MemoryDriver;
+import dev.muster.memory.recall.Recall;
 import dev.muster.memory.search.HybridSearch;
+import dev.muster.memory.search.Search;
+import dev.muster.memory.store.Shelf;
+import dev.muster.memory.topology.MemoryProjector;
+import dev.muster.schemas.memory.Draft;
+import dev.muster.schemas.memory.MemoryCommand;
+import dev.muster.schemas.memory.MemoryKind;
+import dev.muster.schemas.memory.RecallRequest;
+import dev.muster.schemas.memory.Remember;
+import dev.muster.schemas.registry.RegistryClient;
+import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Namespace;
+import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.stream.IntStream;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import dev.muster.schemas.request.MemoryCheck;
-import dev.muster.schemas.memory.MemoryCommand;
-import dev.muster.memory.MemoryDriver;
-import dev.muster.schemas.memory.MemoryKind;
-import dev.muster.memory.topology.MemoryProjector;
-import dev.muster.schemas.topics.Namespace;
-import java.nio.file.Path;
-import dev.muster.kit.streams.Projection;
-import java.util.Random;
-import dev.muster.memory.recall.Recall;
-import dev.muster.schemas.memory.RecallRequest;
-import dev.muster.schemas.registry.RegistryClient;
-import dev.muster.schemas.memory.Remember;
-import dev.muster.memory.search.Search;
-import dev.muster.memory.store.Shelf;
-import dev.muster.kit.store.StoreView;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.muster.schemas.topics.Topic;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import java.util.Properties;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Random;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.TopologyTestDriver;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Recall over one user's 100,000 memories, on RocksDB and Lucene. Each query is embedded by the
@@ -48,16 +48,26 @@ class RecallBenchmark {
   private static final int WARM_UP = 300;
   private static final int QUERIES = 1_000;
   private static final String BETWEEN_PHRASES = ", ";
-  private static final List<String> TEAMS = words("billing search mobile platform support sales legal design data security finance payroll growth network storage identity");
-  private static final List<String> ROLES = words("lead engineer analyst manager intern reviewer architect tester");
-  private static final List<String> ACTS = words("migrated restarted audited renamed archived rebuilt measured patched cancelled ordered approved moved tested replaced documented shipped");
-  private static final List<String> THINGS = words("database gateway printer invoice dashboard contract laptop cluster backup roadmap budget newsletter firewall warehouse survey pipeline certificate calendar");
+  private static final List<String> TEAMS =
+      words(
+          "billing search mobile platform support sales legal design data security finance payroll growth network storage identity");
+  private static final List<String> ROLES =
+      words("lead engineer analyst manager intern reviewer architect tester");
+  private static final List<String> ACTS =
+      words(
+          "migrated restarted audited renamed archived rebuilt measured patched cancelled ordered approved moved tested replaced documented shipped");
+  private static final List<String> THINGS =
+      words(
+          "database gateway printer invoice dashboard contract laptop cluster backup roadmap budget newsletter firewall warehouse survey pipeline certificate calendar");
   private static final List<String> WHENS = words("before after during despite without");
-  private static final List<String> EVENTS = words("outage audit holiday launch storm merger strike review demo election festival upgrade recall offsite flood inspection");
+  private static final List<String> EVENTS =
+      words(
+          "outage audit holiday launch storm merger strike review demo election festival upgrade recall offsite flood inspection");
 
   /** The built-in model, which embeds each phrase of a memory only once. */
   private static final class ByPhrase implements Embedder {
-    private final Embedder model = new OnnxEmbedder(null, null, null, EmbedderSettings.Pooling.MEAN);
+    private final Embedder model =
+        new OnnxEmbedder(null, null, null, EmbedderSettings.Pooling.MEAN);
     private final Map<String, float[]> phrases = new HashMap<>();
 
     @Override
@@ -98,32 +108,54 @@ class RecallBenchmark {
     var settings = new Properties();
     settings.put(StreamsConfig.STATE_DIR_CONFIG, folder.resolve("state").toString());
     var encoder = new Encoder(new ByPhrase(), new Encoder.Usage(true, "", "", 1_000));
-    try (var driver = new TopologyTestDriver(MemoryProjector.projection((user, sequence) -> {}).topology(connection), settings)) {
+    try (var driver =
+        new TopologyTestDriver(
+            MemoryProjector.projection((user, sequence) -> {}).topology(connection), settings)) {
       StoreView view = Projection.view(driver.getKeyValueStore(Projection.STORE));
       long began = System.nanoTime();
       load(driver, connection);
       long stored = System.nanoTime();
-      try (var search = new HybridSearch(folder.resolve("index"), user -> Shelf.of(view, user), encoder)) {
+      try (var search =
+          new HybridSearch(folder.resolve("index"), user -> Shelf.of(view, user), encoder)) {
         Shelf shelf = Shelf.of(view, MemoryDriver.USER);
         await().atMost(Duration.ofHours(1)).until(() -> search.status(shelf).getPending() == 0);
         long indexed = System.nanoTime();
-        double[] millis = IntStream.range(0, WARM_UP + QUERIES).mapToDouble(i -> recall(view, search)).skip(WARM_UP).sorted().toArray();
+        double[] millis =
+            IntStream.range(0, WARM_UP + QUERIES)
+                .mapToDouble(i -> recall(view, search))
+                .skip(WARM_UP)
+                .sorted()
+                .toArray();
         System.out.printf(
             Locale.ROOT,
             "memories=%d store_s=%.0f index_s=%.0f recall_p50_ms=%.1f recall_p95_ms=%.1f recall_p99_ms=%.1f%n",
-            MEMORIES, (stored - began) / 1e9, (indexed - stored) / 1e9,
-            millis[QUERIES / 2], millis[QUERIES * 95 / 100], millis[QUERIES * 99 / 100]);
+            MEMORIES,
+            (stored - began) / 1e9,
+            (indexed - stored) / 1e9,
+            millis[QUERIES / 2],
+            millis[QUERIES * 95 / 100],
+            millis[QUERIES * 99 / 100]);
       }
     }
   }
 
   private void load(TopologyTestDriver driver, Connection connection) {
     var commands =
-        driver.createInputTopic(connection.name(Topic.MEMORY_COMMANDS), Serdes.String().serializer(), Serdes.ByteArray().serializer());
+        driver.createInputTopic(
+            connection.name(Topic.MEMORY_COMMANDS),
+            Serdes.String().serializer(),
+            Serdes.ByteArray().serializer());
     for (int first = 0; first < MEMORIES; first += MemoryCheck.DRAFTS) {
-      List<Draft> drafts = IntStream.range(first, first + MemoryCheck.DRAFTS).mapToObj(this::draft).toList();
-      var command = new MemoryCommand("load-" + first, MemoryDriver.USER, MemoryDriver.PERSON, new Remember(drafts, List.of()));
-      commands.pipeInput(command.getUser(), connection.serde(Topic.MEMORY_COMMANDS).encode(command));
+      List<Draft> drafts =
+          IntStream.range(first, first + MemoryCheck.DRAFTS).mapToObj(this::draft).toList();
+      var command =
+          new MemoryCommand(
+              "load-" + first,
+              MemoryDriver.USER,
+              MemoryDriver.PERSON,
+              new Remember(drafts, List.of()));
+      commands.pipeInput(
+          command.getUser(), connection.serde(Topic.MEMORY_COMMANDS).encode(command));
       // The driver keeps all that is produced on the heap until it is read.
       for (String topic : driver.producedTopicNames()) {
         var bytes = Serdes.ByteArray().deserializer();
@@ -144,10 +176,13 @@ class RecallBenchmark {
   }
 
   private double recall(StoreView view, Search search) {
-    String query = "Who in %s %s the %s around the %s?".formatted(any(TEAMS), any(ACTS), any(THINGS), any(EVENTS));
+    String query =
+        "Who in %s %s the %s around the %s?"
+            .formatted(any(TEAMS), any(ACTS), any(THINGS), any(EVENTS));
     RecallRequest request = MemoryDriver.ask(query).setScopes(List.of(MemoryDriver.RUN)).build();
     long began = System.nanoTime();
-    Recall.Answer answer = Recall.run(Shelf.of(view, request.getUser()), search, request, "trace", Instant.now());
+    Recall.Answer answer =
+        Recall.run(Shelf.of(view, request.getUser()), search, request, "trace", Instant.now());
     double millis = (System.nanoTime() - began) / 1e6;
     assertThat(answer.recalled().getHits()).hasSize(10);
     assertThat(answer.trace().getNote()).isEmpty();

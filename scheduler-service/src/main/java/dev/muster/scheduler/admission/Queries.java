@@ -21,13 +21,13 @@ import dev.muster.schemas.admission.TaskDetail;
 import dev.muster.schemas.admission.TaskRow;
 import dev.muster.schemas.admission.TaskSpan;
 import dev.muster.schemas.admission.TaskState;
-import dev.muster.schemas.task.Usage;
 import dev.muster.schemas.admission.Totals;
 import dev.muster.schemas.admission.Why;
 import dev.muster.schemas.admission.WorkerRow;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Usage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -124,7 +124,8 @@ public final class Queries {
   }
 
   public Optional<Page<TaskRow>> children(String id, @Nullable String after, int limit) {
-    return ofTask(id, (turn, task) -> byTicket(turn, Spawns.childrenOf(task), after, limit, Queries::rowOf));
+    return ofTask(
+        id, (turn, task) -> byTicket(turn, Spawns.childrenOf(task), after, limit, Queries::rowOf));
   }
 
   /** A run's tasks, each after its parent. */
@@ -141,14 +142,26 @@ public final class Queries {
   public Page<TaskRow> questions(@Nullable String after, int limit) {
     return read(
         turn ->
-            byTask(turn, Tables.QUESTIONS, after, limit, Pointer::getId, task -> List.of(rowOf(turn, task))));
+            byTask(
+                turn,
+                Tables.QUESTIONS,
+                after,
+                limit,
+                Pointer::getId,
+                task -> List.of(rowOf(turn, task))));
   }
 
   /** Calls that wait to be reconciled, by task. A page may be empty and still have a next one. */
   public Page<Call> unknownOutcomes(@Nullable String after, int limit) {
     return read(
         turn ->
-            byTask(turn, Tables.CALLS, after, limit, call -> call.getAsk().getRef().getTaskId(), task -> Permits.unknownOutcomes(turn, task)));
+            byTask(
+                turn,
+                Tables.CALLS,
+                after,
+                limit,
+                call -> call.getAsk().getRef().getTaskId(),
+                task -> Permits.unknownOutcomes(turn, task)));
   }
 
   /** Every task that holds a slot. */
@@ -218,10 +231,18 @@ public final class Queries {
   }
 
   private static <V extends SpecificRecord, T> Page<T> byTask(
-      Turn turn, Table<V> table, @Nullable String after, int limit, Function<V, String> taskId, Function<TaskState, List<T>> load) {
+      Turn turn,
+      Table<V> table,
+      @Nullable String after,
+      int limit,
+      Function<V, String> taskId,
+      Function<TaskState, List<T>> load) {
     RowKey<V> from = after == null ? table.all() : table.key(after).end();
     List<String> ids =
-        turn.draft.scan(from, table.all().end(), limit).stream().map(Row::value).map(taskId).toList();
+        turn.draft.scan(from, table.all().end(), limit).stream()
+            .map(Row::value)
+            .map(taskId)
+            .toList();
     return new Page<>(
         ids.stream().distinct().map(turn::task).map(load).flatMap(List::stream).toList(),
         ids.size() < limit ? null : ids.getLast());
@@ -236,7 +257,11 @@ public final class Queries {
   }
 
   private static <T> Page<T> byTicket(
-      Turn turn, RowKey<Pointer> tasks, @Nullable String after, int limit, BiFunction<Turn, TaskState, T> show) {
+      Turn turn,
+      RowKey<Pointer> tasks,
+      @Nullable String after,
+      int limit,
+      BiFunction<Turn, TaskState, T> show) {
     List<Row<Pointer>> rows = after(turn, tasks, after == null ? 0 : number(after), limit);
     return new Page<>(
         rows.stream().map(row -> show.apply(turn, turn.task(row.value().getId()))).toList(),

@@ -93,7 +93,9 @@ final class Submissions {
         Tables.REQUESTS.key(task.getTaskId()),
         new Submit(request, submit.getInputHash(), null, submit.getTraceparent()));
     Runs.addMember(turn, task);
-    turn.emit(task, new Accepted(task.getAgent(), task.getParentId(), task.getInputHash(), submit.getOrigin()));
+    turn.emit(
+        task,
+        new Accepted(task.getAgent(), task.getParentId(), task.getInputHash(), submit.getOrigin()));
     return task;
   }
 

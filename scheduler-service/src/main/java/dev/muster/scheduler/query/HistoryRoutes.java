@@ -35,7 +35,9 @@ final class HistoryRoutes {
   void sample() {
     // The scheduler's own time stands still while it has no worker and no timer.
     long now = System.currentTimeMillis();
-    reads.readIfHere(Queries::totals).ifPresent(totals -> samples.put(now, Totals.newBuilder(totals).setNowMs(now).build()));
+    reads
+        .readIfHere(Queries::totals)
+        .ifPresent(totals -> samples.put(now, Totals.newBuilder(totals).setNowMs(now).build()));
     samples.headMap(now - KEPT_MS).clear();
   }
 
@@ -45,7 +47,8 @@ final class HistoryRoutes {
   HttpResponse<byte[]> history(HttpRequest<?> request) {
     long after = requireNonNullElse(Query.of(request, "after").number("after"), 0L);
     // A standby has no samples, and reading is what sends its caller on to the owner.
-    List<Totals> later = reads.read(null, queries -> List.copyOf(samples.tailMap(after, false).values()));
+    List<Totals> later =
+        reads.read(null, queries -> List.copyOf(samples.tailMap(after, false).values()));
     return Replies.page("samples", later, null);
   }
 }

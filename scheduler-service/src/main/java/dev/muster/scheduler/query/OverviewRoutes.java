@@ -80,18 +80,27 @@ final class OverviewRoutes {
 
   @Get("/questions")
   HttpResponse<byte[]> questions(HttpRequest<?> request) {
-    return page("tasks", request, (queries, asked) -> queries.questions(asked.text("after"), asked.limit()));
+    return page(
+        "tasks",
+        request,
+        (queries, asked) -> queries.questions(asked.text("after"), asked.limit()));
   }
 
   @Get("/unknown-outcomes")
   HttpResponse<byte[]> unknownOutcomes(HttpRequest<?> request) {
-    return page("calls", request, (queries, asked) -> queries.unknownOutcomes(asked.text("after"), asked.limit()));
+    return page(
+        "calls",
+        request,
+        (queries, asked) -> queries.unknownOutcomes(asked.text("after"), asked.limit()));
   }
 
   /** Those that are pending, the first to expire first. */
   @Get("/approvals")
   HttpResponse<byte[]> approvals(HttpRequest<?> request) {
-    return page("approvals", request, (queries, asked) -> queries.pendingApprovals(asked.text("after"), asked.limit()));
+    return page(
+        "approvals",
+        request,
+        (queries, asked) -> queries.pendingApprovals(asked.text("after"), asked.limit()));
   }
 
   @Get("/approvals/{id}")

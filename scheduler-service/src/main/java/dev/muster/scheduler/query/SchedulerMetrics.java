@@ -1,6 +1,5 @@
 package dev.muster.scheduler.query;
 
-import java.util.Comparator;
 import dev.muster.kit.metrics.Metrics;
 import dev.muster.scheduler.admission.Queries;
 import dev.muster.schemas.admission.AgentRow;
@@ -11,6 +10,7 @@ import dev.muster.schemas.admission.Totals;
 import dev.muster.schemas.admission.WorkerRow;
 import io.micronaut.context.annotation.Requires;
 import jakarta.inject.Singleton;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 

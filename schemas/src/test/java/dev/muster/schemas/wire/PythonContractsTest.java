@@ -20,7 +20,8 @@ class PythonContractsTest {
   /** After a change of schema, {@code -Dmuster.release=VERSION} rewrites the package's copies. */
   @ParameterizedTest
   @ValueSource(classes = {TaskRequest.class, Report.class, LedgerChange.class})
-  void thePackageShipsTheSchemaThatIsRegistered(Class<? extends SpecificRecord> type) throws Exception {
+  void thePackageShipsTheSchemaThatIsRegistered(Class<? extends SpecificRecord> type)
+      throws Exception {
     Path copy = Path.of("../python/src/muster/schemas", type.getSimpleName() + ".avsc");
     String registered = PortableSchemas.text(AvroBinary.of(type).schema()) + "\n";
     if (System.getProperty("muster.release") != null) {
@@ -31,15 +32,21 @@ class PythonContractsTest {
 
   @ParameterizedTest
   @ValueSource(classes = {TaskRequest.class, Report.class, LedgerChange.class})
-  <T extends SpecificRecord> void plainValuesHaveTheSameBytesInBothLanguages(Class<T> type) throws Exception {
-    JsonNode vectors = PlainJson.mapper().readTree(getClass().getResource("/wire-vectors.json").openStream());
-    assertThat(vectors.valueStream().filter(vector -> vector.path("type").asText().equals(type.getSimpleName())))
+  <T extends SpecificRecord> void plainValuesHaveTheSameBytesInBothLanguages(Class<T> type)
+      throws Exception {
+    JsonNode vectors =
+        PlainJson.mapper().readTree(getClass().getResource("/wire-vectors.json").openStream());
+    assertThat(
+            vectors
+                .valueStream()
+                .filter(vector -> vector.path("type").asText().equals(type.getSimpleName())))
         .isNotEmpty()
         .allSatisfy(
             vector -> {
               T record = PlainJson.fromTree(vector.get("plain"), type);
               String avro = vector.get("avro").asText();
-              assertThat(HexFormat.of().formatHex(AvroBinary.of(type).write(record))).isEqualTo(avro);
+              assertThat(HexFormat.of().formatHex(AvroBinary.of(type).write(record)))
+                  .isEqualTo(avro);
               assertThat(AvroBinary.of(type).read(HexFormat.of().parseHex(avro))).isEqualTo(record);
             });
   }

@@ -1,6 +1,5 @@
 package dev.muster.worker.kind.command;
 
-import dev.muster.worker.trace.Traced;
 import dev.muster.api.Agent;
 import dev.muster.api.Effect;
 import dev.muster.api.StepException;
@@ -9,6 +8,7 @@ import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.process.ChildProcess;
 import dev.muster.worker.process.Program;
+import dev.muster.worker.trace.Traced;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -52,7 +52,8 @@ public record CommandSettings(
   ChildProcess start(TaskContext context, Map<String, String> more) {
     try {
       return program
-          .with(more).with(Traced.asVariables())
+          .with(more)
+          .with(Traced.asVariables())
           .with(
               Map.of(
                   "MUSTER_TASK_ID", context.request().getTaskId(),

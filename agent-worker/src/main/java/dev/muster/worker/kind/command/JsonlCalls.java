@@ -1,6 +1,5 @@
 package dev.muster.worker.kind.command;
 
-import dev.muster.worker.memory.MemoryCalls;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -25,6 +24,7 @@ import dev.muster.schemas.task.TaskError;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.task.Usage;
 import dev.muster.worker.ledger.LedgerCalls;
+import dev.muster.worker.memory.MemoryCalls;
 import dev.muster.worker.step.ToolResults;
 import java.time.Duration;
 import java.util.List;

@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 /** The settings of one model agent in muster.yaml. */
 final class KernelConfig {
   private static final List<String> KEYS =
-      List.of("model", "instructions", "plan", "checks", "halts", "context", "ask", "ledger", "memory");
+      List.of(
+          "model", "instructions", "plan", "checks", "halts", "context", "ask", "ledger", "memory");
   private static final Duration CHECK_TIMEOUT = Duration.ofMinutes(5);
 
   private record CheckEntry(

@@ -1,11 +1,11 @@
 package dev.muster.worker.kind.kernel;
 
-import dev.muster.worker.config.ConfigNode;
-import java.util.List;
-import dev.muster.worker.memory.MemoryCalls;
-import org.jspecify.annotations.Nullable;
-import dev.muster.schemas.memory.ScopeLevel;
 import com.fasterxml.jackson.databind.node.BooleanNode;
+import dev.muster.schemas.memory.ScopeLevel;
+import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.memory.MemoryCalls;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a model agent uses memory.

@@ -1,27 +1,27 @@
 package dev.muster.worker.kind.kernel;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.IntNode;
+import dev.muster.api.Memories;
+import dev.muster.api.TaskContext;
+import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.memory.Effect;
 import dev.muster.schemas.memory.Evidence;
-import java.util.HashSet;
 import dev.muster.schemas.memory.Hit;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import dev.muster.api.Memories;
-import dev.muster.worker.memory.MemoryCalls;
 import dev.muster.schemas.memory.MemoryResult;
-import java.util.Objects;
-import java.util.Optional;
 import dev.muster.schemas.memory.Recalled;
-import java.util.Set;
-import dev.muster.schemas.common.Spelling;
-import java.util.stream.Stream;
-import dev.muster.api.TaskContext;
-import dev.muster.worker.memory.TaskMemories;
-import com.fasterxml.jackson.databind.node.IntNode;
 import dev.muster.worker.kind.kernel.OwnTool.Answer;
 import dev.muster.worker.kind.kernel.OwnTool.Use;
+import dev.muster.worker.memory.MemoryCalls;
+import dev.muster.worker.memory.TaskMemories;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What a model is shown of its user's memory, and the tools with which it adds to it. */
 final class MemoryTools implements Toolkit {
@@ -86,7 +86,10 @@ final class MemoryTools implements Toolkit {
   public Optional<String> pinned() {
     return shown.isEmpty()
         ? Optional.empty()
-        : Optional.of(shown.stream().map(MemoryTools::line).collect(Collectors.joining("\n", HEADING + "\n", "")));
+        : Optional.of(
+            shown.stream()
+                .map(MemoryTools::line)
+                .collect(Collectors.joining("\n", HEADING + "\n", "")));
   }
 
   @Override
@@ -103,7 +106,11 @@ final class MemoryTools implements Toolkit {
       recalledInAttempt = attempt;
       String input = context.input().isNull() ? "" : " " + Json.show(context.input());
       String query = context.request().getGoal() + input;
-      recalled = memories.recall(query.isBlank() ? context.request().getAgent() : query, config.top(), config.tokens());
+      recalled =
+          memories.recall(
+              query.isBlank() ? context.request().getAgent() : query,
+              config.top(),
+              config.tokens());
     }
   }
 
@@ -114,22 +121,29 @@ final class MemoryTools implements Toolkit {
             // On one line, so that no memory can pass for a second one or for the runtime's words.
             hit.getText().replaceAll("\\R", " "),
             String.join(", ", hit.getEvidence()),
-            hit.getConflict() ? " Another memory may contradict this; check before you rely on it." : "",
+            hit.getConflict()
+                ? " Another memory may contradict this; check before you rely on it."
+                : "",
             hit.getEvidenceRetracted() ? " Some of its evidence was retracted." : "");
   }
 
   private Answer evidence(JsonNode arguments) {
     Evidence evidence = memories.evidence(arguments.path("id").asText());
-    String retracted = evidence.getRetraction() == null ? "" : "Retracted: " + evidence.getRetraction() + "\n";
+    String retracted =
+        evidence.getRetraction() == null ? "" : "Retracted: " + evidence.getRetraction() + "\n";
     String text =
-        "%s%s %s\n%s".formatted(retracted, evidence.getKind(), evidence.getSource(), evidence.getContent());
+        "%s%s %s\n%s"
+            .formatted(retracted, evidence.getKind(), evidence.getSource(), evidence.getContent());
     return answer(TokenEstimate.shorten(text, resultTokens));
   }
 
   private Answer propose(JsonNode arguments) {
     return outcome(
         memories.propose(
-            arguments.path("text").asText(), MemoryCalls.kind(arguments), config.scope(), cited(arguments)));
+            arguments.path("text").asText(),
+            MemoryCalls.kind(arguments),
+            config.scope(),
+            cited(arguments)));
   }
 
   private Answer feedback(JsonNode arguments) {
@@ -148,13 +162,19 @@ final class MemoryTools implements Toolkit {
   private Answer candidates(JsonNode arguments) {
     String lines =
         memories.candidates().stream()
-            .map(memory -> "\n- [%s] %s (sources: %d)".formatted(memory.getId(), memory.getText(), memory.getSources()))
+            .map(
+                memory ->
+                    "\n- [%s] %s (sources: %d)"
+                        .formatted(memory.getId(), memory.getText(), memory.getSources()))
             .collect(Collectors.joining());
-    return answer(TokenEstimate.shorten(lines.isEmpty() ? "There are none." : "Unproven:" + lines, resultTokens));
+    return answer(
+        TokenEstimate.shorten(
+            lines.isEmpty() ? "There are none." : "Unproven:" + lines, resultTokens));
   }
 
   private Answer confirm(JsonNode arguments) {
-    return outcome(memories.confirm(arguments.path("id").asText(), config.scope(), cited(arguments)));
+    return outcome(
+        memories.confirm(arguments.path("id").asText(), config.scope(), cited(arguments)));
   }
 
   private List<String> cited(JsonNode arguments) {
@@ -174,6 +194,8 @@ final class MemoryTools implements Toolkit {
   }
 
   private Optional<TaskMemories> lead() {
-    return memories instanceof TaskMemories own && own.isLead() ? Optional.of(own) : Optional.empty();
+    return memories instanceof TaskMemories own && own.isLead()
+        ? Optional.of(own)
+        : Optional.empty();
   }
 }

@@ -212,7 +212,7 @@ final class ModelCalls {
 
   private Spend wrapUpCost(Conversation conversation) {
     long input =
-        conversation.stableTokens()
+        (long) conversation.stableTokens()
             + Math.clamp(
                 conversation.size() - conversation.stableTokens(),
                 WRAP_UP_LEAST_CONTEXT,

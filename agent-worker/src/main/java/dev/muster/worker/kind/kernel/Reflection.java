@@ -1,42 +1,41 @@
 package dev.muster.worker.kind.kernel;
 
-import dev.muster.api.Agent;
-import dev.muster.worker.step.AgentDefinition;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.Deque;
-import dev.muster.schemas.task.ErrorClass;
-import java.util.HashMap;
-import dev.muster.schemas.common.InvalidInputException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import dev.muster.schemas.request.MemoryCheck;
-import dev.muster.schemas.memory.MemoryKind;
-import dev.muster.schemas.memory.MemoryResult;
-import java.util.Objects;
-import java.util.Optional;
+import dev.muster.api.Agent;
 import dev.muster.api.Outcome;
-import dev.muster.schemas.json.PlainJson;
-import dev.muster.schemas.task.Report;
+import dev.muster.api.StepException;
+import dev.muster.api.TaskContext;
+import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Secrets;
 import dev.muster.schemas.common.Spelling;
-import dev.muster.schemas.task.Status;
-import dev.muster.api.StepException;
-import java.util.stream.Stream;
-import dev.muster.api.TaskContext;
-import dev.muster.worker.memory.TaskMemories;
-import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.journal.Committed;
-import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.Signalled;
 import dev.muster.schemas.journal.Started;
 import dev.muster.schemas.journal.StepKind;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.memory.MemoryKind;
+import dev.muster.schemas.memory.MemoryResult;
+import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
+import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.memory.TaskMemories;
+import dev.muster.worker.step.AgentDefinition;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The built-in agent that reads a finished task's journal, and has that task's model say what is
@@ -81,13 +80,18 @@ public final class Reflection implements Agent {
     String name = context.input().path("agent").asText();
     ModelAgent subject = subjects.get(name);
     if (subject == null) {
-      return Outcome.failed(ErrorClass.CONFIGURATION, "This worker does not reflect on the agent " + Spelling.quote(name));
+      return Outcome.failed(
+          ErrorClass.CONFIGURATION,
+          "This worker does not reflect on the agent " + Spelling.quote(name));
     }
-    Setup setup = Json.read(context.record("setup", step -> Json.write(subject.survey(context))), Setup.class);
+    Setup setup =
+        Json.read(
+            context.record("setup", step -> Json.write(subject.survey(context))), Setup.class);
     MemoryConfig config = Objects.requireNonNull(setup.memory());
     boolean isLong = context.input().path("pass").asText().equals("long");
     int room = Math.min(MOST_RECORD_TOKENS, setup.model().inputTokens() / 2);
-    String record = context.record("journal", step -> Json.write(digest(context, isLong, room))).asText();
+    String record =
+        context.record("journal", step -> Json.write(digest(context, isLong, room))).asText();
     String known =
         context.memories().recall(record, config.top(), config.tokens()).getHits().stream()
             .map(hit -> "\n- " + hit.getText())
@@ -95,14 +99,20 @@ public final class Reflection implements Agent {
     int most = isLong ? LONG_PASS : SHORT_PASS;
     String reply =
         new ModelCalls(context, setup, subject.equipment())
-            .judge(INSTRUCTIONS.formatted(most), record + (known.isEmpty() ? "" : "\n\nAlready known:" + known))
+            .judge(
+                INSTRUCTIONS.formatted(most),
+                record + (known.isEmpty() ? "" : "\n\nAlready known:" + known))
             .reply()
             .text();
     ArrayNode results = JsonNodeFactory.instance.arrayNode();
     for (JsonNode found : proposals(reply).limit(most).toList()) {
       results.add(PlainJson.toTree(propose(context, config, found, record)));
     }
-    long kept = results.valueStream().filter(result -> result.path("effect").asText().equals("APPLIED")).count();
+    long kept =
+        results
+            .valueStream()
+            .filter(result -> result.path("effect").asText().equals("APPLIED"))
+            .count();
     return new Outcome.Reported(
         Report.newBuilder()
             .setStatus(Status.SUCCEEDED)
@@ -111,7 +121,8 @@ public final class Reflection implements Agent {
             .build());
   }
 
-  private static MemoryResult propose(TaskContext context, MemoryConfig config, JsonNode found, String record) {
+  private static MemoryResult propose(
+      TaskContext context, MemoryConfig config, JsonNode found, String record) {
     String task = context.input().path("task_id").asText();
     List<String> evidence =
         Json.strings(found.path("evidence")).stream()
@@ -132,7 +143,8 @@ public final class Reflection implements Agent {
 
   private static Stream<JsonNode> proposals(String reply) {
     int start = reply.indexOf('[');
-    String array = start < 0 ? "" : reply.substring(start, Math.max(start, reply.lastIndexOf(']') + 1));
+    String array =
+        start < 0 ? "" : reply.substring(start, Math.max(start, reply.lastIndexOf(']') + 1));
     try {
       JsonNode parsed = PlainJson.parse(array);
       if (parsed.isArray()) {
@@ -140,12 +152,14 @@ public final class Reflection implements Agent {
       }
       throw new InvalidInputException("it holds no array");
     } catch (InvalidInputException e) {
-      throw new StepException(ErrorClass.SEMANTIC, "The model's answer is no JSON array: " + e.getMessage());
+      throw new StepException(
+          ErrorClass.SEMANTIC, "The model's answer is no JSON array: " + e.getMessage());
     }
   }
 
   /** What people said and tools showed, latest last. What the model itself said is no source. */
-  private static String digest(TaskContext context, boolean isLong, int tokens) throws InterruptedException {
+  private static String digest(TaskContext context, boolean isLong, int tokens)
+      throws InterruptedException {
     List<String> lines = new ArrayList<>();
     List<TaskRequest> requests = new ArrayList<>();
     ((TaskMemories) context.memories())
@@ -154,17 +168,27 @@ public final class Reflection implements Agent {
               switch (entry.getBody()) {
                 case Started started when started.getDispatch().getParentId() == null ->
                     requests.add(started.getDispatch().getRequest());
-                case Signalled told -> told.getMessages().forEach(text -> lines.add("The user said: " + text));
-                case Committed step when step.getStep().getKind() == StepKind.TOOL && step.getResult().getJson() != null ->
-                    lines.add("[#%d] %s %s".formatted(step.getStep().getNumber(), step.getStep().getName(), step.getResult().getJson()));
+                case Signalled told ->
+                    told.getMessages().forEach(text -> lines.add("The user said: " + text));
+                case Committed step
+                    when step.getStep().getKind() == StepKind.TOOL
+                        && step.getResult().getJson() != null ->
+                    lines.add(
+                        "[#%d] %s %s"
+                            .formatted(
+                                step.getStep().getNumber(),
+                                step.getStep().getName(),
+                                step.getResult().getJson()));
                 default -> {}
               }
             });
     // Anyone who may submit can name this agent, and must not read another user's task through it.
-    if (requests.isEmpty() || !Objects.equals(requests.getFirst().getUser(), context.request().getUser())) {
+    if (requests.isEmpty()
+        || !Objects.equals(requests.getFirst().getUser(), context.request().getUser())) {
       throw new StepException(ErrorClass.CONFIGURATION, "This user has no root task with that id");
     }
-    String goal = "The user's goal: " + TokenEstimate.shorten(requests.getFirst().getGoal(), tokens / 4);
+    String goal =
+        "The user's goal: " + TokenEstimate.shorten(requests.getFirst().getGoal(), tokens / 4);
     int left = tokens - TokenEstimate.of(goal);
     Deque<String> kept = new ArrayDeque<>();
     for (String line : lines.reversed()) {

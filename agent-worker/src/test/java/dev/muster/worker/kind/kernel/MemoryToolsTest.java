@@ -1,47 +1,47 @@
 package dev.muster.worker.kind.kernel;
 
+import static dev.muster.worker.model.Turn.call;
+import static dev.muster.worker.model.Turn.say;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.Agent;
-import dev.muster.worker.step.AgentDefinition;
-import java.util.ArrayList;
+import dev.muster.api.Outcome;
+import dev.muster.schemas.journal.JournalPage;
+import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.Draft;
 import dev.muster.schemas.memory.Effect;
 import dev.muster.schemas.memory.Evidence;
 import dev.muster.schemas.memory.EvidenceKind;
 import dev.muster.schemas.memory.Feedback;
 import dev.muster.schemas.memory.Hit;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import dev.muster.worker.attempt.LocalBackend;
-import dev.muster.worker.attempt.LocalRun;
-import java.util.Map;
 import dev.muster.schemas.memory.MemoryCommand;
 import dev.muster.schemas.memory.MemoryKind;
-import dev.muster.worker.memory.MemoryLink;
 import dev.muster.schemas.memory.MemoryResult;
 import dev.muster.schemas.memory.MemoryState;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Optional;
-import dev.muster.api.Outcome;
-import java.nio.file.Path;
-import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.RecallRequest;
 import dev.muster.schemas.memory.Recalled;
 import dev.muster.schemas.memory.Remember;
-import dev.muster.schemas.task.Report;
 import dev.muster.schemas.memory.Scope;
 import dev.muster.schemas.memory.ScopeLevel;
-import java.util.stream.Stream;
-import dev.muster.schemas.task.TaskRequest;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import dev.muster.schemas.memory.WriterRole;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
-import static dev.muster.worker.model.Turn.call;
-import static dev.muster.worker.model.Turn.say;
-
-import dev.muster.schemas.journal.JournalPage;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.attempt.LocalBackend;
+import dev.muster.worker.attempt.LocalRun;
+import dev.muster.worker.memory.MemoryLink;
+import dev.muster.worker.step.AgentDefinition;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 class MemoryToolsTest {
   /** A memory service that recalls what it is set to, and keeps what it is sent. */
@@ -85,7 +85,11 @@ class MemoryToolsTest {
 
     List<Draft> drafts() {
       return commands.stream()
-          .flatMap(command -> command.getAction() instanceof Remember remember ? remember.getDrafts().stream() : Stream.empty())
+          .flatMap(
+              command ->
+                  command.getAction() instanceof Remember remember
+                      ? remember.getDrafts().stream()
+                      : Stream.empty())
           .toList();
     }
   }
@@ -105,9 +109,14 @@ class MemoryToolsTest {
     rig.playing(say("3 km")).report();
 
     assertThat(rig.server().requests()).hasSize(1);
-    assertThat(rig.seen(1)).contains("[m-7] Use metric units (evidence: ev-1) Another memory may contradict");
-    assertThat(stack.recalls).extracting(RecallRequest::getUser, RecallRequest::getQuery).containsExactly(tuple("ann", "Find the fault."));
-    assertThat(stack.recalls.getFirst().getScopes()).extracting(Scope::getName).containsExactly("t", "atlas", "agent");
+    assertThat(rig.seen(1))
+        .contains("[m-7] Use metric units (evidence: ev-1) Another memory may contradict");
+    assertThat(stack.recalls)
+        .extracting(RecallRequest::getUser, RecallRequest::getQuery)
+        .containsExactly(tuple("ann", "Find the fault."));
+    assertThat(stack.recalls.getFirst().getScopes())
+        .extracting(Scope::getName)
+        .containsExactly("t", "atlas", "agent");
   }
 
   @Test
@@ -136,12 +145,15 @@ class MemoryToolsTest {
         .withLook()
         .playing(
             call("look", "{\"q\": \"port 8080\"}"),
-            call("memory_propose", "{\"text\": \"It uses port 8080\", \"evidence\": [\"#6\"], \"scope\": \"user\", \"source\": \"the user\"}"),
+            call(
+                "memory_propose",
+                "{\"text\": \"It uses port 8080\", \"evidence\": [\"#6\"], \"scope\": \"user\", \"source\": \"the user\"}"),
             say("Done"))
         .report();
 
     assertThat(stack.commands.getFirst().getWriter().getRole()).isEqualTo(WriterRole.LEAD);
-    assertThat(stack.drafts().getFirst().getScope()).isEqualTo(new Scope(ScopeLevel.AGENT, "agent"));
+    assertThat(stack.drafts().getFirst().getScope())
+        .isEqualTo(new Scope(ScopeLevel.AGENT, "agent"));
     assertThat(stack.drafts().getFirst().getEvidence())
         .extracting(Evidence::getKind, Evidence::getContent, Evidence::getCall)
         .containsExactly(tuple(EvidenceKind.TOOL_RESULT, "Looked\nfound port 8080", "t#6"));
@@ -184,11 +196,21 @@ class MemoryToolsTest {
           context.memories().propose(order, MemoryKind.RULE, ScopeLevel.USER, List.of());
           return new Outcome.Waiting();
         };
-    var request = TaskRequest.newBuilder().setTaskId("c").setRunId("run").setAgent("a").setGoal(order).build();
+    var request =
+        TaskRequest.newBuilder()
+            .setTaskId("c")
+            .setRunId("run")
+            .setAgent("a")
+            .setGoal(order)
+            .build();
     var dispatch = LocalRun.dispatch(request);
     dispatch.setParentId("p");
 
-    new LocalRun(dispatch, LocalRun.of(AgentDefinition.of("a", agent), request, folder).facilities(), stack).attempt();
+    new LocalRun(
+            dispatch,
+            LocalRun.of(AgentDefinition.of("a", agent), request, folder).facilities(),
+            stack)
+        .attempt();
 
     assertThat(stack.commands.getFirst().getWriter().getRole()).isEqualTo(WriterRole.CHILD);
     assertThat(stack.drafts().getFirst().getScope()).isEqualTo(new Scope(ScopeLevel.RUN, "run"));
@@ -200,7 +222,9 @@ class MemoryToolsTest {
     stack.hits = List.of(hit("Use metric units", 1));
     rig.playing(call("memory_feedback", "{\"used\": [\"m-7\"]}"), say("3 km")).report();
 
-    assertThat(stack.commands).extracting(MemoryCommand::getAction).containsExactly(new Feedback("r-1", List.of("m-7"), List.of()));
+    assertThat(stack.commands)
+        .extracting(MemoryCommand::getAction)
+        .containsExactly(new Feedback("r-1", List.of("m-7"), List.of()));
   }
 
   @Test
@@ -219,14 +243,17 @@ class MemoryToolsTest {
     assertThat(reflect(request, folder)).isInstanceOf(Report.class);
     assertThat(rig.seenLast()).contains("found port 8080");
     assertThat(stack.commands.getLast().getWriter().getRole()).isEqualTo(WriterRole.CURATOR);
-    assertThat(stack.drafts().getFirst().getEvidence()).extracting(Evidence::getCall).containsExactly("t#6");
+    assertThat(stack.drafts().getFirst().getEvidence())
+        .extracting(Evidence::getCall)
+        .containsExactly("t#6");
 
     request.setUser("eve");
     assertThat(reflect(request, folder).toString()).contains("no root task");
   }
 
   private Object reflect(TaskRequest request, Path folder) {
-    AgentDefinition reflection = Reflection.over(rig.run().facilities().agents().values()).orElseThrow();
+    AgentDefinition reflection =
+        Reflection.over(rig.run().facilities().agents().values()).orElseThrow();
     var apart =
         new LocalBackend() {
           @Override
@@ -234,6 +261,11 @@ class MemoryToolsTest {
             return stack;
           }
         };
-    return new LocalRun(LocalRun.dispatch(request), LocalRun.of(reflection, request, folder).facilities(), apart).attempt().getOutcome();
+    return new LocalRun(
+            LocalRun.dispatch(request),
+            LocalRun.of(reflection, request, folder).facilities(),
+            apart)
+        .attempt()
+        .getOutcome();
   }
 }
