@@ -177,7 +177,8 @@ final class McpServer implements AutoCloseable {
         HttpClientStreamableHttpTransport.builder(base)
             .endpoint(endpoint)
             .jsonMapper(JSON)
-            .customizeRequest(request -> headers.forEach(request::setHeader))
+            .addHttpRequestCustomizer(
+                (request, method, uri, body, context) -> headers.forEach(request::setHeader))
             .build();
   }
 }
