@@ -34,25 +34,7 @@ class ConsoleIT {
   static void start() throws IOException {
     browser = Browser.start();
     model = new DictatedModel();
-    scripts = Scripts.writeTo(folder);
-    Path config = folder.resolve("muster.yaml");
-    Folders.write(
-        config,
-        Folders.read(config)
-            + """
-              lead: {kind: model, model: default, delegates: [helper], grants: [echo]}
-              helper: {kind: model, model: default, tools: [echo, pay], ask: true}
-            models:
-              default:
-                provider: openai
-                name: dictated
-                base_url: %s
-                price: {input_per_mtok: 10, output_per_mtok: 100}
-            tools:
-              echo: {description: Echoes., command: [cat], effect: none, input: {type: object}}
-              pay: {description: Pays., command: [tee, paid.json], input: {type: object}}
-            """
-                .formatted(model.baseUrl()));
+    scripts = Team.writeTo(folder, model);
     cluster = Cluster.start(folder);
   }
 
@@ -184,27 +166,7 @@ class ConsoleIT {
 
   @Test
   void claimIsWalkedThroughAChildToItsToolCall() {
-    submit(
-        """
-        task_id: inquiry
-        agent: lead
-        goal: Find the full disk.
-        input:
-          calls:
-            - delegate:
-                tasks:
-                  - agent: helper
-                    goal: Look at db-2.
-                    tools: [echo]
-                    input:
-                      calls:
-                        - echo: {host: db-2, used: 97}
-                        - report:
-                            status: succeeded
-                            summary: Looked.
-                            facts: [{claim: db-2 is full, evidence: [LAST]}]
-            - report: {status: succeeded, summary: Found.}
-        """);
+    submit(Team.INQUIRY);
     cluster.awaitReports("inquiry", 2);
     open("runs/inquiry");
     browser.await("[role=treeitem][aria-level='2']", "helper", "Look at db-2.");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.muster.infra.Ports;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.worker.step.JsonSchemas;
@@ -27,7 +28,9 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A whole stack with tokens, held to its own OpenAPI document. */
+/**
+ * A whole stack with tokens, held to its own OpenAPI document, and watched as an operator would.
+ */
 class HttpApiIT {
   private static final List<String> ROLES = List.of("submit", "read", "operate", "approve");
   private static final String NOBODY = "nobody";
@@ -37,13 +40,17 @@ class HttpApiIT {
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   @TempDir static Path folder;
+  private static DictatedModel model;
+  private static Collector collector;
   private static MusterProcess dev;
   private static String server;
   private static JsonNode document;
 
   @BeforeAll
   static void start() throws Exception {
-    Scripts.writeTo(folder);
+    model = new DictatedModel();
+    collector = new Collector();
+    Team.writeTo(folder, model);
     String tokens =
         ROLES.stream()
             .map(role -> "may-" + role + ":" + role + ":" + secretOf(role))
@@ -53,7 +60,13 @@ class HttpApiIT {
     dev =
         MusterProcess.start(
             folder,
-            Map.of("MUSTER_TOKENS", tokens),
+            Map.of(
+                "MUSTER_TOKENS",
+                tokens,
+                "OTEL_EXPORTER_OTLP_ENDPOINT",
+                collector.url(),
+                "OTEL_BSP_SCHEDULE_DELAY",
+                "100"),
             "dev",
             "--port",
             port,
@@ -68,6 +81,8 @@ class HttpApiIT {
   @AfterAll
   static void stop() {
     dev.close();
+    collector.close();
+    model.close();
   }
 
   @Test
@@ -84,6 +99,71 @@ class HttpApiIT {
         }
       }
     }
+  }
+
+  @Test
+  void metricsAndTheRegistryNeedATokenAndHealthDoesNot() throws Exception {
+    String subject = "/registry/subjects/muster.requests-value/versions";
+
+    assertThat(fetch(NOBODY, "GET", "/metrics").statusCode()).isEqualTo(401);
+    assertThat(fetch("operate", "GET", "/metrics").statusCode()).isEqualTo(403);
+    assertThat(fetch(NOBODY, "GET", subject).statusCode()).isEqualTo(401);
+    assertThat(fetch("read", "POST", subject).statusCode()).isEqualTo(403);
+    for (String probe : List.of("/health", "/health/live")) {
+      assertThat(fetch(NOBODY, "GET", probe).body()).contains("\"UP\"", "\"scheduler\":\"ready\"");
+    }
+  }
+
+  @Test
+  void queueDepthIsMeasuredByAgentAndReason() throws Exception {
+    String unserved = "{\"task_id\": \"u\", \"agent\": \"absent\", \"goal\": \"Test.\"}";
+    String depth = "muster_queue_depth{agent=\"absent\",reason=\"no_worker\"}";
+
+    assertThat(status("submit", "POST", "/tasks", unserved)).isEqualTo(202);
+
+    Patience.until("the task is counted", () -> metrics().containsKey(depth));
+    assertThat(metrics())
+        .containsEntry(depth, 1.0)
+        .containsEntry(depth.replace("no_worker", "slots"), 0.0)
+        .containsEntry("muster_slots", 3.0)
+        .containsEntry("muster_workers", 1.0)
+        .containsKey("muster_lag{service=\"scheduler\"}");
+  }
+
+  @Test
+  void requestIsTracedThroughItsChildToAToolCallAndItsSpendIsCounted() throws Exception {
+    String trace = "ab".repeat(16);
+    String caller = "cd".repeat(8);
+    String lead = caller + " > invoke_agent lead";
+    String helper = lead + " > invoke_agent helper";
+    var request =
+        request("submit", "/api/v1/tasks?wait=2m")
+            .header("Content-Type", "application/json")
+            .header("traceparent", "00-" + trace + "-" + caller + "-01")
+            .POST(BodyPublishers.ofString(new YAMLMapper().readTree(Team.INQUIRY).toString()));
+
+    assertThat(HTTP.send(request.build(), BodyHandlers.discarding()).statusCode()).isEqualTo(200);
+
+    // The lead has one attempt before its child and one after, each with a model call.
+    List<String> expected =
+        List.of(
+            lead,
+            lead + " > chat dictated",
+            helper,
+            helper + " > chat dictated",
+            helper + " > execute_tool echo",
+            helper + " > chat dictated",
+            lead,
+            lead + " > chat dictated");
+    Patience.until("the spans arrive", () -> collector.paths(trace).size() >= expected.size());
+    assertThat(collector.paths(trace)).containsExactlyInAnyOrderElementsOf(expected);
+    assertThat(collector.spansOf(trace).toString())
+        .contains("gen_ai.usage.input_tokens", "gen_ai.tool.call.id")
+        .doesNotContain("db-2");
+    Patience.until("the spend is counted", () -> metrics().get("muster_tokens_total") >= 4400);
+    assertThat(metrics())
+        .containsEntry("muster_tokens_total", 4400.0)
+        .containsEntry("muster_cost_usd_total", 0.08);
   }
 
   @Test
@@ -150,7 +230,7 @@ class HttpApiIT {
 
   @Test
   void streamOpensWithThePresentStateOfWhatItFollows() throws Exception {
-    var request = request("read", "/events?task=t").build();
+    var request = request("read", "/api/v1/events?task=t").build();
     try (Stream<String> lines = HTTP.send(request, BodyHandlers.ofLines()).body()) {
       String data = lines.filter(line -> line.startsWith("data: ")).findFirst().orElseThrow();
 
@@ -189,8 +269,7 @@ class HttpApiIT {
   }
 
   private static HttpRequest.Builder request(String role, String path) {
-    var request =
-        HttpRequest.newBuilder(URI.create(server + "/api/v1" + path)).timeout(Patience.LIMIT);
+    var request = HttpRequest.newBuilder(URI.create(server + path)).timeout(Patience.LIMIT);
     return role.equals(NOBODY)
         ? request
         : request.header("Authorization", "Bearer " + secretOf(role));
@@ -199,11 +278,26 @@ class HttpApiIT {
   private static HttpResponse<InputStream> call(
       String role, String method, String path, String body)
       throws IOException, InterruptedException {
-    var request = request(role, path).method(method, BodyPublishers.ofString(body));
+    var request = request(role, "/api/v1" + path).method(method, BodyPublishers.ofString(body));
     if (!body.isEmpty()) {
       request.header("Content-Type", "application/json");
     }
     return HTTP.send(request.build(), BodyHandlers.ofInputStream());
+  }
+
+  private static HttpResponse<String> fetch(String role, String method, String path)
+      throws IOException, InterruptedException {
+    var request = request(role, path).method(method, BodyPublishers.noBody());
+    return HTTP.send(request.build(), BodyHandlers.ofString());
+  }
+
+  private static Map<String, Double> metrics() throws Exception {
+    return fetch("read", "GET", "/metrics")
+        .body()
+        .lines()
+        .filter(line -> line.startsWith("muster_"))
+        .map(line -> line.split(" "))
+        .collect(Collectors.toMap(pair -> pair[0], pair -> Double.valueOf(pair[1])));
   }
 
   private static int status(String role, String method, String path, String body) throws Exception {
