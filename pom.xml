@@ -42,6 +42,8 @@
     <kafka.version>4.4.0</kafka.version>
     <micronaut.version>4.10.8</micronaut.version>
     <micronaut.core.version>4.10.15</micronaut.core.version>
+    <!-- Tests with these tags run only in the profile of the same name. -->
+    <excludedGroups>cluster,containers</excludedGroups>
     <!-- Tests are short, so the optimising compiler costs more than it saves. -->
     <test.jvm.tuning>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.tuning>
     <test.jvm.options>${test.jvm.tuning} -Xmx1g --enable-native-access=ALL-UNNAMED -Dsun.misc.unsafe.memory.access=allow</test.jvm.options>
@@ -205,6 +207,13 @@
         <groupId>io.opentelemetry</groupId>
         <artifactId>opentelemetry-bom</artifactId>
         <version>1.68.0</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>bom</artifactId>
+        <version>2.59.7</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -433,6 +442,24 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Runs the tests on several brokers and processes, in place of the others. -->
+    <profile>
+      <id>cluster</id>
+      <properties>
+        <groups>cluster</groups>
+        <excludedGroups>containers</excludedGroups>
+      </properties>
+    </profile>
+
+    <!-- Runs the tests that need a Docker engine, in place of the others. -->
+    <profile>
+      <id>containers</id>
+      <properties>
+        <groups>containers</groups>
+        <excludedGroups>cluster</excludedGroups>
+      </properties>
     </profile>
 
     <!-- Runs the benchmarks in place of the tests. -->

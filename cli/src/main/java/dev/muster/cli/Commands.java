@@ -21,6 +21,9 @@ import dev.muster.cli.operate.ResumeCommand;
 import dev.muster.cli.operate.SendCommand;
 import dev.muster.cli.operate.StopCommand;
 import dev.muster.cli.operate.WhyCommand;
+import dev.muster.cli.setup.DoctorCommand;
+import dev.muster.cli.setup.InitCommand;
+import dev.muster.cli.setup.TopicsCommands;
 import dev.muster.cli.topics.ReportsCommand;
 import dev.muster.cli.topics.SubmitCommand;
 import dev.muster.cli.topics.TailCommand;
@@ -82,6 +85,11 @@ final class Commands {
 
     // Memory
     all.put("memory", () -> new MemoryCommands());
+
+    // Set up
+    all.put("init", () -> new InitCommand());
+    all.put("doctor", () -> new DoctorCommand());
+    all.put("topics", () -> new TopicsCommands());
 
     return all;
   }

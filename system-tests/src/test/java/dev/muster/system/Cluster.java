@@ -94,12 +94,13 @@ final class Cluster implements AutoCloseable {
 
   /** Runs a command against this stack, in the test's own JVM. Give files by absolute path. */
   Result muster(Object... args) {
+    return inThisJvm(Stream.concat(Stream.of(args), Stream.of("--server", server)));
+  }
+
+  static Result inThisJvm(Stream<?> args) {
     var out = new StringWriter();
     var err = new StringWriter();
-    String[] words =
-        Stream.concat(Stream.of(args), Stream.of("--server", server))
-            .map(Object::toString)
-            .toArray(String[]::new);
+    String[] words = args.map(Object::toString).toArray(String[]::new);
     int exitCode = Main.run(new PrintWriter(out, true), new PrintWriter(err, true), words);
     return new Result(exitCode, out.toString(), err.toString());
   }
@@ -116,7 +117,10 @@ final class Cluster implements AutoCloseable {
 
   /** Every committed value of a topic so far. */
   <V extends SpecificRecord> List<V> read(Topic<V> topic) {
-    Connection connection = connection();
+    return read(connection(), topic);
+  }
+
+  static <V extends SpecificRecord> List<V> read(Connection connection, Topic<V> topic) {
     var values = new ArrayList<V>();
     try (var reader = new TopicReader(connection, topic)) {
       reader.seek(0);

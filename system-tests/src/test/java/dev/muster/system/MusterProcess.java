@@ -33,16 +33,22 @@ final class MusterProcess implements AutoCloseable {
   static MusterProcess start(Path folder, Map<String, String> environment, Object... args) {
     var command = new ArrayList<>(List.of(CHECKOUT.resolve("muster").toString()));
     List.of(args).forEach(arg -> command.add(arg.toString()));
+    return launch(args[0].toString(), folder, environment, command);
+  }
+
+  /** Starts any program as a command is started; {@code name} begins the name of its output. */
+  static MusterProcess launch(
+      String name, Path folder, Map<String, String> environment, List<String> command) {
     try {
       Path outputs = Files.createDirectories(CHECKOUT.resolve("system-tests/target/processes"));
-      Path out = Files.createTempFile(outputs, args[0] + "-", ".out");
+      Path out = Files.createTempFile(outputs, name + "-", ".out");
       Path err = Path.of(out + ".err");
       var builder =
           new ProcessBuilder(command)
               .directory(folder.toFile())
               .redirectOutput(out.toFile())
               .redirectError(err.toFile());
-      builder.environment().keySet().removeIf(name -> name.startsWith("MUSTER_"));
+      builder.environment().keySet().removeIf(key -> key.startsWith("MUSTER_"));
       builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
       builder.environment().put("MUSTER_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx1g");
       // A rebuild would replace the jars under the processes of other tests.

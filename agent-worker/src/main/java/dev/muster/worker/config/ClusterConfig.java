@@ -1,8 +1,11 @@
 package dev.muster.worker.config;
 
+import dev.muster.schemas.common.InvalidInputException;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,20 +50,23 @@ public record ClusterConfig(
     return node.isPresent() ? node.as(String.class) : null;
   }
 
-  private static Map<String, String> properties(ConfigNode node) {
-    var settings = new HashMap<String, String>();
-    if (node.isPresent()) {
-      var properties = new Properties();
-      try (Reader reader = new UnicodeReader(Files.newInputStream(node.file()))) {
-        properties.load(reader);
-      } catch (IOException e) {
-        throw node.error("cannot be read: " + e);
-      }
-      properties
-          .stringPropertyNames()
-          .forEach(key -> settings.put(key, properties.getProperty(key)));
+  /** Reads a properties file in UTF-8, or in UTF-16 with a byte order mark. */
+  public static Map<String, String> properties(Path file) {
+    var properties = new Properties();
+    try (Reader reader = new UnicodeReader(Files.newInputStream(file))) {
+      properties.load(reader);
+    } catch (NoSuchFileException e) {
+      throw new InvalidInputException(file + ": no such file", e);
+    } catch (IOException | IllegalArgumentException e) {
+      throw new InvalidInputException(file + " cannot be read as properties in UTF-8: " + e, e);
     }
+    var settings = new HashMap<String, String>();
+    properties.stringPropertyNames().forEach(key -> settings.put(key, properties.getProperty(key)));
     return settings;
+  }
+
+  private static Map<String, String> properties(ConfigNode node) {
+    return node.isPresent() ? properties(node.file()) : new HashMap<>();
   }
 
   /** Leaves out the settings, which may hold secrets. */

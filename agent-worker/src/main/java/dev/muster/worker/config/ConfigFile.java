@@ -37,6 +37,7 @@ public final class ConfigFile {
           "plugins",
           "worker",
           "memory",
+          "artifacts",
           "kafka",
           "schema_registry");
   private static final Pattern VARIABLE = Pattern.compile("\\$(\\$?)\\{([^}]*)}");

@@ -16,6 +16,7 @@ import java.util.UUID;
 record DataFolder(Path root) {
   static final String DEFAULT_NAME = ".muster";
 
+  static final String ARTIFACTS_PROPERTY = "muster.artifacts.dir";
   private static final String ADDRESS = "url";
 
   static DataFolder beside(Path config) {
@@ -36,7 +37,7 @@ record DataFolder(Path root) {
     return Map.of(
         "muster.data-dir",
         root.toString(),
-        "muster.artifacts.dir",
+        ARTIFACTS_PROPERTY,
         root.resolve("artifacts").toString());
   }
 

@@ -3,7 +3,9 @@ package dev.muster.cli.launch;
 import dev.muster.cli.output.CliException;
 import dev.muster.infra.Ports;
 import dev.muster.kit.access.Tokens;
+import java.net.InetAddress;
 import java.net.URI;
+import java.net.UnknownHostException;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -42,9 +44,25 @@ final class Endpoint {
 
   /** The address for callers on this machine. */
   URI url() {
-    boolean everywhere = host.equals("0.0.0.0") || host.equals("::");
-    String name = host.contains(":") ? "[" + host + "]" : host;
-    return URI.create("http://" + (everywhere ? Ports.LOOPBACK : name) + ":" + port);
+    return urlOf(isEverywhere() ? Ports.LOOPBACK : host);
+  }
+
+  /** The address for other instances, which may be on other machines. */
+  URI urlForOthers() {
+    try {
+      return urlOf(isEverywhere() ? InetAddress.getLocalHost().getHostAddress() : host);
+    } catch (UnknownHostException e) {
+      throw CliException.badInput("This machine's name has no address; give --advertised-url.");
+    }
+  }
+
+  private boolean isEverywhere() {
+    return host.equals("0.0.0.0") || host.equals("::");
+  }
+
+  private URI urlOf(String address) {
+    return URI.create(
+        "http://" + (address.contains(":") ? "[" + address + "]" : address) + ":" + port);
   }
 
   @Nullable String token() {

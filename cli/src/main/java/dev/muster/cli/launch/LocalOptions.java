@@ -35,6 +35,9 @@ final class LocalOptions {
               + config
               + " are for 'serve' and 'worker'.");
     }
+    if (root.get("artifacts").isPresent()) {
+      output.note("This stack keeps artifacts in its data folder. That section is for 'serve'.");
+    }
     return root;
   }
 

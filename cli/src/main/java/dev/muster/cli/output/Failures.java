@@ -33,6 +33,11 @@ public final class Failures {
     return explained.exitCode();
   }
 
+  /** The message that {@link #report} would print. */
+  public static String explanation(Exception failure) {
+    return String.valueOf(explain(failure).getMessage());
+  }
+
   private static String describe(ParameterException failure) {
     if (!(failure instanceof UnmatchedArgumentException unmatched)
         || unmatched.getUnmatched().isEmpty()) {

@@ -5,14 +5,10 @@ import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.worker.config.ClusterConfig;
-import java.io.IOException;
-import java.io.Reader;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -55,6 +51,8 @@ public final class ClusterOptions {
 
   private Map<String, String> filesKafka = Map.of();
   private Map<String, String> filesRegistry = Map.of();
+  private Map<String, String> kafkaOverrides = Map.of();
+  private Map<String, String> registryOverrides = Map.of();
 
   /** Takes from a muster.yaml whatever the options leave out. */
   public void fillFrom(ClusterConfig file) {
@@ -63,6 +61,22 @@ public final class ClusterOptions {
     namespace = namespace != null ? namespace : file.namespace();
     filesKafka = file.kafka();
     filesRegistry = file.registry();
+  }
+
+  /** Makes the connections from now on register schemas or not, whatever a file says. */
+  public void registerSchemas(boolean register) {
+    registryOverrides = Map.of("auto.register.schemas", String.valueOf(register));
+  }
+
+  /** Makes the admin clients from now on give up sooner than Kafka's minute. */
+  public void waitAtMost(Duration patience) {
+    String millis = String.valueOf(patience.toMillis());
+    kafkaOverrides = Map.of("default.api.timeout.ms", millis, "request.timeout.ms", millis);
+  }
+
+  /** Whether the user named any part of a cluster. */
+  public boolean isMentioned() {
+    return bootstrapServers != null || registryUrl != null;
   }
 
   /** Whether the user named a cluster, so that no stack need be asked for one. */
@@ -84,12 +98,18 @@ public final class ClusterOptions {
     }
     Map<String, String> kafka = load(kafkaProperties);
     filesKafka.forEach(kafka::putIfAbsent);
+    kafka.putAll(kafkaOverrides);
     kafka.put("bootstrap.servers", brokers);
     Map<String, String> registrySettings = load(registryProperties);
     filesRegistry.forEach(registrySettings::putIfAbsent);
     if (registryUrl == null) {
       credentials.forEach(registrySettings::putIfAbsent);
     }
+    registryOverrides.forEach(
+        (key, value) -> {
+          registrySettings.remove("schema.registry." + key);
+          registrySettings.put(key, value);
+        });
     String prefix = namespace != null ? namespace : fallback.namespace();
     return new Connection(
         prefix == null ? Namespace.DEFAULT : new Namespace(prefix),
@@ -97,22 +117,12 @@ public final class ClusterOptions {
         RegistryClient.of(registry, registrySettings));
   }
 
-  @Nullable String namespace() {
+  public @Nullable String namespace() {
     return namespace;
   }
 
   private static Map<String, String> load(@Nullable Path file) {
-    Map<String, String> settings = new HashMap<>();
-    if (file != null) {
-      var properties = new Properties();
-      try (Reader reader = Files.newBufferedReader(file)) {
-        properties.load(reader);
-      } catch (IOException e) {
-        throw new UncheckedIOException("Cannot read " + file, e);
-      }
-      properties.forEach((key, value) -> settings.put(key.toString(), value.toString()));
-    }
-    return settings;
+    return file == null ? new HashMap<>() : ClusterConfig.properties(file);
   }
 
   /** Where a cluster is, as far as that is known from a stack or a file. */

@@ -60,6 +60,11 @@ public final class Stack implements AutoCloseable {
     return !serverNamed && cluster.isGiven();
   }
 
+  /** Whether the user named a server or a data folder, so that one is expected to answer. */
+  public boolean isServerNamed() {
+    return serverNamed;
+  }
+
   public @Nullable String token() {
     return token;
   }

@@ -13,6 +13,7 @@ import io.micronaut.http.HttpStatus;
 import io.micronaut.http.MediaType;
 import io.micronaut.http.annotation.Body;
 import io.micronaut.http.annotation.Controller;
+import io.micronaut.http.annotation.Error;
 import io.micronaut.http.annotation.Get;
 import io.micronaut.http.annotation.Post;
 import io.micronaut.http.annotation.Produces;
@@ -63,6 +64,12 @@ final class ArtifactRoutes {
     } finally {
       Files.deleteIfExists(spooled);
     }
+  }
+
+  /** The store's trouble is an outage to the caller, who may try again. */
+  @Error
+  HttpResponse<byte[]> unavailable(IOException failure) {
+    return ApiException.unavailable("The artifact store failed: " + failure.getMessage()).reply();
   }
 
   @Get("/{ref}")

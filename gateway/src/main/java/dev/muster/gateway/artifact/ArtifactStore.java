@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /** Keeps bytes under the SHA-256 of their content, written in lower-case hex. */
-public interface ArtifactStore {
+public interface ArtifactStore extends AutoCloseable {
   /** Keeps the file's content, durably by the time that this returns. The file may be moved. */
   void put(String hash, Path spooled) throws IOException;
 
@@ -14,6 +14,9 @@ public interface ArtifactStore {
 
   /** Where an upload is written while its hash is still unknown. */
   Path spoolFolder();
+
+  @Override
+  default void close() {}
 
   /** An open artifact, which its reader closes. */
   record Content(InputStream bytes, long size) {}

@@ -9,6 +9,7 @@ import dev.muster.schemas.topics.Connection;
 import io.micronaut.context.annotation.Bean;
 import io.micronaut.context.annotation.Factory;
 import io.micronaut.context.annotation.Property;
+import io.micronaut.context.annotation.Requires;
 import io.micronaut.context.event.BeanCreatedEvent;
 import io.micronaut.context.event.BeanCreatedEventListener;
 import io.micronaut.http.server.HttpServerConfiguration;
@@ -19,7 +20,9 @@ import java.nio.file.Path;
 @GatewayRole
 @Factory
 final class GatewayBeans {
+  /** Without the property, the launcher gives a store of its own. */
   @Singleton
+  @Requires(property = "muster.artifacts.dir")
   ArtifactStore artifacts(@Property(name = "muster.artifacts.dir") String folder)
       throws IOException {
     return new FolderStore(Path.of(folder));

@@ -176,7 +176,7 @@ class SchedulerServiceIT {
     }
 
     assertThatThrownBy(new TopicSetup(other)::check)
-        .hasMessageContaining("other.requests is missing")
+        .hasMessageFindingMatch("missing.*other.requests")
         .hasMessageContaining("other.admission has 2 partitions")
         .hasMessageContaining("other.admission has message.timestamp.type=CreateTime");
     assertThat(new TopicSetup(connection).problems()).isEmpty();

@@ -3,31 +3,69 @@ package dev.muster.schemas.topics;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import dev.muster.schemas.registry.UnusableSchemaException;
 import dev.muster.schemas.topics.Topic.Trait;
+import dev.muster.schemas.topics.TopicRules.Found;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.ToIntFunction;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Creates a namespace's topics and subjects, and checks those that someone else created. */
 public final class TopicSetup {
+  /** The replicas of a topic, on a cluster that has as many brokers. */
+  public static final short REPLICATION = 3;
+
+  private static final int MOST_LOOKS = 50;
+  private static final Duration LOOK_PAUSE = Duration.ofMillis(200);
+
   private final Connection connection;
+  private final Namespace namespace;
 
   public TopicSetup(Connection connection) {
     this.connection = connection;
+    this.namespace = connection.namespace();
   }
 
-  /** Creates what is missing with one partition and the broker's replication factor. */
+  /**
+   * Every topic of a namespace, changelogs included.
+   *
+   * @param partitions for the topics that may have more than one
+   */
+  public static List<NewTopic> plan(Namespace namespace, int partitions, short replication) {
+    return plan(namespace, topic -> topic.is(Trait.ORDERED) ? 1 : partitions, replication);
+  }
+
+  private static List<NewTopic> plan(
+      Namespace namespace, ToIntFunction<Topic<?>> partitions, short replication) {
+    List<NewTopic> plan = new ArrayList<>();
+    for (Topic<?> topic : Topic.all()) {
+      int count = partitions.applyAsInt(topic);
+      plan.add(newTopic(namespace.topic(topic), count, replication, topic.settings()));
+    }
+    for (Changelog log : Changelog.values()) {
+      int count = partitions.applyAsInt(log.input());
+      plan.add(newTopic(log.topic(namespace), count, replication, Changelog.SETTINGS));
+    }
+    return plan;
+  }
+
+  /** Creates what is missing, with one partition each. */
   public void create() {
     create(1, Optional.empty());
   }
@@ -37,75 +75,121 @@ public final class TopicSetup {
    * may do this at once.
    *
    * @param partitions for the topics that may have more than one
+   * @param replication by default {@value #REPLICATION}, or the number of brokers if that is less
+   * @return the topics that were missing
    */
-  public void create(int partitions, Optional<Short> replication) {
+  public List<NewTopic> create(int partitions, Optional<Short> replication) {
+    List<NewTopic> missing;
     try (Admin admin = connection.admin()) {
-      Set<String> existing = await(admin.listTopics().names(), "list the topics");
-      List<Topic<?>> present = new ArrayList<>();
-      List<NewTopic> missing = new ArrayList<>();
-      for (Topic<?> topic : Topic.all()) {
-        String name = connection.name(topic);
-        if (existing.contains(name)) {
-          present.add(topic);
-        } else {
-          Optional<Integer> count = Optional.of(topic.is(Trait.ORDERED) ? 1 : partitions);
-          missing.add(new NewTopic(name, count, replication).configs(topic.settings()));
-        }
-      }
-      refuse(problems(admin, present));
+      Map<String, Found> found = find(admin);
+      refuse(TopicRules.problems(namespace, found));
+      ToIntFunction<Topic<?>> counts =
+          topic -> {
+            Found present = found.get(namespace.topic(topic));
+            int wanted = topic.is(Trait.ORDERED) ? 1 : partitions;
+            return present == null ? wanted : present.partitions();
+          };
+      missing =
+          plan(namespace, counts, replication.orElseGet(() -> usualReplication(admin))).stream()
+              .filter(topic -> !found.containsKey(topic.name()))
+              .toList();
       admin.createTopics(missing).values().forEach(TopicSetup::awaitCreation);
     }
-    for (Topic<?> topic : Topic.all()) {
-      connection.registry().protect(connection.namespace().subject(topic), topic.compatibility());
-      connection.serde(topic).prepare();
-    }
+    prepareSubjects();
+    return missing;
   }
 
-  /** Throws {@link TopicSetupException} unless every topic exists with settings that will do. */
+  /** Throws {@link TopicSetupException} unless every topic and subject is there and will do. */
   public void check() {
     refuse(problems());
+    prepareSubjects();
   }
 
   /** One sentence for each topic that is missing and each setting that will not do. */
   public List<String> problems() {
     try (Admin admin = connection.admin()) {
-      Set<String> existing = await(admin.listTopics().names(), "list the topics");
-      List<String> problems = new ArrayList<>();
-      List<Topic<?>> present = new ArrayList<>();
-      for (Topic<?> topic : Topic.all()) {
-        if (existing.contains(connection.name(topic))) {
-          present.add(topic);
-        } else {
-          problems.add(connection.name(topic) + " is missing, or this user may not describe it");
-        }
+      Map<String, Found> found = find(admin);
+      List<String> problems = TopicRules.problems(namespace, found);
+      List<String> missing = names().stream().filter(name -> !found.containsKey(name)).toList();
+      if (!missing.isEmpty()) {
+        problems.add(
+            "missing, or hidden from this user (see 'muster topics'): "
+                + String.join(", ", missing));
       }
-      problems.addAll(problems(admin, present));
       return problems;
     }
   }
 
-  private List<String> problems(Admin admin, List<Topic<?>> topics) {
-    List<String> names = topics.stream().map(connection::name).toList();
-    Map<String, TopicDescription> descriptions =
-        await(admin.describeTopics(names).allTopicNames(), "describe the topics");
-    Map<ConfigResource, Config> configs =
-        await(
-            admin.describeConfigs(names.stream().map(TopicSetup::resource).toList()).all(),
-            "read the topics' settings");
-    List<String> problems = new ArrayList<>();
-    configs.forEach(
-        (resource, config) -> {
-          String name = resource.name();
-          int partitions = requireNonNull(descriptions.get(name)).partitions().size();
-          Map<String, String> settings =
-              config.entries().stream()
-                  .filter(entry -> entry.value() != null)
-                  .collect(toMap(ConfigEntry::name, ConfigEntry::value));
-          TopicRules.problems(Topic.named(name), partitions, settings)
-              .forEach(problem -> problems.add(name + " " + problem));
-        });
-    problems.sort(null);
-    return problems;
+  /** One sentence for each way in which the topics that exist could lose what was acknowledged. */
+  public List<String> risks() {
+    try (Admin admin = connection.admin()) {
+      return TopicRules.risks(find(admin));
+    }
+  }
+
+  /** Registers every subject, or only looks it up if this client may not register schemas. */
+  public void prepareSubjects() {
+    for (Topic<?> topic : Topic.all()) {
+      try {
+        connection.registry().protect(namespace.subject(topic), topic.compatibility());
+        connection.serde(topic).prepare();
+      } catch (UnusableSchemaException e) {
+        throw new TopicSetupException(
+            e.getMessage() + "\n'muster topics apply' registers this version's schemas.", null);
+      }
+    }
+  }
+
+  private static NewTopic newTopic(
+      String name, int partitions, short replication, Map<String, String> settings) {
+    var all = new HashMap<>(settings);
+    if (replication >= REPLICATION) {
+      // Otherwise acks=all means the leader alone while its followers lag.
+      all.put(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, "2");
+    }
+    return new NewTopic(name, partitions, replication).configs(all);
+  }
+
+  private static short usualReplication(Admin admin) {
+    int brokers = await(admin.describeCluster().nodes(), "count the brokers").size();
+    return (short) Math.clamp(brokers, 1, REPLICATION);
+  }
+
+  private List<String> names() {
+    return plan(namespace, 1, REPLICATION).stream().map(NewTopic::name).toList();
+  }
+
+  /** A topic that was created a moment ago may be known to one broker and not to the next. */
+  private Map<String, Found> find(Admin admin) {
+    for (int looks = 1; ; looks++) {
+      try {
+        Set<String> existing = await(admin.listTopics().names(), "list the topics");
+        return describe(admin, names().stream().filter(existing::contains).toList());
+      } catch (TopicSetupException e) {
+        if (looks == MOST_LOOKS || !(e.getCause() instanceof UnknownTopicOrPartitionException)) {
+          throw e;
+        }
+        LockSupport.parkNanos(LOOK_PAUSE.toNanos());
+      }
+    }
+  }
+
+  private static Map<String, Found> describe(Admin admin, List<String> names) {
+    var layouts = await(admin.describeTopics(names).allTopicNames(), "describe the topics");
+    var configs = admin.describeConfigs(names.stream().map(TopicSetup::resource).toList());
+    Map<String, Found> found = new HashMap<>();
+    await(configs.all(), "read the topics' settings")
+        .forEach(
+            (resource, config) -> {
+              var partitions = requireNonNull(layouts.get(resource.name())).partitions();
+              Map<String, String> settings =
+                  config.entries().stream()
+                      .filter(entry -> entry.value() != null)
+                      .collect(toMap(ConfigEntry::name, ConfigEntry::value));
+              int replicas = partitions.getFirst().replicas().size();
+              found.put(resource.name(), new Found(partitions.size(), replicas, settings));
+            });
+    return found;
   }
 
   private static ConfigResource resource(String topic) {
@@ -123,6 +207,11 @@ public final class TopicSetup {
     try {
       await(creation, "create " + name);
     } catch (TopicSetupException e) {
+      if (e.getCause() instanceof AuthorizationException) {
+        throw new TopicSetupException(
+            e.getMessage() + "\nHave someone who may create topics run 'muster topics apply'.",
+            null);
+      }
       if (!(e.getCause() instanceof TopicExistsException)) {
         throw e;
       }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.schemas.registry.RegistryClient;
+import dev.muster.schemas.topics.TopicRules.Found;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -46,6 +47,34 @@ class TopicsTest {
             "has message.timestamp.type=CreateTime",
             "has retention.ms=60000");
     assertThat(TopicRules.problems(Topic.REQUESTS, 3, wrong)).hasSize(3);
+  }
+
+  @Test
+  void aChangelogMustBeCompactedAndMirrorItsInput() {
+    var topics =
+        Map.of(
+            "muster.journal", new Found(4, 3, Topic.JOURNAL.settings()),
+            "muster.journal-state-changelog", new Found(1, 3, Map.of("cleanup.policy", "delete")),
+            "muster.ledger-state-changelog", new Found(2, 3, Changelog.SETTINGS));
+
+    assertThat(TopicRules.problems(Namespace.DEFAULT, topics))
+        .map(problem -> problem.substring(0, problem.indexOf(", but")))
+        .containsExactly(
+            "muster.journal-state-changelog has 1 partitions",
+            "muster.journal-state-changelog has cleanup.policy=delete");
+  }
+
+  @Test
+  void risksNameTheTopicsThatCouldLoseRecords() {
+    var topics =
+        Map.of(
+            "safe", new Found(1, 3, Map.of("min.insync.replicas", "2")),
+            "alone", new Found(1, 1, Map.of("min.insync.replicas", "1")),
+            "lax", new Found(1, 3, Map.of("min.insync.replicas", "1")));
+
+    assertThat(TopicRules.risks(topics))
+        .map(risk -> risk.replaceAll(",.*:", ":"))
+        .containsExactly("min.insync.replicas=1: lax", "one replica: alone");
   }
 
   @Test

@@ -3,16 +3,14 @@ package dev.muster.kit.streams;
 import dev.muster.kit.store.Store;
 import dev.muster.kit.store.StoreView;
 import dev.muster.kit.streams.ProjectorHost.Outgoing;
-import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.topics.Changelog;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.apache.avro.specific.SpecificRecord;
-import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.common.utils.Bytes;
@@ -58,13 +56,7 @@ public record Projection<C extends SpecificRecord>(
         .addStateStore(
             Stores.keyValueStoreBuilder(
                     Stores.persistentKeyValueStore(STORE), Serdes.Bytes(), Serdes.ByteArray())
-                .withLoggingEnabled(
-                    Map.of(
-                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-                        "" + Limits.RECORD_BYTES,
-                        // Or a quiet changelog would keep deleted values for ever.
-                        TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG,
-                        "" + Topic.RETENTION.toMillis())),
+                .withLoggingEnabled(Changelog.SETTINGS),
             "projector")
         .addStateStore(new BeforeCommit.Builder(), "projector")
         .addSink("output", topics, Serdes.String().serializer(), values, partitions, "projector");

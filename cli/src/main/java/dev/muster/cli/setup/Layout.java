@@ -1,0 +1,98 @@
+package dev.muster.cli.setup;
+
+import dev.muster.cli.output.CliException;
+import dev.muster.cli.stack.ClusterOptions;
+import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.topics.Namespace;
+import dev.muster.worker.config.ClusterConfig;
+import dev.muster.worker.config.ConfigFile;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.common.acl.AclBinding;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The choices that {@code topics plan} and {@code topics apply} share. */
+final class Layout {
+  private static final String SERVICES = "services";
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "A muster.yaml, for its kafka and schema_registry sections.")
+  private @Nullable Path config;
+
+  @Option(
+      names = "--partitions",
+      paramLabel = "N",
+      description = "For each topic that may have more than one (default: 1).")
+  private int partitions = 1;
+
+  @Option(
+      names = "--replication",
+      paramLabel = "N",
+      description = "Replicas of each topic (default: 3, or as many as there are brokers).")
+  private @Nullable Short replication;
+
+  @Option(
+      names = "--principal",
+      paramLabel = "ROLE=TYPE:NAME",
+      description = {
+        "Who has a role's ACLs (default: User:NAMESPACE-ROLE).",
+        "The roles are scheduler, journal, ledger, memory and gateway, or services for all five;"
+            + " worker, requester and auditor."
+      })
+  private Map<String, String> principals = new HashMap<>();
+
+  @Mixin private ClusterOptions cluster = new ClusterOptions();
+
+  /** Checks the options, and fills in those of the cluster from the file. */
+  ClusterOptions read() {
+    if (partitions < 1 || replication().orElse((short) 1) < 1) {
+      throw CliException.badInput("--partitions and --replication must be at least 1.");
+    }
+    List<String> roles = new ArrayList<>(List.of(SERVICES));
+    Arrays.stream(Party.values()).map(Party::toString).forEach(roles::add);
+    principals.forEach(
+        (role, principal) -> {
+          if (!roles.contains(role)) {
+            throw CliException.badInput("--principal: " + Spelling.unknown("role", role, roles));
+          }
+          if (!principal.matches("\\w+:.+")) {
+            throw CliException.badInput(
+                "--principal: Kafka writes one as User:NAME, not " + Spelling.quote(principal));
+          }
+        });
+    if (config != null) {
+      cluster.fillFrom(ClusterConfig.read(ConfigFile.read(config)));
+    }
+    return cluster;
+  }
+
+  int partitions() {
+    return partitions;
+  }
+
+  Optional<Short> replication() {
+    return Optional.ofNullable(replication);
+  }
+
+  List<AclBinding> acls(Namespace namespace) {
+    return Arrays.stream(Party.values())
+        .flatMap(party -> party.acls(namespace, principalOf(party, namespace)).stream())
+        .distinct()
+        .toList();
+  }
+
+  private String principalOf(Party party, Namespace namespace) {
+    String usual = "User:" + namespace + "-" + party;
+    return principals.getOrDefault(
+        party.toString(), party.isService() ? principals.getOrDefault(SERVICES, usual) : usual);
+  }
+}
