@@ -11,22 +11,35 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 
 /**
  * A chat completions server that makes the calls which a task's own input lists, one a turn, as in
  * {@code input: {calls: [{probe: {}}, {report: {...}}]}}. In arguments, {@code LAST} stands for the
- * evidence id of the latest result.
+ * evidence id of the latest result, and {@code "SELF"} for the whole input.
  */
 final class DictatedModel implements AutoCloseable {
   private static final Pattern INPUT = Pattern.compile("(?m)^Input: (.*)$");
   private static final Pattern EVIDENCE = Pattern.compile("^\\[(#\\d+)]");
 
+  /** What every answer is counted as. */
+  static final int TOKENS_PER_ANSWER = 1100;
+
   private final HttpServer server;
+  private final AtomicInteger answers = new AtomicInteger();
+  private final BooleanSupplier admits;
 
   DictatedModel() throws IOException {
+    this(() -> true);
+  }
+
+  /** A request that is not admitted is told to come back in a second. */
+  DictatedModel(BooleanSupplier admits) throws IOException {
+    this.admits = admits;
     server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
-    server.createContext("/", DictatedModel::answer);
+    server.createContext("/", this::answer);
     server.start();
   }
 
@@ -34,9 +47,19 @@ final class DictatedModel implements AutoCloseable {
     return "http://127.0.0.1:" + server.getAddress().getPort() + "/v1";
   }
 
-  private static void answer(HttpExchange exchange) throws IOException {
+  int answers() {
+    return answers.get();
+  }
+
+  private void answer(HttpExchange exchange) throws IOException {
     try (exchange) {
       JsonNode messages = PlainJson.mapper().readTree(exchange.getRequestBody()).path("messages");
+      if (!admits.getAsBoolean()) {
+        exchange.getResponseHeaders().set("Retry-After", "1");
+        exchange.sendResponseHeaders(429, -1);
+        return;
+      }
+      answers.incrementAndGet();
       List<String> results = contents(messages, "tool");
       String input =
           INPUT
@@ -45,8 +68,10 @@ final class DictatedModel implements AutoCloseable {
               .findFirst()
               .orElseThrow()
               .group(1);
+      JsonNode calls = PlainJson.parse(input).path("calls");
+      // When the list runs out, the last call is made again.
       var call =
-          PlainJson.parse(input).path("calls").path(results.size()).properties().iterator().next();
+          calls.path(Math.min(results.size(), calls.size() - 1)).properties().iterator().next();
       String last =
           results.reversed().stream()
               .flatMap(result -> EVIDENCE.matcher(result).results())
@@ -68,7 +93,9 @@ final class DictatedModel implements AutoCloseable {
           .put("type", "function")
           .putObject("function")
           .put("name", call.getKey())
-          .put("arguments", call.getValue().toString().replace("LAST", last));
+          .put(
+              "arguments",
+              call.getValue().toString().replace("LAST", last).replace("\"SELF\"", input));
       byte[] bytes = reply.toString().getBytes(UTF_8);
       exchange.sendResponseHeaders(200, bytes.length);
       exchange.getResponseBody().write(bytes);

@@ -2,6 +2,7 @@ package dev.muster.cli.eval;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.SafeText;
@@ -11,6 +12,8 @@ import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
 import dev.muster.cli.tasks.TaskFile;
 import dev.muster.client.MusterClient;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
 import java.nio.file.Path;
@@ -113,6 +116,7 @@ public final class EvalCommand extends StackCommand {
                   .setTaskId(evaluation + "-" + (trials.size() + 1))
                   .setRunId(null)
                   .setLedger(null)
+                  .setInput(inputOfTrial(task))
                   .setAgent(agent)
                   .setLabels(labels)
                   .build());
@@ -120,6 +124,16 @@ public final class EvalCommand extends StackCommand {
       }
     }
     return trials;
+  }
+
+  /** A batch that kept its named ledger would reuse the first trial's rows, and look free. */
+  private static @Nullable String inputOfTrial(TaskRequest task) {
+    String input = task.getInput();
+    return task.getAgent().equals(RequestCheck.BATCH_AGENT)
+            && input != null
+            && PlainJson.parse(input) instanceof ObjectNode batch
+        ? batch.remove(List.of("ledger", "reuse")).toString()
+        : input;
   }
 
   private void print(List<Scorecard> cards) {

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one set-up did over many runs.
  *
- * @param evidenceCoverage the share of facts that cite evidence; null if there were no facts
+ * @param evidenceCoverage the share of facts and hypotheses that cite evidence; null if there were
+ *     none
  * @param falseClaims facts that a check refuted, and claims of success that failed verification
  * @param costPerSuccessMicros all that was spent, failures included; null if nothing succeeded
  */
@@ -51,6 +52,9 @@ record Scorecard(
         reports.stream().filter(report -> report.getStatus() == Status.SUCCEEDED).count();
     List<Fact> facts = reports.stream().flatMap(report -> report.getFacts().stream()).toList();
     long cited = facts.stream().filter(fact -> !fact.getEvidence().isEmpty()).count();
+    // The kernel files a claim without evidence as a hypothesis, which must not raise the share.
+    long claims =
+        facts.size() + reports.stream().mapToLong(report -> report.getHypotheses().size()).sum();
     long cost = reports.stream().mapToLong(report -> report.getUsage().getCostMicros()).sum();
     Report worst =
         Collections.max(
@@ -63,7 +67,7 @@ record Scorecard(
         setup,
         reports.size(),
         (double) successes / reports.size(),
-        facts.isEmpty() ? null : Double.valueOf((double) cited / facts.size()),
+        claims == 0 ? null : Double.valueOf((double) cited / claims),
         reports.stream().mapToLong(Scorecard::falseClaims).sum(),
         percentile(reports, Scorecard::millis, 95),
         successes == 0 ? null : Long.valueOf(cost / successes),

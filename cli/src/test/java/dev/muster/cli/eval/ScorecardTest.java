@@ -65,6 +65,17 @@ class ScorecardTest {
   }
 
   @Test
+  void aClaimWithoutEvidenceLowersTheCoverage() {
+    Report report =
+        run(1, Status.SUCCEEDED)
+            .setFacts(List.of(fact(Verdict.UNVERIFIED, "t1#2")))
+            .setHypotheses(List.of("a guess"))
+            .build();
+
+    assertThat(Scorecard.of("solo", List.of(report)).evidenceCoverage()).isEqualTo(0.5);
+  }
+
+  @Test
   void givesNoFigureWhereThereIsNothingToMeasure() {
     Scorecard card = Scorecard.of("solo", List.of(run(1, Status.FAILED).build()));
 

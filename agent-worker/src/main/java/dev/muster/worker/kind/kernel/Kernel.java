@@ -84,7 +84,7 @@ final class Kernel {
     }
     List<Gap> gaps = new ArrayList<>(verifier.skipped());
     toolkits.forEach(toolkit -> gaps.addAll(toolkit.gaps()));
-    return Reports.of(state, gaps, context.artifacts());
+    return Reports.of(setup, state, gaps, context.artifacts());
   }
 
   private Event direct(Event event) {

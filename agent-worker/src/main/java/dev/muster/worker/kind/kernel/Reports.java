@@ -26,6 +26,9 @@ final class Reports {
   private static final int REPORT_FACT_BYTES = 256 * 1024;
   private static final int PROGRESS_FACT_BYTES = 48 * 1024;
 
+  private static final String UNBACKED =
+      "No tool result or child's report backs this answer. It is the model's word alone.";
+
   private Reports() {}
 
   /** The report as the model would have it. */
@@ -51,7 +54,7 @@ final class Reports {
         .setNext(claim.details().path("next").textValue());
   }
 
-  static Report of(TaskState state, List<Gap> found, ArtifactStore artifacts) {
+  static Report of(Setup setup, TaskState state, List<Gap> found, ArtifactStore artifacts) {
     Halt halt = state.halt;
     Claim claim =
         state.claim != null
@@ -88,10 +91,13 @@ final class Reports {
         !usable || claim.status() == Status.FAILED
             ? Status.FAILED
             : gaps.isEmpty() ? Status.SUCCEEDED : Status.PARTIAL);
-    report
-        .setGaps(gaps)
-        .setUnknowns(
-            Stream.concat(report.getUnknowns().stream(), disputes(state.findings)).toList());
+    List<String> unknowns = new ArrayList<>(report.getUnknowns());
+    disputes(state.findings).forEach(unknowns::add);
+    boolean couldLook = !setup.tools().isEmpty() || !setup.delegates().isEmpty();
+    if (couldLook && state.archive.entries().isEmpty() && report.getStatus() != Status.FAILED) {
+      unknowns.add(UNBACKED);
+    }
+    report.setGaps(gaps).setUnknowns(unknowns);
     spill(report, artifacts);
     return report.build();
   }

@@ -67,6 +67,13 @@ class VerificationTest {
   }
 
   @Test
+  void anAnswerThatUsedNoneOfItsToolsSaysSo() {
+    Report report = rig.withLook().playing(say("The web server crashed.")).report();
+
+    assertThat(report.getUnknowns()).singleElement().asString().contains("model's word alone");
+  }
+
+  @Test
   void aPassedCheckVerifiesOnlyWhatItNames() throws IOException {
     checkedBy("grep -q 'b is there' && echo '{\"verified\": [\"f2\"]}'");
 
