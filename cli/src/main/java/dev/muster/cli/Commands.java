@@ -5,6 +5,7 @@ import dev.muster.cli.debug.ForkCommand;
 import dev.muster.cli.debug.ReplayCommand;
 import dev.muster.cli.debug.TraceCommand;
 import dev.muster.cli.eval.EvalCommand;
+import dev.muster.cli.launch.BenchCommand;
 import dev.muster.cli.launch.DevCommand;
 import dev.muster.cli.launch.RunCommand;
 import dev.muster.cli.launch.ServeCommand;
@@ -55,6 +56,7 @@ final class Commands {
     all.put("dev", () -> new DevCommand());
     all.put("serve", () -> new ServeCommand());
     all.put("worker", () -> new WorkerCommand());
+    all.put("bench", () -> new BenchCommand());
 
     // Publish and consume
     all.put("submit", () -> new SubmitCommand());
