@@ -130,7 +130,7 @@ public final class MusterClient implements AutoCloseable {
   private void route(ConsumerRecord<String, byte[]> record) {
     if (record.topic().equals(connection.name(Topic.REJECTIONS))) {
       tickets.reject(connection.decode(Topic.REJECTIONS, record));
-    } else {
+    } else if (tickets.awaits(record.key())) {
       tickets.answer(connection.decode(Topic.DECISIONS, record));
     }
   }

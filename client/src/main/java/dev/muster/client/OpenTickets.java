@@ -23,6 +23,11 @@ final class OpenTickets {
     return ticket;
   }
 
+  /** Decisions are keyed by task, so those of other requesters need not be decoded. */
+  boolean awaits(@Nullable String key) {
+    return key != null && byTask.containsKey(key);
+  }
+
   void answer(Event event) {
     switch (event.getBody()) {
       case Accepted accepted ->

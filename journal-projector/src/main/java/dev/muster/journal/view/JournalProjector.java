@@ -39,6 +39,12 @@ public final class JournalProjector implements Projector<JournalEntry> {
     project(entry, delivery.timeMs());
   }
 
+  /** A later attempt reads its journal as soon as its first entry is in. */
+  @Override
+  public boolean isAwaited(JournalEntry entry) {
+    return entry.getBody() instanceof Started && entry.getRef().getAttempt() > 1;
+  }
+
   void project(JournalEntry entry, long now) {
     expiries.takeDue(now).forEach(due -> dropSlice(due, now));
     Key key = Keys.head(entry.getRef().getTaskId(), entry.getRef().getIncarnation());

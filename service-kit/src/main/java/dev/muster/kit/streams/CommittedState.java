@@ -10,6 +10,7 @@ import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
@@ -39,8 +40,15 @@ public final class CommittedState {
   private final KafkaStreams streams;
   private final int partitions;
   private final String ownUrl;
+  private final Map<Integer, Long> deferred;
 
-  CommittedState(String name, KafkaStreams streams, int partitions, String ownUrl) {
+  CommittedState(
+      String name,
+      KafkaStreams streams,
+      int partitions,
+      String ownUrl,
+      Map<Integer, Long> deferred) {
+    this.deferred = deferred;
     this.name = name;
     this.streams = streams;
     this.partitions = partitions;
@@ -79,17 +87,19 @@ public final class CommittedState {
     return read(partitionOf(key), offset, query);
   }
 
+  /** Without an offset, it waits for what the service has applied and is about to commit. */
   public <T> T read(int partition, @Nullable Long offset, Function<StoreView, T> query) {
+    long needed = offset != null ? offset : deferred.getOrDefault(partition, -1L);
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     String why;
     int tries = 0;
     do {
       try {
         StoreView view = view(partition);
-        if (offset == null || applied(view) >= offset) {
+        if (applied(view) >= needed) {
           return readSteadily(view, query);
         }
-        why = "has not yet applied offset " + offset + " of partition " + partition;
+        why = "has not yet applied offset " + needed + " of partition " + partition;
       } catch (InvalidStateStoreException e) {
         Optional<URI> owner = ownerOf(partition);
         if (owner.isPresent()) {

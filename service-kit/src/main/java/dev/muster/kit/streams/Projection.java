@@ -6,6 +6,7 @@ import dev.muster.kit.streams.ProjectorHost.Outgoing;
 import dev.muster.schemas.topics.Changelog;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -39,8 +40,13 @@ public record Projection<C extends SpecificRecord>(
     return new StreamsView(store);
   }
 
-  @SuppressWarnings("removal") // The partitioner's one abstract method is the deprecated one.
   public Topology topology(Connection connection) {
+    return topology(connection, new HashMap<>());
+  }
+
+  /** For each partition, {@code deferred} gets the last offset that was left to a later commit. */
+  @SuppressWarnings("removal") // The partitioner's one abstract method is the deprecated one.
+  Topology topology(Connection connection, Map<Integer, Long> deferred) {
     connection.serde(input).prepare();
     outputs.forEach(topic -> connection.serde(topic).prepare());
     TopicNameExtractor<String, Outgoing> topics = (key, value, context) -> value.topic();
@@ -52,7 +58,7 @@ public record Projection<C extends SpecificRecord>(
     var bytes = Serdes.ByteArray().deserializer();
     return new Topology()
         .addSource("input", bytes, bytes, connection.name(input))
-        .addProcessor("projector", () -> new ProjectorHost<>(this, connection), "input")
+        .addProcessor("projector", () -> new ProjectorHost<>(this, connection, deferred), "input")
         .addStateStore(
             Stores.keyValueStoreBuilder(
                     Stores.persistentKeyValueStore(STORE), Serdes.Bytes(), Serdes.ByteArray())

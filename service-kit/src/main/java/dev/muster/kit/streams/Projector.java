@@ -12,12 +12,20 @@ public interface Projector<C> {
   /** An exception stops the service, with nothing of this command committed. */
   void apply(C command, Delivery delivery, Outbox outbox);
 
+  /**
+   * Whether someone waits for this command. If so it is committed at once. Others share a commit
+   * within the interval, which spares the brokers a transaction for each.
+   */
+  default boolean isAwaited(C command) {
+    return true;
+  }
+
   /** Called in place of {@link #apply} for a record that will never decode. */
   default void unreadable(BadRecordException problem, Delivery delivery, Outbox outbox) {
     LoggerFactory.getLogger(Projector.class).warn("Skipped {}: {}", delivery, problem.getMessage());
   }
 
-  /** Called after the last command that was waiting, just before the commit. */
+  /** Called after the last command that was waiting, before any commit. */
   default void afterBatch(Delivery last, Outbox outbox) {}
 
   /** Called about four times a second. It may propose commands, but should not change state. */

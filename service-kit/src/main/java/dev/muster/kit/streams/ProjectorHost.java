@@ -6,6 +6,7 @@ import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.wire.AvroSerde;
 import dev.muster.schemas.wire.BadRecordException;
 import java.time.Duration;
+import java.util.Map;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeaders;
@@ -32,13 +33,16 @@ final class ProjectorHost<C extends SpecificRecord>
   private final Projection<C> projection;
   private final Connection connection;
   private final AvroSerde<C> commands;
+  private final Map<Integer, Long> deferred;
   private ProcessorContext<String, Outgoing> context;
   private StreamsStore store;
   private Projector<C> projector;
   private long timeMs;
   private long sent;
+  private boolean awaited;
 
-  ProjectorHost(Projection<C> projection, Connection connection) {
+  ProjectorHost(Projection<C> projection, Connection connection, Map<Integer, Long> deferred) {
+    this.deferred = deferred;
     this.projection = projection;
     this.connection = connection;
     this.commands = connection.serde(projection.input());
@@ -64,7 +68,12 @@ final class ProjectorHost<C extends SpecificRecord>
     store.putNumber(APPLIED, source.offset());
     if (BatchEnds.isLast(record.headers())) {
       projector.afterBatch(delivery, this);
-      context.commit();
+      if (awaited) {
+        awaited = false;
+        context.commit();
+      } else {
+        deferred.put(source.partition(), source.offset());
+      }
     }
   }
 
@@ -93,9 +102,11 @@ final class ProjectorHost<C extends SpecificRecord>
     try {
       command = commands.decode(record.value(), record.headers());
     } catch (BadRecordException e) {
+      awaited = true;
       projector.unreadable(e, delivery, this);
       return;
     }
+    awaited |= projector.isAwaited(command);
     projector.apply(command, delivery, this);
   }
 

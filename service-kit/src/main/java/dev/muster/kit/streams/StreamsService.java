@@ -7,6 +7,7 @@ import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.topics.Connection;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.ApplicationRecoverableException;
@@ -35,12 +36,13 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
       Projection<?> projection, Connection connection, ServiceSettings settings) {
     name = projection.name();
     int partitions = CommittedState.partitionsOf(projection.input(), connection);
+    var deferred = new ConcurrentHashMap<Integer, Long>();
     streams =
         new KafkaStreams(
-            projection.topology(connection),
+            projection.topology(connection, deferred),
             new StreamsConfig(StreamsSettings.of(name, connection, settings)));
     streams.setUncaughtExceptionHandler(this::onFailure);
-    state = new CommittedState(name, streams, partitions, settings.advertisedUrl());
+    state = new CommittedState(name, streams, partitions, settings.advertisedUrl(), deferred);
   }
 
   /** Returns at once; {@link #problem} is empty when the service is ready. */

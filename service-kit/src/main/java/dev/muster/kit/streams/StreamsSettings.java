@@ -28,7 +28,7 @@ final class StreamsSettings {
 
   static Map<String, Object> of(String name, Connection connection, ServiceSettings service) {
     Map<String, Object> settings = new HashMap<>();
-    // BatchEnds commits as soon as the input runs dry, so this only bounds a long batch.
+    // What is awaited is committed as soon as the input runs dry; see BatchEnds.
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 200);
     settings.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, service.standbys());
     settings.put(ProducerConfig.LINGER_MS_CONFIG, 20);
