@@ -8,6 +8,7 @@ import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
