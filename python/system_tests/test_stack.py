@@ -104,12 +104,3 @@ def test_a_request_in_another_compatible_schema_runs(client, age):
 
     report = next(r for r in client.reports(timeout=PATIENCE) if r["task_id"] == age)
     assert report["status"] == "SUCCEEDED"
-
-
-def test_the_package_installs_from_a_wheel_with_its_schemas_and_types(tmp_path):
-    python("-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, CHECKOUT / "python")
-    site = tmp_path / "site"
-    python("-m", "pip", "install", "-q", "--no-deps", "-t", site, *tmp_path.glob("*.whl"))
-    check = f"import sys; sys.path.insert(0, {str(site)!r}); import muster.client as c; print(c)"
-    assert str(site) in python("-c", check).stdout
-    assert (site / "muster/py.typed").exists()

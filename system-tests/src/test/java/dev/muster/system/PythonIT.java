@@ -23,7 +23,11 @@ class PythonIT {
     assumeTrue(
         run(Map.of(), "sh", "-c", check).exitCode() == 0,
         "The Python tests are skipped: they need python3, 3.11 or newer, with venv.");
-    run(Map.of(), PACKAGE.resolve("make-venv").toString()).expectExit(0);
+    // CI makes the environment first, so a failure there is no skip.
+    Result made = run(Map.of(), PACKAGE.resolve("make-venv").toString());
+    assumeTrue(
+        made.exitCode() == 0,
+        "The Python tests are skipped: their libraries could not be installed.\n" + made.out());
     Folders.write(
         folder.resolve("muster.yaml"),
         """

@@ -2,7 +2,6 @@ package dev.muster.kit.http;
 
 import io.micronaut.context.annotation.Requires;
 import io.micronaut.context.env.Environment;
-import io.micronaut.core.annotation.Nullable;
 import io.micronaut.core.annotation.Order;
 import io.micronaut.http.HttpMethod;
 import io.micronaut.http.HttpRequest;
@@ -57,8 +56,8 @@ final class Peers {
   @RequestFilter(
       patterns = {API + "ledgers/**", API + "memory/**"},
       methods = HttpMethod.POST)
-  void keepBody(HttpRequest<?> request, @Body @Nullable byte[] body) {
-    request.setAttribute(Forwarder.BODY, body == null ? new byte[0] : body);
+  void keepBody(HttpRequest<?> request, @Body byte[] body) {
+    request.setAttribute(Forwarder.BODY, body);
   }
 
   @Order(2)
