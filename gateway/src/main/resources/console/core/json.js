@@ -28,3 +28,15 @@ export function typed(text) {
     throw new Error('That is not JSON. Put text in double quotes, as in "done".');
   }
 }
+
+/** A value on one line, for a glance: without JSON's punctuation, empty parts or hashes. */
+export function glance(value, depth = 0) {
+  if (value == null) return "";
+  if (typeof value !== "object" || JSON.isRawJSON?.(value)) return /^[0-9a-f]{64}$/.test(value) ? "" : plain(value);
+  if (depth > 2) return "…";
+  const named = ([name, part]) => [name, glance(part, depth + 1)];
+  const parts = Object.entries(value).slice(0, 12).map(named).filter(([, text]) => text);
+  if (Array.isArray(value)) return parts.map(([, text]) => text).join("; ");
+  const text = parts.map((pair) => pair.join(": ")).join(", ");
+  return depth > 0 && parts.length > 1 ? `(${text})` : text;
+}

@@ -32,7 +32,7 @@ export function chart(title, columns, format) {
   };
   return h(
     "figure.chart",
-    h("figcaption", h(".label", title), h(".figure", format(total)), h(".quiet", peak > 0 && `peak ${format(peak)} in ${width / 1000} s`)),
+    h("figcaption", h(".label", title), h(".figure", format(total)), h(".quiet", peak > 0 ? `peak ${format(peak)} in ${width / 1000} s` : "none in this time")),
     svg("svg", { viewBox: `0 0 ${COLUMNS} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": `${title} over time` }, columns.map(draw)),
     h(".axis", h("span", clock(columns[0].end - width, "short")), h("span", "now")),
   );

@@ -22,7 +22,7 @@ export function stopButton(kind, id, done) {
   return button("Stop", { role: "operate", class: "danger", onclick: confirm });
 }
 
-export function resumeButton(kind, id, done) {
+export function resumeButton(kind, id, done, isAdvised = true) {
   const confirm = () =>
     ask(
       `Resume this ${kind}?`,
@@ -31,7 +31,7 @@ export function resumeButton(kind, id, done) {
       h("p", h("code", id), " goes on from where it stood. What it has spent still counts."),
       kind === "task" && budgetFields(),
     );
-  return button("Resume", { role: "operate", class: "primary", onclick: confirm });
+  return button("Resume", { role: "operate", class: isAdvised && "primary", onclick: confirm });
 }
 
 function budgetFields() {

@@ -5,11 +5,12 @@ import { number } from "../core/format.js";
 import { href } from "../core/routes.js";
 import { ago, badge, bar, empty, table } from "./blocks.js";
 
-/** A run has no verdict of its own, since a root may succeed although a child failed. */
-export function runBadge(run) {
+/** Counts alone give no verdict, since a root may succeed although a child failed. Its roots do. */
+export function runBadge(run, verdict) {
   if (run.stopped) return badge("STOPPED");
-  if (run.live > 0) return badge("LIVE");
-  return badge(run.succeeded === run.tasks ? "SUCCEEDED" : run.failed === run.tasks ? "FAILED" : "ENDED");
+  if (run.live > 0) return badge(run.running > 0 ? "RUNNING" : "WAITING");
+  const shared = ["succeeded", "partial", "failed"].find((status) => run[status] === run.tasks);
+  return badge(verdict ?? shared?.toUpperCase() ?? "ENDED");
 }
 
 export function runBar(run) {

@@ -2,15 +2,25 @@
 
 import { path, post } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count, words } from "../core/format.js";
+import { count, sentence, words } from "../core/format.js";
 import { show, typed } from "../core/json.js";
 import { href } from "../core/routes.js";
-import { ago, badge, code, meta, taskLink } from "../parts/blocks.js";
+import { ago, badge, meta, quiet, taskLink } from "../parts/blocks.js";
 import { button, form, input, noDefaultAnswer, toast } from "../parts/forms.js";
 import { memoryCommand, memoryFlags, scopeOf } from "./memory-parts.js";
 
-function card(key, { kind, title, about }, ...children) {
-  return h("article.card", { "data-key": key }, h(".title", kind, h("h3", title)), meta(...about), children);
+function card(key, { kind, title, about, goal }, ...children) {
+  return h("article.card", { "data-key": key }, h(".title", kind, h("h3", title)), meta(...about), goal && h("p.prose.clamp", quiet("Its task: "), goal), children);
+}
+
+/** In full and as JSON, since this is what a person vouches for. */
+const exactly = (values) => (show(values) === "{}" ? quiet("It has no arguments.") : h("pre.code.whole", show(values, 2)));
+
+/** The cards for all that one task waits for a person to do. */
+export function taskCards({ task, request, calls }, done) {
+  const callCard = (call) =>
+    call.state === "AWAITING_APPROVAL" ? approvalCard(call.approval, done) : call.state === "OUTCOME_UNKNOWN" && outcomeCard(call, done, { input: request.input });
+  return [calls.map(callCard), task.waits_for?.question != null && questionCard(task, done)];
 }
 
 /** Sends an answer, and tells what came of it. */
@@ -21,7 +31,7 @@ function answer(done, send) {
   };
 }
 
-export function approvalCard(approval, done) {
+export function approvalCard(approval, done, request) {
   const send = ({ note }, verb) => post(path`approvals/${approval.id}/${verb}`, note ? { note } : {});
   return card(
     `approval ${approval.id}`,
@@ -29,8 +39,9 @@ export function approvalCard(approval, done) {
       kind: badge("WAITING", "approval"),
       title: approval.tool,
       about: [taskLink(approval.task_id), ["asked ", ago(approval.asked_at)], ["expires ", ago(approval.expires_at)]],
+      goal: request?.goal,
     },
-    h("pre.code.whole", show(approval.arguments, 2)),
+    exactly(approval.arguments),
     form(
       "answer",
       answer(done, send),
@@ -40,7 +51,7 @@ export function approvalCard(approval, done) {
   );
 }
 
-export function outcomeCard({ ask, settles_ms }, done) {
+export function outcomeCard({ ask, settles_ms }, done, request) {
   const { task_id } = ask.ref;
   const send = ({ result }, choice) => {
     const happened = choice === "happened";
@@ -53,9 +64,10 @@ export function outcomeCard({ ask, settles_ms }, done) {
       kind: badge("OUTCOME_UNKNOWN", "unknown outcome"),
       title: ask.tool,
       about: [taskLink(task_id), settles_ms > Date.now() && ["may still be running; it times out ", ago(settles_ms)]],
+      goal: request?.goal,
     },
     h("p", "This call was cut off, and may or may not have taken effect. Look in the system that it called. If it did not happen, it is made again."),
-    code(show(ask.arguments, 2)),
+    ask.whole_attempt ? request?.input != null && exactly(request.input) : exactly(ask.arguments),
     form(
       "answer",
       answer(done, send),
@@ -65,11 +77,11 @@ export function outcomeCard({ ask, settles_ms }, done) {
   );
 }
 
-export function questionCard(task, done) {
+export function questionCard(task, done, goal) {
   const send = ({ text }) => post(path`tasks/${task.task_id}/messages`, { text });
   return card(
     `question ${task.task_id} ${task.messages}`,
-    { kind: badge("RUNNING", "question"), title: task.agent, about: [taskLink(task.task_id), ["asked ", ago(task.since_ms)]] },
+    { kind: badge("RUNNING", "question"), title: task.agent, about: [taskLink(task.task_id), ["asked ", ago(task.since_ms)]], goal },
     h("p.prose.summary", task.waits_for.question),
     form("answer", answer(done, send), h(".inline", input("text", "Your answer", { required: true }), button("Answer", { role: "operate", class: "primary" }))),
   );
@@ -89,7 +101,7 @@ export function candidateCard(memory, done) {
       about: [scopeOf(memory), `${words(memory.basis)}, ${count(memory.sources, "source")}`, memory.task_id && taskLink(memory.task_id), h("a", { href: href("memory", id, { user }) }, "Evidence and versions")],
     },
     h("p.prose.summary", memory.text),
-    memory.reason && h("p.quiet", memory.reason),
+    memory.reason && h("p.quiet", sentence(memory.reason)),
     form(
       "answer",
       answer(done, send),

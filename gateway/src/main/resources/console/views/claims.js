@@ -29,6 +29,13 @@ export function claimsPanel(taskId, facts, walked) {
   return facts.length > 0 && panel(["Claims", quiet("Choose one to see where it came from")], facts.map(item));
 }
 
+/** The same claims in short, each a link to where it came from. */
+export function claimList(taskId, facts) {
+  const item = (fact, index) =>
+    h(".lead.prose", h("a", { href: href("tasks", taskId, { fact: factId(fact, index) }), title: "See where this came from" }, fact.claim), " ", badge(fact.verdict));
+  return facts.length > 0 && h(".list", h("h3", `Claims (${facts.length})`), folded(facts.map(item), 5, "claim"));
+}
+
 function about(fact, taskId) {
   return fields([
     ...Object.entries(fact.scope),

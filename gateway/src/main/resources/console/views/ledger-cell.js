@@ -3,7 +3,7 @@
 import { gather, get, path, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { words } from "../core/format.js";
-import { plain, show, typed } from "../core/json.js";
+import { glance, plain, show, typed } from "../core/json.js";
 import { ago, body, code, evidenceLink, meta, notice, panel, quiet, taskLink } from "../parts/blocks.js";
 import { button, form, input, toast } from "../parts/forms.js";
 
@@ -39,11 +39,12 @@ export function cellPanel(cell, closeHref, done) {
 const authorOf = ({ task_id, agent }) => (task_id ? [agent, " ", taskLink(task_id)] : agent);
 
 function changeItem(change, column) {
-  const value = column ? valueIn(change.written, column) ?? valueIn(change.after, column) : change.written;
+  const values = change.kind === "LOADED" ? change.after : change.written;
+  const value = column ? valueIn(change.written, column) ?? valueIn(change.after, column) : glance(values);
   return h(
     ".entry",
     { "data-key": change.sequence },
-    h("p.prose.clamp", h("b", words(change.kind)), " ", change.kind === "FAILED" ? change.error : value == null ? quiet("withdrawn") : plain(value)),
+    h("p.prose.clamp", h("b", words(change.kind)), " ", change.kind === "FAILED" ? change.error?.replace(/^failed: /, "") : value == null ? quiet("withdrawn") : plain(value)),
     meta(authorOf(change.author), ago(change.at)),
     h(".links", change.evidence.map(evidenceLink)),
   );

@@ -19,9 +19,9 @@ export function ledgerView(screen) {
     const { query } = screen;
     const ledger = await get(path`ledgers/${id}`);
     if (ledger.sequence === shown.sequence && query === shown.query) return;
-    const head = heading({ trail: [["Ledgers", href("ledgers")]], title: id }, meta(count(ledger.sequence, "change")));
+    const head = (actions) => heading({ trail: [["Ledgers", href("ledgers")]], title: id, actions }, meta(count(ledger.sequence, "change")));
     const current = ledger.tables.find((each) => each.spec.name === query.table) ?? ledger.tables[0];
-    if (!current) return screen.draw(`Ledger ${id}`, head, empty("No tables", "Nothing has been registered in this ledger."));
+    if (!current) return screen.draw(`Ledger ${id}`, head(), empty("No tables", "Nothing has been registered in this ledger."));
 
     const name = current.spec.name;
     const to = (changes) => href("ledgers", id, { ...query, table: name, ...changes });
@@ -33,12 +33,8 @@ export function ledgerView(screen) {
     const changedSince = shown.sequence ?? Infinity;
     screen.draw(
       `Ledger ${id}`,
-      head,
-      h(
-        ".toolbar",
-        tabs("Tables", ledger.tables.map(({ spec }) => [spec.name, href("ledgers", id, { table: spec.name }), spec.name === name])),
-        search(current, query, to),
-      ),
+      head(search(current, query, to)),
+      ledger.tables.length > 1 && tabs("Tables", ledger.tables.map(({ spec }) => [spec.name, href("ledgers", id, { table: spec.name }), spec.name === name])),
       h(
         ".split",
         h(
@@ -82,7 +78,7 @@ function grid({ columns }, rows, query, to, changedSince) {
     rows.map((row) => [
       row.number,
       h("span.quiet", { class: row.sequence > changedSince && "changed" }, row.number),
-      h("a.cell", { href: to({ row: row.number, column: null }), title: row.error }, state(row)),
+      h("a.cell", { href: to({ row: row.number, column: null }), title: row.error, "aria-current": query.row === String(row.number) && !query.column && "true" }, state(row)),
       ...columns.map((column) => cell(row, column)),
     ]),
   );

@@ -47,10 +47,12 @@ function correctButton({ user, id, text }, done) {
   return button("Correct", { role: "approve", onclick });
 }
 
-function version(memory) {
+/** Only the newest entry of a record tells how it stands now. */
+function version(memory, index, versions) {
+  const isNewest = versions.findIndex((each) => each.id === memory.id) === index;
   return h(
     ".entry",
-    h(".title", h("b", `Version ${memory.version}`), badge(memory.state)),
+    h(".title", h("b", `Version ${memory.version}`), isNewest ? badge(memory.state) : quiet(`was ${words(memory.state)}`)),
     h("p.prose", memory.text),
     meta(memory.reason, memory.changed_by && `by ${memory.changed_by}`, memory.task_id && taskLink(memory.task_id), ago(memory.changed_at)),
   );

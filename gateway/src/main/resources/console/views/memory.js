@@ -1,6 +1,6 @@
 // One user's memory: search it, browse it, and see how each recall came to its answer.
 
-import { gather, get, post } from "../core/api.js";
+import { find, gather, get, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { words } from "../core/format.js";
 import { go, href } from "../core/routes.js";
@@ -14,13 +14,14 @@ export function memoryView(screen) {
   const { query } = screen;
   const user = query.user || "default";
   const to = (changes) => href("memory", "", { user, ...changes });
+  const texts = new Map();
   let recalled;
 
   screen.every(5000, async () => {
     // A search is a recall and leaves a trace, so it is made once however often the view is drawn.
     if (query.q) recalled ??= await post("memory/recall", { user, query: query.q, top: 20 });
     const trace = recalled?.trace_id ?? query.trace;
-    const content = trace ? [recalled && hits(recalled, user), await tracePanel(user, trace)] : await (query.show === "recalls" ? recalls : records)(user, query, to);
+    const content = trace ? [recalled && hits(recalled, user), await tracePanel(user, trace, texts)] : await (query.show === "recalls" ? recalls : records)(user, query, to);
     screen.draw(
       "Memory",
       heading({ title: "Memory" }),
@@ -30,7 +31,7 @@ export function memoryView(screen) {
         h(".inline.search", input("q", "Search, as an agent would recall", { type: "search", value: query.q }), input("user", "User", { value: user }), button("Search", { class: "primary" })),
       ),
       tabs("Memory", [
-        ["Memories", to(), !trace && query.show !== "recalls"],
+        ["Memories", to(), !query.trace && query.show !== "recalls"],
         ["Recalls", to({ show: "recalls" }), !query.q && (query.show === "recalls" || Boolean(trace))],
       ]),
       content,
@@ -75,12 +76,22 @@ async function recalls(user, { after, task, show }, to) {
   ];
 }
 
-async function tracePanel(user, id) {
+/** What a candidate said when it was recalled; nothing if it has been forgotten since. */
+async function textOf(user, { id, version }, known) {
+  if (!known.has(id)) {
+    const changes = (await find("memory/history", { user, id }))?.changes ?? [];
+    known.set(id, changes.find(({ memory }) => memory.id === id && memory.version === version)?.memory.text);
+  }
+  return known.get(id);
+}
+
+async function tracePanel(user, id, known) {
   const [trace] = (await get("memory/traces", { user, id })).traces;
+  const texts = await Promise.all(trace.candidates.map((candidate) => textOf(user, candidate, known)));
   const rank = (place) => place ?? quiet("–");
-  const row = (candidate) => [
+  const row = (candidate, index) => [
     candidate.id,
-    h("a.id", { href: href("memory", candidate.id, { user }) }, candidate.id),
+    h("a.cut.wide", { href: href("memory", candidate.id, { user }), title: candidate.id }, texts[index] || candidate.id),
     [badge(candidate.fate), trace.adopted.includes(candidate.id) && badge("DONE", "used"), trace.corrected.includes(candidate.id) && badge("FAILED", "found wrong")],
     candidate.version,
     rank(candidate.lexical_rank),

@@ -7,6 +7,7 @@ import { href } from "../core/routes.js";
 import { badge, bar, empty, heading, notice, panel, quiet, stat, table, tabs } from "../parts/blocks.js";
 import { chart, rises } from "../parts/chart.js";
 import { runTable } from "../parts/runs.js";
+import { activityPanel, readActivity } from "./activity.js";
 
 const WINDOWS = [5, 15, 60];
 const BLOCKERS = {
@@ -19,10 +20,11 @@ const BLOCKERS = {
 export function overviewView(screen) {
   let samples = [];
   screen.onQuery = screen.every(2000, async () => {
-    const [overview, { runs }, history] = await Promise.all([
+    const [overview, { runs }, history, activity] = await Promise.all([
       get("overview"),
       get("runs", { limit: 6 }),
       get("history", { after: samples.at(-1)?.now_ms }),
+      readActivity(),
     ]);
     samples = [...samples, ...history.samples].slice(-1000);
     const minutes = WINDOWS.find((each) => String(each) === screen.query.minutes) ?? WINDOWS[0];
@@ -31,12 +33,19 @@ export function overviewView(screen) {
       heading({ title: "Overview" }),
       overview.workers.length === 0 &&
         notice("warn", "No worker has joined, so no task can start. Start one with ", h("code", "muster worker --config muster.yaml"), "."),
+      unserved(overview),
       figures(overview),
       charts(samples, minutes),
+      activityPanel(activity, overview.totals.live),
       panel(["Latest runs", h("a", { href: href("runs") }, "All runs")], runTable(runs)),
       h(".columns", agents(overview), h(".stack", workers(overview), lanes(overview))),
     );
   });
+}
+
+function unserved({ agents, workers }) {
+  const names = agents.filter(({ state, blocker }) => state.queued > 0 && blocker === "NO_WORKER").map(({ state }) => state.name);
+  return workers.length > 0 && names.length > 0 && notice("warn", "Tasks are queued for what no worker offers: ", h("b", names.slice(0, 10).join(", ")), ".");
 }
 
 function figures({ totals, limits }) {
@@ -65,9 +74,11 @@ function agents({ agents, limits }) {
     const cause = state.queued > 0 && (BLOCKERS[blocker] ?? "its run's limit, or its turn");
     return [state.name, state.name, [number(state.running), most != null && quiet(` / ${most}`)], number(state.queued), cause && badge("PAUSED", cause)];
   };
+  const load = ({ state }) => state.running + state.queued;
+  const busiest = agents.toSorted((one, other) => load(other) - load(one));
   return panel(
-    "Agents",
-    agents.length ? table(["Agent", "Running#", "Queued#", "Held up by"], agents.map(row)) : empty("No agents", "Workers bring them when they join."),
+    ["Agents", agents.length > 1 && quiet(`${number(agents.length)}, the busiest first`)],
+    agents.length ? h(".capped", table(["Agent", "Running#", "Queued#", "Held up by"], busiest.map(row))) : empty("No agents", "Workers bring them when they join."),
   );
 }
 

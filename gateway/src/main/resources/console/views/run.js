@@ -9,6 +9,8 @@ import { ago, badge, heading, meta, panel, quiet, stat, stateOf, tabs, taskLink 
 import { budget, usageOf } from "../parts/budget.js";
 import { resumeButton, stopButton } from "../parts/controls.js";
 import { runBadge, runBar } from "../parts/runs.js";
+import { taskCards } from "./cards.js";
+import { claimList } from "./claims.js";
 import { gapList, whyLine } from "./report.js";
 import { RunTree } from "./run-tree.js";
 import { Timeline } from "./timeline.js";
@@ -61,7 +63,7 @@ export function runView(screen) {
     draw();
     const chosen = [...tree.roots.filter(isTrouble), ...tree.roots.filter((root) => !isTrouble(root))].slice(0, ROOTS_SHOWN);
     if (run.live > 0 || due > 0 || run.changed_ms !== before?.changed_ms || roots.length < chosen.length) {
-      roots = await Promise.all(chosen.map((root) => get(path`tasks/${root.task_id}`)));
+      roots = await Promise.all(chosen.map((root) => readRoot(root.task_id)));
       roots.forEach(({ task }) => tree.charge(task.task_id, usageOf(task)));
       draw();
     }
@@ -85,7 +87,7 @@ export function runView(screen) {
     screen.draw(
       `Run ${id}`,
       heading(
-        { trail: [["Runs", href("runs")]], title: id, state: runBadge(run), actions },
+        { trail: [["Runs", href("runs")]], title: id, state: runBadge(run, tree.roots.length === 1 ? tree.roots[0].status : null), actions },
         meta(["Started ", ago(run.created_ms)], connected === false && "No event stream; polling instead"),
       ),
       figures(run, tree, end),
@@ -94,7 +96,7 @@ export function runView(screen) {
         mounted(timeline.element),
       ),
       roots.length > 0 &&
-        panel(["Results", tree.roots.length > roots.length && quiet(`${roots.length} of ${count(tree.roots.length, "root task")}, unsuccessful ones first`)], roots.map(result)),
+        panel(["Results", tree.roots.length > roots.length && quiet(`${roots.length} of ${count(tree.roots.length, "root task")}, unsuccessful ones first`)], roots.map((root) => result(root, refresh))),
     );
     timeline.show(filter[2], run.created_ms, end);
   }
@@ -108,21 +110,31 @@ function figures(run, tree, end) {
     stat("Running", number(run.running), `${number(run.live - run.running)} queued or waiting`),
     stat("Succeeded", number(run.succeeded), `${number(run.partial)} partial, ${number(run.failed)} failed`),
     stat("Spend", dollars(tree.total("cost_micros")), `${short(tree.total("tokens"))} tokens${run.live > 0 ? " so far" : ""}`),
-    stat(run.live > 0 ? "Elapsed" : "Took", span(end - run.created_ms)),
+    stat(run.live > 0 ? "Elapsed" : "Took", span(end - run.created_ms, run.live > 0 ? 1000 : 1)),
   );
 }
 
-function result({ task, request, why, report, progress }) {
+/** A root's detail. If it waits for children, `cause` is that of the descendant at the end of the wait. */
+async function readRoot(id) {
+  const root = await get(path`tasks/${id}`);
+  let cause = root;
+  while (cause.why.blocker === "CHILDREN" && cause.why.holders.length > 0) cause = await get(path`tasks/${cause.why.holders[0]}`);
+  return { ...root, cause };
+}
+
+function result({ task, request, why, report, progress, cause }, refresh) {
   const sofar = report ?? progress;
   return h(
     "article.result",
     { "data-key": task.task_id },
     h(
       ".stack",
-      h(".title", taskLink(task.task_id), badge(stateOf(task)), report?.facts.length > 0 && h("a", { href: href("tasks", task.task_id) }, count(report.facts.length, "claim"))),
+      h(".title", taskLink(task.task_id), badge(stateOf(task))),
       request.goal && h("p.prose.clamp.quiet", request.goal),
-      !report && whyLine(why),
+      !report && whyLine(why, cause.why),
+      taskCards(cause, refresh),
       sofar?.summary && h("p.prose.clamp", sofar.summary),
+      claimList(task.task_id, sofar?.facts ?? []),
       gapList(sofar?.gaps ?? []),
     ),
     budget(task),

@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { count, dollars, number, span, words } from "../core/format.js";
-import { plain } from "../core/json.js";
+import { glance } from "../core/json.js";
 import { href } from "../core/routes.js";
 import { badge, code, empty, fields, panel, quiet } from "../parts/blocks.js";
 import { button } from "../parts/forms.js";
@@ -50,7 +50,9 @@ function gist({ step, result, error }) {
     const calls = value.reply.calls.map((call) => call.name).join(", ");
     return [value.reply.text?.trim(), calls && `→ ${calls}`].filter(Boolean).join(" ");
   }
-  return plain(value?.summary ?? value ?? step.input.json ?? "");
+  if (step.name === "survey" && value?.model) return `model ${value.model.name}`;
+  if (step.name === "memory.recall" && value?.hits) return `${count(value.hits.length, "hit")} for ${glance(step.input.json)}`;
+  return glance(value?.summary ?? value ?? step.input.json);
 }
 
 /** What went into a step and what came out. */
@@ -59,12 +61,14 @@ export function stepFields({ body }) {
   return fields([...own, ["Error", body.error && `${words(body.error.kind)}: ${body.error.message}`], ["Answered by", body.principal]]);
 }
 
+const isLines = (output) => Array.isArray(output) && output.length > 0 && output.every((line) => typeof line === "string" && !line.includes("\n"));
+
 function toolFields({ step, result }) {
   const value = result?.json ?? {};
   return [
     ["Arguments", payload(step.input)],
     ["Result", result?.ref ? payload(result) : value.summary && h("p.prose", value.summary)],
-    ["Output", value.output != null && value.output !== value.summary && code(value.output)],
+    ["Output", value.output != null && value.output !== value.summary && code(isLines(value.output) ? value.output.join("\n") : value.output)],
     ["In full", value.reference && artifact(value.reference)],
     ["Failure", value.error && `${value.error.code}: ${value.error.cause}`],
     ["Hint", value.hint],

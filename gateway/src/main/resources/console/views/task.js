@@ -8,7 +8,7 @@ import { ago, badge, body, code, fields, heading, meta, panel, quiet, stateOf, t
 import { budget } from "../parts/budget.js";
 import { resumeButton, stopButton } from "../parts/controls.js";
 import { ask, button, input, toast } from "../parts/forms.js";
-import { approvalCard, outcomeCard, questionCard } from "./cards.js";
+import { taskCards } from "./cards.js";
 import { claimsPanel } from "./claims.js";
 import { Journal } from "./journal.js";
 import { factId, walk } from "./provenance.js";
@@ -21,6 +21,7 @@ export function taskView(screen) {
   const { id } = screen;
   let journal;
   let walked = {};
+  let ledger;
   let wantsMore = true;
   let mustScroll = true;
 
@@ -29,9 +30,10 @@ export function taskView(screen) {
     const { task } = detail;
     const { query } = screen;
     if (journal?.incarnation !== task.incarnation) journal = new Journal(id, task.incarnation);
-    const [children, ledger] = await Promise.all([
+    let children;
+    [children, ledger] = await Promise.all([
       task.brood && get(path`tasks/${id}/children`, { limit: CHILDREN_SHOWN }),
-      find(path`ledgers/${detail.request.ledger}`).catch(() => null),
+      ledger ?? find(path`ledgers/${detail.request.ledger}`).catch(() => null),
       (wantsMore || !journal.hasMore) && journal.readOn(),
     ]);
     wantsMore = false;
@@ -45,7 +47,7 @@ export function taskView(screen) {
       `Task ${id}`,
       head(detail, refresh),
       task.phase !== "ENDED" && whyLine(detail.why),
-      cards(detail, refresh),
+      taskCards(detail, refresh),
       h(
         ".split",
         h(
@@ -80,18 +82,12 @@ function head({ task, request }, refresh) {
   const trail = [["Runs", href("runs")], [task.run_id, href("runs", task.run_id)]];
   const send = async ({ text }) => toast((await post(path`tasks/${id}/messages`, { text })).message);
   const compose = () => ask("Send a message", button("Send", { class: "primary" }), send, input("text", "The agent reads it at its next step.", { required: true }));
-  const actions = [button("Message", { role: "operate", onclick: compose }), (task.phase === "ENDED" ? resumeButton : stopButton)("task", id, refresh)];
+  const actions = [button("Message", { role: "operate", onclick: compose }), task.phase === "ENDED" ? resumeButton("task", id, refresh, task.status !== "SUCCEEDED") : stopButton("task", id, refresh)];
   return heading(
     { trail, title: id, state: badge(stateOf(task)), actions },
     request.goal && h("p.prose.goal", request.goal),
     meta(h("b", task.agent), ["accepted ", ago(task.accepted_ms)], task.parent_id && ["child of ", taskLink(task.parent_id)]),
   );
-}
-
-function cards({ task, calls }, refresh) {
-  const card = (call) =>
-    call.state === "AWAITING_APPROVAL" ? approvalCard(call.approval, refresh) : call.state === "OUTCOME_UNKNOWN" && outcomeCard(call, refresh);
-  return [calls.map(card), task.waits_for?.question != null && questionCard(task, refresh)];
 }
 
 function childrenPanel(parent, { tasks, next }) {
@@ -106,7 +102,7 @@ function about({ task, request }, ledger) {
     h(
       ".body.narrow",
       fields([
-        ["Attempt", number(task.attempt)],
+        ["Attempt", task.attempt > 0 && number(task.attempt)],
         ["Generation", task.generation > 1 && number(task.generation)],
         ["Worker", task.worker_id],
         ["Priority", task.priority !== 0 && number(task.priority)],

@@ -87,7 +87,7 @@ export class Timeline {
       h(
         ".name",
         h("span.twist", isParent && h("button", { tabindex: -1, "aria-label": open ? "Collapse" : "Expand", onclick: () => this.#fold(task, open) })),
-        h("a", { href: href("tasks", task.task_id), tabindex: -1, title: `${task.task_id}\n${task.goal}` }, h("b", task.agent), " ", h("span.id", ownName(task)), " ", h("span.quiet", task.goal)),
+        h("a", { href: href("tasks", task.task_id), tabindex: -1, title: `${task.task_id}\n${task.goal}` }, h("b", task.agent), " ", h("span.id", ownName(task)), " ", h("span.quiet", subject(task, task.parent?.children ?? this.#tree.roots))),
       ),
       h("span", badge(state)),
       h(".track", this.#bars(task, state, end)),
@@ -137,6 +137,13 @@ export class Timeline {
     this.#port.scrollTop = Math.min(top, Math.max(this.#port.scrollTop, top + ROW_PX - this.#port.clientHeight));
     this.#paint();
   }
+}
+
+/** Its goal, or its input where siblings share a goal, as a batch's rows do. That input is cut, so no longer JSON. */
+function subject(task, siblings) {
+  const other = siblings[siblings[0] === task ? 1 : 0];
+  if (!task.input || other?.goal !== task.goal) return task.goal;
+  return task.input.replace(/^\{|\}$/g, "").replaceAll('":', ": ").replaceAll(',"', ", ").replaceAll('"', "");
 }
 
 /** A child's id starts with its parent's, which the tree already shows. */

@@ -123,6 +123,37 @@ class ConsoleIT {
   }
 
   @Test
+  void overviewAndRunTellWhatAChildWaitsForAndItsCallIsDeniedThere() {
+    submit(
+        """
+        task_id: spender
+        agent: lead
+        goal: Have it paid.
+        input:
+          calls:
+            - delegate:
+                tasks:
+                  - agent: helper
+                    goal: Pay.
+                    tools: [pay]
+                    input:
+                      calls:
+                        - pay: {account: 7}
+                        - report: {status: failed, summary: Not paid.}
+            - report: {status: failed, summary: Unpaid.}
+        """);
+    open("");
+    browser.await("[data-key='Unfinished tasks'] tr", "spender.", "waits for approval");
+    browser.click("tr[data-key=spender] a[href*=runs]", "spender");
+    browser.await(".result .why", "waits for its children", "waits for approval");
+
+    browser.click(".result .card button", "Deny");
+
+    browser.await(".heading .badge", "failed");
+    assertThat(cluster.read(Topic.APPROVALS).getLast().getState()).hasToString("DENIED");
+  }
+
+  @Test
   void questionIsAnsweredInTheInbox() {
     submit(
         """
@@ -171,9 +202,7 @@ class ConsoleIT {
     open("runs/inquiry");
     browser.await("[role=treeitem][aria-level='2']", "helper", "Look at db-2.");
     browser.await(".stat", "Spend", "$0.08");
-    browser.click("[role=treeitem] a", "lead");
-
-    browser.click(".statement", "db-2 is full");
+    browser.click(".result a", "db-2 is full");
 
     browser.await(".link .link.call", "echo", "\"used\": 97");
     browser.click(".link.call .chip", "#");

@@ -127,7 +127,7 @@ class HttpApiIT {
         .containsEntry(depth.replace("no_worker", "slots"), 0.0)
         .containsEntry("muster_slots", 3.0)
         .containsEntry("muster_workers", 1.0)
-        .containsKey("muster_lag{service=\"scheduler\"}");
+        .containsKeys("muster_lag{service=\"scheduler\"}", "muster_lag{service=\"memory\"}");
   }
 
   @Test

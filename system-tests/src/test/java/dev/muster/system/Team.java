@@ -36,7 +36,7 @@ final class Team {
         config,
         Folders.read(config)
             + """
-              lead: {kind: model, model: default, delegates: [helper], grants: [echo]}
+              lead: {kind: model, model: default, delegates: [helper], grants: [echo, pay]}
               helper: {kind: model, model: default, tools: [echo, pay], ask: true}
             models:
               default:

@@ -3,6 +3,7 @@ package dev.muster.memory.wiring;
 import dev.muster.kit.HealthCheck;
 import dev.muster.kit.ServiceSettings;
 import dev.muster.kit.http.ApiException;
+import dev.muster.kit.metrics.Metrics;
 import dev.muster.kit.store.Receipts;
 import dev.muster.kit.streams.CommittedState;
 import dev.muster.kit.streams.StreamsService;
@@ -38,7 +39,7 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** The running memory role: master records, indexes, and a way to publish commands. */
-final class MemoryService implements HealthCheck, AutoCloseable {
+final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable {
   private static final long PUBLISH_SECONDS = 15;
 
   private final Connection connection;
@@ -112,6 +113,11 @@ final class MemoryService implements HealthCheck, AutoCloseable {
   @Override
   public boolean isAlive() {
     return streams.join().isAlive();
+  }
+
+  @Override
+  public void measure(Metrics metrics) {
+    streams.join().measure(metrics);
   }
 
   @Override

@@ -27,9 +27,11 @@ import dev.muster.schemas.admission.WorkerRow;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.task.Usage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -42,7 +44,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Queries {
   private static final int GOAL_LENGTH = 200;
-  private static final int SPAN_GOAL_LENGTH = 80;
+  private static final int SPAN_TEXT_LENGTH = 80;
   private static final int TRIES = 5;
 
   /** One page of a list, and the {@code after} that gives the next; null on the last page. */
@@ -293,18 +295,20 @@ public final class Queries {
 
   private static TaskSpan spanOf(Turn turn, TaskState task) {
     Usage used = Spending.withDescendants(task);
+    TaskRequest request = turn.requestOf(task).getRequest();
     return new TaskSpan(
         task.getTaskId(),
         task.getParentId(),
         task.getAgent(),
-        Records.start(turn.requestOf(task).getRequest().getGoal(), SPAN_GOAL_LENGTH),
+        Records.start(request.getGoal(), SPAN_TEXT_LENGTH),
         task.getPhase(),
         task.getStatus(),
         task.getAcceptedMs(),
         task.getStartedMs(),
         task.getSinceMs(),
         used.getCostMicros(),
-        used.getTokens());
+        used.getTokens(),
+        Records.start(Objects.requireNonNullElse(request.getInput(), ""), SPAN_TEXT_LENGTH));
   }
 
   private interface TaskQuery<T> {

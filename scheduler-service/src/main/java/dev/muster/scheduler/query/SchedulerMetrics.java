@@ -48,8 +48,8 @@ final class SchedulerMetrics implements Metrics.Source {
     metrics.gauge("tasks.waiting", "Unfinished tasks that need no slot now", (double) parked);
     metrics.gauge("workers", "Joined workers", overview.getWorkers().size());
     metrics.counter("reports", "Reports published", (double) totals.getReports());
-    metrics.counter("tokens", "Model tokens of ended roots", (double) totals.getTokens());
-    metrics.counter("cost.usd", "Model cost of ended roots", totals.getCostMicros() / 1e6);
+    metrics.counter("tokens", "Model tokens that tasks have used", (double) totals.getTokens());
+    metrics.counter("cost.usd", "What those tokens cost", totals.getCostMicros() / 1e6);
     overview.getAgents().stream()
         .sorted(Comparator.comparing(agent -> !agent.getState().getOffered()))
         .limit(MOST_AGENTS)
