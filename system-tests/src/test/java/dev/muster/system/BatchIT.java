@@ -139,6 +139,22 @@ class BatchIT {
         [ ! -e "$sku.fail" ] && echo "{\\"price\\": ${sku#r}}"
         """);
     Folders.write(
+        folder.resolve("branch.sh"),
+        """
+        #!/bin/sh
+        call() { echo "$1" && read -r reply; }
+        read -r start
+        depth=${start#*'"input":'} && depth=${depth%%[,\\}]*}
+        leaves=1
+        if [ "$depth" -gt 0 ]; then
+          child='{"agent": "branch", "goal": "Count.", "input": '$((depth - 1))'}'
+          call '{"type": "spawn", "children": ['"$child, $child"']}'
+          call '{"type": "await"}'
+          leaves=$(($(echo "$reply" | grep -o '"output":[0-9]*' | cut -d: -f2 | paste -sd+ -)))
+        fi
+        call '{"type": "report", "summary": "Counted.", "output": '$leaves'}'
+        """);
+    Folders.write(
         folder.resolve("rows.csv"), keys().stream().collect(joining("\n", "sku\n", "\n")));
   }
 

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.muster.infra.InUseException;
 import dev.muster.infra.Ports;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -75,6 +77,15 @@ final class Node {
 
   URI url() {
     return URI.create("http://" + Ports.LOOPBACK + ":" + port);
+  }
+
+  /** Whether it is the active scheduler, which alone has metrics of slots. */
+  boolean schedules() {
+    try (InputStream metrics = url().resolve("/metrics").toURL().openStream()) {
+      return new String(metrics.readAllBytes(), StandardCharsets.UTF_8).contains("muster_slots");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** The process of the latest start. */

@@ -1,7 +1,5 @@
 package dev.muster.system;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.LongNode;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -14,20 +12,11 @@ import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskRequest;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
-import java.util.jar.JarEntry;
-import java.util.jar.JarOutputStream;
-import java.util.stream.Collectors;
 
 /** Java agents for tests of batches and the ledger, and the plugin jar that carries them. */
 public final class RowAgents {
-  private static final List<Class<?>> AGENTS =
-      List.of(Idle.class, Scribe.class, Lead.class, Busy.class, Told.class);
-
   private RowAgents() {}
 
   /** Does nothing. */
@@ -91,17 +80,6 @@ public final class RowAgents {
   }
 
   static void writeJar(Path file) throws IOException {
-    try (var jar = new JarOutputStream(Files.newOutputStream(file))) {
-      jar.putNextEntry(new JarEntry("META-INF/services/" + Agent.class.getName()));
-      jar.write(
-          AGENTS.stream().map(Class::getName).collect(Collectors.joining("\n")).getBytes(UTF_8));
-      for (Class<?> type : RowAgents.class.getNestMembers()) {
-        String name = type.getName().replace('.', '/') + ".class";
-        jar.putNextEntry(new JarEntry(name));
-        try (InputStream bytes = Objects.requireNonNull(type.getResourceAsStream("/" + name))) {
-          bytes.transferTo(jar);
-        }
-      }
-    }
+    PluginJar.write(file, RowAgents.class);
   }
 }

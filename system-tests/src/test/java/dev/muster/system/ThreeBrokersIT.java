@@ -6,9 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.stack.Stack;
 import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -125,13 +122,8 @@ class ThreeBrokersIT {
     }
   }
 
-  /** Only the active scheduler has these metrics. */
   private static boolean schedules(String name) {
-    try (InputStream metrics = fleet.node(name).url().resolve("/metrics").toURL().openStream()) {
-      return new String(metrics.readAllBytes(), StandardCharsets.UTF_8).contains("muster_slots");
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return fleet.node(name).schedules();
   }
 
   private static String url(String name) {

@@ -1,0 +1,80 @@
+package dev.muster.system;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.Report;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.LocalTime;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Faults on real processes, under trees and batches that have external effects. */
+@Tag("cluster")
+class ChaosIT {
+  private static final long SEED = Long.getLong("chaos.seed", 1);
+  private static final int FAULTS = Integer.getInteger("chaos.faults", 6);
+  private static final int TASKS = Integer.getInteger("chaos.tasks", 1_200);
+
+  @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+  Path folder;
+
+  @Test
+  void noFaultBreaksAPromise() throws IOException {
+    ChaosLoad.project(folder);
+    try (Fleet fleet = Fleet.start(folder, 3)) {
+      startMuster(fleet);
+      try (var load = new ChaosLoad(folder, fleet)) {
+        var faults = new Faults(fleet, SEED, FAULTS);
+        for (int fault = 1; fault <= FAULTS; fault++) {
+          int before = load.payments();
+          load.growTo(TASKS * fault / FAULTS);
+          Patience.until("work is under way", () -> load.payments() > before);
+          String what = faults.next();
+          System.out.printf("%tT fault %d: %s; %d paid%n", LocalTime.now(), fault, what, before);
+        }
+        load.finish();
+        check(load);
+      }
+      assertThat(fleet.nodes()).allMatch(node -> node.process().isAlive());
+      System.out.print(fleet.muster("audit", "admission").expectExit(0).out());
+    }
+  }
+
+  private void startMuster(Fleet fleet) {
+    fleet.applyTopics("--partitions", 2);
+    fleet.serve("scheduler-0", "scheduler", "--standbys", 1);
+    fleet.serve("scheduler-1", "scheduler", "--standbys", 1);
+    fleet.serve("projectors", "journal ledger");
+    fleet.serve("gateway", "gateway");
+    fleet.awaitReady();
+    fleet.muster("limits", "apply", folder.resolve("muster.yaml")).expectExit(0);
+    for (int worker = 0; worker < 3; worker++) {
+      fleet.worker("worker-" + worker);
+    }
+    fleet.awaitReady();
+  }
+
+  private static void check(ChaosLoad load) {
+    Evidence evidence = load.evidence();
+    Map<Reason, Long> reasons =
+        evidence.reports().stream().collect(groupingBy(Report::getReason, counting()));
+    System.out.printf(
+        "seed %d: %d faults, %d tasks %s, %d payments, %d reconciled%n",
+        SEED, FAULTS, evidence.reports().size(), reasons, load.payments(), load.reconciled());
+    assertThat(evidence.violations()).isEmpty();
+    // Giving up on everything would break no promise either.
+    assertThat(load.payments()).isGreaterThan(TASKS * 3 / 4);
+    assertThat(evidence.reports())
+        .filteredOn(report -> report.getReason() != Reason.BUDGET_EXHAUSTED)
+        .filteredOn(report -> report.getReason() != Reason.REPORTED)
+        .map(report -> report.getTaskId() + " " + report.getReason() + ": " + report.getSummary())
+        .isEmpty();
+  }
+}

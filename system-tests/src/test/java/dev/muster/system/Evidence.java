@@ -1,0 +1,121 @@
+package dev.muster.system;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.muster.schemas.admission.Accepted;
+import dev.muster.schemas.admission.Dispatch;
+import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.admission.Moved;
+import dev.muster.schemas.admission.Phase;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
+import dev.muster.schemas.task.TaskRequest;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * What a chaos run left behind, and the promises that it breaks.
+ *
+ * @param requests those that Kafka acknowledged
+ * @param notes the lines of each file that {@link ChaosAgents} writes
+ * @param rows what the ledgers serve in the end, as {@link ChaosAgents#WRITTEN} notes it
+ */
+record Evidence(
+    List<TaskRequest> requests,
+    List<Event> decisions,
+    List<Report> reports,
+    Map<String, List<String>> notes,
+    Set<String> rows) {
+  static final int SLOTS = 48;
+  static final int SLOTS_PER_RUN = 12;
+
+  List<String> violations() {
+    return Stream.of(oneReportEach(), limits(), budgets(), payments(), ledgers())
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  private List<String> oneReportEach() {
+    Map<String, Long> counts = count(reports.stream().map(Report::getTaskId));
+    requests.forEach(request -> counts.putIfAbsent(request.getTaskId(), 0L));
+    decisions.stream()
+        .filter(event -> event.getBody() instanceof Accepted)
+        .forEach(event -> counts.putIfAbsent(event.getTaskId(), 0L));
+    return counts.entrySet().stream()
+        .filter(each -> each.getValue() != 1)
+        .map(each -> each.getKey() + " has " + each.getValue() + " reports")
+        .toList();
+  }
+
+  /** A task holds a slot from its dispatch until it moves on or ends. */
+  private List<String> limits() {
+    List<String> found = new ArrayList<>();
+    Map<String, String> runByTask = new HashMap<>();
+    for (Event event : decisions) {
+      switch (event.getBody()) {
+        case Dispatch dispatch -> {
+          if (runByTask.put(event.getTaskId(), event.getRunId()) != null) {
+            found.add(event.getTaskId() + " was dispatched while it ran");
+          }
+          long ofRun = runByTask.values().stream().filter(event.getRunId()::equals).count();
+          if (runByTask.size() > SLOTS || ofRun > SLOTS_PER_RUN) {
+            found.add(event.getTaskId() + " was dispatched beyond a limit");
+          }
+        }
+        case Moved moved when moved.getPhase() != Phase.RUNNING ->
+            runByTask.remove(event.getTaskId());
+        case Report report -> runByTask.remove(report.getTaskId());
+        default -> {}
+      }
+    }
+    return found;
+  }
+
+  private List<String> budgets() {
+    Map<String, Long> calls = count(notes.get(ChaosAgents.SPENT).stream());
+    return requests.stream()
+        .filter(
+            root ->
+                calls.getOrDefault(root.getTaskId(), 0L) * ChaosAgents.TOKENS
+                    > root.getBudget().getTokens())
+        .map(root -> root.getTaskId() + " spent more than its budget")
+        .toList();
+  }
+
+  private List<String> payments() {
+    Map<String, Long> paid = count(notes.get(ChaosAgents.PAID).stream());
+    Stream<String> twice =
+        paid.keySet().stream().filter(task -> paid.get(task) > 1).map(task -> task + " paid twice");
+    Stream<String> never =
+        succeeded("clerk")
+            .filter(report -> !paid.containsKey(report.getTaskId()))
+            .map(report -> report.getTaskId() + " succeeded without paying");
+    return Stream.concat(twice, never).toList();
+  }
+
+  private List<String> ledgers() {
+    Set<String> expected = new HashSet<>(notes.get(ChaosAgents.WRITTEN));
+    succeeded("clerk")
+        .forEach(report -> expected.add(report.getRunId() + " " + report.getTaskId()));
+    expected.removeAll(rows);
+    return expected.stream().map(row -> "the ledger lost " + row).toList();
+  }
+
+  private Stream<Report> succeeded(String agent) {
+    return reports.stream()
+        .filter(
+            report -> report.getAgent().equals(agent) && report.getStatus() == Status.SUCCEEDED);
+  }
+
+  private static Map<String, Long> count(Stream<String> values) {
+    return values.collect(groupingBy(Function.identity(), TreeMap::new, counting()));
+  }
+}

@@ -1,0 +1,80 @@
+package dev.muster.system;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+
+/** Deals faults from a shuffled deck, so that even a short run meets every kind. */
+final class Faults {
+  private enum Kind {
+    KILL,
+    FREEZE,
+    WIPE,
+    ROLL,
+    OUTAGE
+  }
+
+  /** The target is the start of some nodes' names. */
+  private record Fault(Kind kind, String target) {}
+
+  /** One of each kind comes first. */
+  private static final List<Fault> DECK =
+      List.of(
+          new Fault(Kind.KILL, "worker"),
+          new Fault(Kind.KILL, "broker"),
+          new Fault(Kind.FREEZE, "worker"),
+          new Fault(Kind.WIPE, "projectors"),
+          new Fault(Kind.ROLL, "scheduler"),
+          new Fault(Kind.OUTAGE, "registry"),
+          new Fault(Kind.KILL, "scheduler"),
+          new Fault(Kind.KILL, "projectors"),
+          new Fault(Kind.KILL, "gateway"),
+          new Fault(Kind.FREEZE, "broker"),
+          new Fault(Kind.FREEZE, "scheduler"),
+          new Fault(Kind.FREEZE, "projectors"),
+          new Fault(Kind.WIPE, "scheduler"),
+          new Fault(Kind.ROLL, "worker"),
+          new Fault(Kind.ROLL, "broker"));
+
+  /** Beyond a worker's lease and a service's session, which some freezes are meant to outlast. */
+  private static final int LONGEST_SECONDS = 16;
+
+  private final Fleet fleet;
+  private final Random random;
+  private final List<Fault> hand = new ArrayList<>();
+
+  Faults(Fleet fleet, long seed, int count) {
+    this.fleet = fleet;
+    this.random = new Random(seed);
+    for (int card = 0; card < count; card++) {
+      hand.add(DECK.get(card % DECK.size()));
+    }
+    Collections.shuffle(hand, random);
+  }
+
+  /** Causes the next fault, mends it, and says what it was. */
+  String next() {
+    Fault fault = hand.removeLast();
+    List<Node> group =
+        fleet.nodes().stream().filter(node -> node.name().startsWith(fault.target())).toList();
+    Node node = group.get(random.nextInt(group.size()));
+    Duration length = Duration.ofSeconds(1 + random.nextInt(LONGEST_SECONDS));
+    switch (fault.kind()) {
+      case KILL -> node.kill().start().awaitReady();
+      case FREEZE -> leave(node.pause(), length).resume();
+      case WIPE -> node.kill().wipeState().start().awaitReady();
+      case ROLL -> group.forEach(each -> each.stop().start().awaitReady());
+      case OUTAGE -> leave(node.kill(), length).start().awaitReady();
+    }
+    return fault.kind() + " " + (fault.kind() == Kind.ROLL ? fault.target() : node.name());
+  }
+
+  private static Node leave(Node node, Duration length) {
+    Instant end = Instant.now().plus(length);
+    Patience.until("the fault has had its time", () -> Instant.now().isAfter(end));
+    return node;
+  }
+}
