@@ -19,11 +19,11 @@ GUESSES = {
 RULE = re.compile(r"category of (?P<merchant>.+) is (?P<category>[\w ]+)", re.IGNORECASE)
 
 
-def send(kind: str, **fields: Any) -> None:
+def send(kind: str, /, **fields: Any) -> None:
     print(json.dumps({"type": kind, **fields}), flush=True)
 
 
-def call(kind: str, **fields: Any) -> Any:
+def call(kind: str, /, **fields: Any) -> Any:
     send(kind, **fields)
     reply = json.loads(sys.stdin.readline())
     if reply["type"] == "error":

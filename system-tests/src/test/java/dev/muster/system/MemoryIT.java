@@ -14,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -42,13 +43,16 @@ class MemoryIT {
   @TempDir static Path folder;
   private static HttpServer embedder;
   private static volatile boolean embedderUp = true;
+  private static DictatedModel model;
   private static Cluster cluster;
 
   @BeforeAll
   static void start() throws IOException {
     embedder = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     embedder.createContext("/embeddings", MemoryIT::embed);
+    embedder.createContext("/chat/completions", MemoryIT::chat);
     embedder.start();
+    model = new DictatedModel();
     for (String file : List.of("bookkeeper.py", "october.csv", "november.csv")) {
       Folders.write(folder.resolve(file), Folders.read(EXAMPLE.resolve(file)));
     }
@@ -58,10 +62,15 @@ class MemoryIT {
         Folders.read(EXAMPLE.resolve("muster.yaml"))
             + """
               relay: {kind: command, command: [./relay.py], protocol: jsonl, effect: none, delegates: [relay]}
+              scout: {kind: model, tools: [read_file], delegates: [relay], memory: true}
+              parrot: {kind: model, model: parrot, memory: {reflect: true}}
+            models:
+              default: {provider: openai, name: dictated, base_url: "%2$s"}
+              parrot: {provider: openai, name: parrot, base_url: "http://127.0.0.1:%1$d"}
             memory:
-              embedder: {provider: openai, name: letters, base_url: "http://127.0.0.1:%d"}
+              embedder: {provider: openai, name: letters, base_url: "http://127.0.0.1:%1$d"}
             """
-                .formatted(embedder.getAddress().getPort()));
+                .formatted(embedder.getAddress().getPort(), model.baseUrl()));
     cluster = Cluster.start(folder);
   }
 
@@ -69,6 +78,7 @@ class MemoryIT {
   static void stop() {
     cluster.close();
     embedder.stop(0);
+    model.close();
   }
 
   @Test
@@ -105,12 +115,41 @@ class MemoryIT {
 
     JsonNode answers = submit(task);
 
+    assertThat(answers.at("/0/state").asText()).isEqualTo("CANDIDATE");
     assertThat(answers.at("/3/0/scope").toString()).contains("RUN", "lead");
     assertThat(memory("review", "--user", "bob")).hasSize(2);
     assertThat(recall("bob", "discount tests", "--scope", "run:lead")).isEmpty();
     memory("confirm", answers.at("/0/id").asText(), "--user", "bob");
     assertThat(recall("bob", "discount tests", "--scope", "run:lead"))
         .containsExactly("Remember that resellers get a 30% discount.");
+  }
+
+  @Test
+  void aLeadsFindingBecomesActiveWithASecondSourceAndNotWithTheFirstAgain() {
+    Folders.write(folder.resolve("wiki.txt"), "Backups run nightly, says the wiki.");
+    Folders.write(folder.resolve("cron.txt"), "0 2 * * * backups # run nightly");
+
+    scout("wiki.txt", "{memory_propose: {text: Backups run nightly, evidence: [LAST]}}");
+    String id = memory("review", "--user", "hal").getFirst().path("id").asText();
+    String confirm = "{memory_confirm: {id: %s, evidence: [LAST]}}".formatted(id);
+    scout("./wiki.txt", confirm);
+    assertThat(recall("hal", "backups")).isEmpty();
+
+    scout("cron.txt", confirm);
+    assertThat(recall("hal", "backups")).containsExactly("Backups run nightly");
+  }
+
+  @Test
+  void aModelIsShownWhatIsRememberedAndReflectionAddsOnlyACandidate() {
+    memory("add", "I live in Lyon", "--user", "ida");
+
+    JsonNode report =
+        report(task("{agent: parrot, user: ida, goal: 'Where do I live? Be brief.'}"));
+
+    assertThat(report.toString()).contains("I live in Lyon");
+    Patience.until("reflection proposes", () -> !memory("review", "--user", "ida").isEmpty());
+    assertThat(memory("review", "--user", "ida").toString()).contains("Keep answers brief");
+    assertThat(recall("ida", "brief")).containsExactly("I live in Lyon");
   }
 
   @Test
@@ -181,13 +220,23 @@ class MemoryIT {
         () -> recall("fay", "goat", "--legs", "semantic").equals(List.of("I keep goats")));
   }
 
+  private static void scout(String file, String call) {
+    String calls =
+        "{read_file: {path: %s}}, %s, {report: {status: succeeded, summary: Done.}}"
+            .formatted(file, call);
+    report(task("{agent: scout, user: hal, goal: Look., input: {calls: [%s]}}".formatted(calls)));
+  }
+
+  private static Path task(String yaml) {
+    return Folders.write(folder.resolve(UUID.randomUUID() + ".yaml"), yaml);
+  }
+
   private static JsonNode submit(Path task) {
-    return cluster
-        .muster("submit", task, "--wait", "--json")
-        .expectExit(0)
-        .json()
-        .getLast()
-        .path("output");
+    return report(task).path("output");
+  }
+
+  private static JsonNode report(Path task) {
+    return cluster.muster("submit", task, "--wait", "--json").expectExit(0).json().getLast();
   }
 
   private static List<JsonNode> memory(String... args) {
@@ -203,6 +252,25 @@ class MemoryIT {
         Stream.concat(Stream.of("recall", query, "--user", user), Stream.of(options))
             .toArray(String[]::new);
     return memory(args).getFirst().path("hits").findValuesAsText("text");
+  }
+
+  /** Repeats what it is shown; asked to reflect, it proposes one rule. */
+  private static void chat(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      JsonNode request = PlainJson.mapper().readTree(exchange.getRequestBody());
+      String shown = String.join("\n", request.path("messages").findValuesAsText("content"));
+      String proposals = "[{\"text\": \"Keep answers brief\", \"kind\": \"rule\"}]";
+      ObjectNode reply = PlainJson.mapper().createObjectNode();
+      reply
+          .withArray("choices")
+          .addObject()
+          .put("finish_reason", "stop")
+          .putObject("message")
+          .put("role", "assistant")
+          .put("content", request.has("tools") ? shown : proposals);
+      exchange.sendResponseHeaders(200, 0);
+      PlainJson.mapper().writeValue(exchange.getResponseBody(), reply);
+    }
   }
 
   /** A text's vector is the count of each of its letters. */

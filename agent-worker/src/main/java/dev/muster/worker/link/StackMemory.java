@@ -38,9 +38,10 @@ record StackMemory(
 
   @Override
   public MemoryResult send(MemoryCommand command) throws InterruptedException {
-    String place = await(commands.apply(command));
+    // The user names the partition.
+    String offset = await(commands.apply(command)).replaceFirst("^partition=\\d+&", "");
     JsonNode receipt =
-        read("memory/receipts?user=%s&id=%s&" + place, command.getUser(), command.getId())
+        read("memory/receipts?user=%s&id=%s&" + offset, command.getUser(), command.getId())
             .orElseThrow(StackMemory::missing);
     return PlainJson.fromReply(receipt, MemoryReceipt.class).getResults().getFirst();
   }

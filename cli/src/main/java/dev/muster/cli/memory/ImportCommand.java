@@ -89,12 +89,7 @@ final class ImportCommand extends UserCommand {
         throw new InvalidInputException(Spelling.unknown("key", field.getKey(), KEYS));
       }
     }
-    JsonNode named = fields.remove("user");
-    String user = named == null ? namedUser : named.textValue();
-    if (user == null) {
-      throw new InvalidInputException("user: a name is required, here or with --user");
-    }
-    MemoryCheck.user(user);
+    String user = takeUser(fields);
     JsonNode scope = fields.remove("scope");
     Draft draft = PlainJson.fromTree(fields, Draft.class);
     draft.setScope(scope == null ? null : ScopeText.parse(scope.asText()));

@@ -54,8 +54,9 @@ final class RecallCommand extends UserCommand {
     }
     List<RecallRequest> requests =
         queries == null
-            ? List.of(request(Api.body().put("query", query)))
-            : JsonLines.read(queries, (fields, line) -> request(fields.retain("query", "user")));
+            ? List.of(request(user(), Api.body().put("query", query)))
+            : JsonLines.read(
+                queries, (fields, line) -> request(takeUser(fields), fields.retain("query")));
     Set<String> notes = new HashSet<>();
     for (RecallRequest request : requests) {
       JsonNode reply = stack.api().post("memory/recall", PlainJson.toTree(request));
@@ -73,9 +74,8 @@ final class RecallCommand extends UserCommand {
     return Exit.OK;
   }
 
-  private RecallRequest request(ObjectNode fields) {
-    fields.putIfAbsent("user", fields.textNode(user()));
-    fields.put("top", top).put("tokens", tokens).put("legs", legs);
+  private RecallRequest request(String user, ObjectNode fields) {
+    fields.put("user", user).put("top", top).put("tokens", tokens).put("legs", legs);
     RecallRequest request = PlainJson.fromTree(fields, RecallRequest.class);
     request.setScopes(scopes);
     MemoryCheck.check(request);

@@ -8,6 +8,7 @@ import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Api;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
+import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.Effect;
 import dev.muster.schemas.memory.MemoryReceipt;
@@ -30,6 +31,17 @@ abstract class UserCommand extends StackCommand {
 
   final String user() {
     return Objects.requireNonNullElse(namedUser, MemoryCheck.DEFAULT_USER);
+  }
+
+  /** Takes the user out of a line of a file. A misspelled key must not mean the default user. */
+  final String takeUser(ObjectNode line) {
+    JsonNode named = line.remove("user");
+    String user = named == null ? namedUser : named.textValue();
+    if (user == null) {
+      throw new InvalidInputException("user: a name is required, here or with --user");
+    }
+    MemoryCheck.user(user);
+    return user;
   }
 
   final String route(String name) {

@@ -86,11 +86,14 @@ final class Verdicts {
     private boolean all;
 
     @Override
-    protected int run(Stack stack) {
+    protected int run(Stack stack) throws InterruptedException {
       if (all ? id != null || namedUser == null : id == null) {
         throw CliException.badInput("Name a memory, or erase a whole user with --user USER --all.");
       }
-      return carryOut(stack, id == null ? new ForgetUser() : new Forget(id));
+      int exit = carryOut(stack, id == null ? new ForgetUser() : new Forget(id));
+      // A stack that was started for this command stops with it, and must have seen the change.
+      Searchable.await(stack, user(), output);
+      return exit;
     }
   }
 

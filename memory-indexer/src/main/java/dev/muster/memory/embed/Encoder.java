@@ -42,6 +42,11 @@ public final class Encoder implements AutoCloseable {
     return share < MOSTLY ? 0 : share;
   }
 
+  /** Whether the model is behind a server, which may stall or be given another model. */
+  public boolean isRemote() {
+    return embedder.canChange();
+  }
+
   /** Asks the model who it is. */
   public ModelMark mark() throws IOException {
     ModelMark mark = fixedMark;

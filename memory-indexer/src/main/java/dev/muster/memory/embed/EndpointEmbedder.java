@@ -9,9 +9,11 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -20,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Any server that answers OpenAI's embeddings call. */
 final class EndpointEmbedder implements Embedder {
+  private static final Set<Integer> INPUT_REFUSED = Set.of(400, 413, 422);
+  private static final int SHORTEST_CUT = 64;
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private final URI endpoint;
@@ -42,6 +46,10 @@ final class EndpointEmbedder implements Embedder {
   @Override
   public List<float[]> embed(List<String> texts) throws IOException {
     HttpResponse<byte[]> response = post(Map.of("model", name, "input", texts));
+    if (INPUT_REFUSED.contains(response.statusCode())
+        && (texts.size() > 1 || texts.getFirst().length() > SHORTEST_CUT)) {
+      return embedInSmallerParts(texts);
+    }
     if (response.statusCode() != 200) {
       // The body is left out: some servers quote the key that they refuse.
       throw new IOException(endpoint + " answered with status " + response.statusCode());
@@ -64,6 +72,18 @@ final class EndpointEmbedder implements Embedder {
   @Override
   public void close() {
     http.shutdownNow();
+  }
+
+  /** One text that is too long for the server must not hold up all those queued behind it. */
+  private List<float[]> embedInSmallerParts(List<String> texts) throws IOException {
+    if (texts.size() == 1) {
+      String text = texts.getFirst();
+      int half = text.offsetByCodePoints(0, text.codePointCount(0, text.length()) / 2);
+      return embed(List.of(text.substring(0, half)));
+    }
+    List<float[]> vectors = new ArrayList<>(embed(texts.subList(0, texts.size() / 2)));
+    vectors.addAll(embed(texts.subList(texts.size() / 2, texts.size())));
+    return vectors;
   }
 
   private HttpResponse<byte[]> post(Map<String, Object> body) throws IOException {

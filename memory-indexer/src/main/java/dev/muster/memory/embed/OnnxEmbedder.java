@@ -77,7 +77,8 @@ final class OnnxEmbedder implements Embedder {
         vectors.add(embed(loaded, text));
       }
       return vectors;
-    } catch (OrtException | LinkageError e) {
+    } catch (OrtException | RuntimeException | LinkageError e) {
+      // The tokenizer's native code reports a damaged file with a bare RuntimeException.
       throw new IOException("the model " + name + " cannot run: " + e.getMessage(), e);
     } finally {
       use.readLock().unlock();
@@ -143,7 +144,13 @@ final class OnnxEmbedder implements Embedder {
               ? resource(BUILT_IN + "-tokenizer.json")
               : Files.newInputStream(tokenizerFile)) {
         HuggingFaceTokenizer tokenizer = HuggingFaceTokenizer.newInstance(json, TOKENIZER_OPTIONS);
-        model = new Model(session(), tokenizer);
+        try {
+          model = new Model(session(), tokenizer);
+        } finally {
+          if (model == null) {
+            tokenizer.close();
+          }
+        }
       }
     }
     return model;

@@ -37,6 +37,7 @@ public final class Recall {
   private static final double DEMOTED = 0.5;
   private static final int TOKENS_AROUND_A_HIT = 16;
   private static final int RUNNERS_UP_TRACED = 20;
+  private static final int MOST_TRIES = 3;
 
   private final Shelf shelf;
   private final RecallRequest request;
@@ -59,7 +60,16 @@ public final class Recall {
   /** Answers a request that {@link MemoryCheck} has passed, from the shelf of its user. */
   public static Answer run(
       Shelf shelf, Search search, RecallRequest request, String traceId, Instant now) {
-    return new Recall(shelf, request, now).answer(search, traceId);
+    Shelf current = shelf;
+    for (int tries = 1; ; tries++) {
+      Answer answer = new Recall(current, request, now).answer(search, traceId);
+      // A replacement that commits between the search and the check would leave neither version.
+      Shelf later = current.reopened();
+      if (tries == MOST_TRIES || later.sequence() == current.sequence()) {
+        return answer;
+      }
+      current = later;
+    }
   }
 
   private Answer answer(Search search, String traceId) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class HybridSearch implements Search, Closeable {
   /** How many memories each search hands over. */
   public static final int DEPTH = 100;
+
+  private static final long SERVER_PATIENCE_MS = 2_000;
 
   private record Meaning(List<Ranked> found, String model, String note) {}
 
@@ -56,7 +59,7 @@ public final class HybridSearch implements Search, Closeable {
     CompletableFuture<Meaning> byMeaning =
         model == null || legible == 0
             ? CompletableFuture.completedFuture(new Meaning(List.of(), "", ""))
-            : CompletableFuture.supplyAsync(() -> byMeaning(model, shelf, scopes, query), queries);
+            : startByMeaning(model, shelf, scopes, query);
     List<Ranked> byWords = legs == Legs.SEMANTIC ? List.of() : byWords(shelf, scopes, query);
     Meaning meaning = byMeaning.join();
     return new Found(byWords, meaning.found(), legible, meaning.model(), meaning.note());
@@ -102,6 +105,20 @@ public final class HybridSearch implements Search, Closeable {
     }
   }
 
+  private CompletableFuture<Meaning> startByMeaning(
+      Encoder model, Shelf shelf, List<Scope> scopes, String query) {
+    var search =
+        CompletableFuture.supplyAsync(() -> byMeaning(model, shelf, scopes, query), queries);
+    return model.isRemote()
+        ? search.completeOnTimeout(
+            wordsOnly("the embedding server is slow"), SERVER_PATIENCE_MS, TimeUnit.MILLISECONDS)
+        : search;
+  }
+
+  private static Meaning wordsOnly(String why) {
+    return new Meaning(List.of(), "", "searched by words only: " + why);
+  }
+
   private Meaning byMeaning(Encoder model, Shelf shelf, List<Scope> scopes, String query) {
     // While the embedder is known to be down, a recall does not wait to find that out again.
     String problem = indexer.problem(shelf.user());
@@ -118,7 +135,7 @@ public final class HybridSearch implements Search, Closeable {
     }
     // The indexer finds out whether the model is down or has changed.
     indexer.wake(shelf.user(), shelf.sequence());
-    return new Meaning(List.of(), "", "searched by words only: " + problem);
+    return wordsOnly(problem);
   }
 
   private long pending(VectorIndex vectors, Shelf shelf) throws IOException {

@@ -147,10 +147,11 @@ final class UserIndex implements Closeable {
     searchers.maybeRefreshBlocking();
   }
 
-  /** Saves the index, and has the files that still hold something forgotten rewritten. */
+  /** Rewrites the files that still hold something forgotten, and saves the index. */
   void settle() throws IOException {
     if (holdsForgotten.getAndSet(false)) {
-      writer.forceMergeDeletes(false);
+      // Before the commit, after which a restart would not know that there is anything to erase.
+      writer.forceMergeDeletes(true);
     }
     if (writer.hasUncommittedChanges()) {
       refresh();
@@ -184,7 +185,7 @@ final class UserIndex implements Closeable {
 
   @Override
   public void close() throws IOException {
-    IOUtils.close(searchers, writer, directory);
+    IOUtils.close(this::settle, searchers, writer, directory);
   }
 
   private static boolean isReadable(Directory directory) {

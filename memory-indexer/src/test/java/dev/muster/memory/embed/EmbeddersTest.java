@@ -12,9 +12,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -62,6 +65,48 @@ class EmbeddersTest {
         Encoder cls = encoder("{'provider': 'ONNX', 'folder': '.', 'pooling': 'CLS'}")) {
       assertThat(mean.query("word ".repeat(800), mean.mark())).hasSize(384);
       assertThat(cls.mark().matches(mean.mark())).isFalse();
+    }
+  }
+
+  @Test
+  void aDamagedModelIsAnOutageThatNamesIt() throws IOException {
+    Files.writeString(folder.resolve("model.onnx"), "damaged");
+    Files.writeString(folder.resolve("tokenizer.json"), "damaged");
+
+    try (Encoder encoder = encoder("{'provider': 'ONNX', 'folder': '.'}")) {
+      assertThatThrownBy(encoder::mark)
+          .isInstanceOf(IOException.class)
+          .hasMessageContaining(folder.getFileName() + " cannot run");
+    }
+  }
+
+  @Test
+  void aTextThatAServerFindsTooLongIsCutAndHoldsUpNoOther() throws IOException {
+    HttpServer server =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.createContext(
+        "/",
+        exchange -> {
+          List<Integer> lengths =
+              PlainJson.mapper()
+                  .readTree(exchange.getRequestBody())
+                  .path("input")
+                  .valueStream()
+                  .map(text -> text.asText().length())
+                  .toList();
+          var data = lengths.stream().map(length -> Map.of("embedding", List.of(length))).toList();
+          exchange.sendResponseHeaders(Collections.max(lengths) > 300 ? 400 : 200, 0);
+          PlainJson.mapper().writeValue(exchange.getResponseBody(), Map.of("data", data));
+          exchange.close();
+        });
+    server.start();
+    URI endpoint = URI.create("http://127.0.0.1:" + server.getAddress().getPort());
+    try (var embedder = new EndpointEmbedder(endpoint, "short", null, Duration.ofMinutes(1))) {
+      assertThat(embedder.embed(List.of("tea", "x".repeat(1_000), "coffee")))
+          .extracting(vector -> vector[0])
+          .containsExactly(3f, 250f, 6f);
+    } finally {
+      server.stop(0);
     }
   }
 

@@ -264,6 +264,7 @@ class StandingTest {
     String key = "sk-" + "a1B2c3D4".repeat(4);
 
     assertThat(driver.say("a", "Call the API with " + key).getCode()).isEqualTo("invalid");
+    assertThat(driver.send(PERSON, new Forget("my key " + key)).getCode()).isEqualTo("invalid");
     driver.recall(finding(), ask("what is " + key + " for").build());
 
     assertThat(driver.dump()).contains("[redacted]").doesNotContain(key);

@@ -70,6 +70,21 @@ class RecallTest {
   }
 
   @Test
+  void aReplacementDuringARecallLeavesOneVersion() {
+    driver.say("love", "I love sushi");
+    Search overtaken =
+        (shelf, scopes, query, legs) -> {
+          String active = shelf.memory("hate") == null ? "love" : "hate";
+          driver.say("hate", "I hate sushi");
+          return finding(active).find(shelf, scopes, query, legs);
+        };
+
+    assertThat(driver.recall(overtaken, ask("sushi").build()).recalled().getHits())
+        .extracting(Hit::getText)
+        .containsExactly("I hate sushi");
+  }
+
+  @Test
   void whatBothSearchesFindComesFirst() {
     List.of("a", "b", "c").forEach(id -> driver.say(id, "Note " + id + id));
     Search search =

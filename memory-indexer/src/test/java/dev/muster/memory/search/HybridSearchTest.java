@@ -22,6 +22,7 @@ import dev.muster.schemas.memory.Legs;
 import dev.muster.schemas.memory.Recalled;
 import dev.muster.schemas.memory.Remember;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
@@ -49,6 +51,7 @@ class HybridSearchTest {
   private static final class ToyModel implements Embedder {
     volatile int salt;
     volatile boolean down;
+    volatile CompletableFuture<Boolean> awake = CompletableFuture.completedFuture(true);
     final Set<String> threads = ConcurrentHashMap.newKeySet();
     final List<String> seen = new CopyOnWriteArrayList<>();
 
@@ -59,6 +62,7 @@ class HybridSearchTest {
 
     @Override
     public List<float[]> embed(List<String> texts) throws IOException {
+      awake.join();
       if (down) {
         throw new IOException("the toy is down");
       }
@@ -211,6 +215,52 @@ class HybridSearchTest {
 
     assertThat(ids("car", Legs.BOTH)).containsExactly("b");
     assertThat(model.seen).doesNotContain("Bought a car");
+  }
+
+  @Test
+  void aStalledServerDoesNotHoldUpARecall() {
+    driver.say("car", "Bought a car");
+    embedded();
+    model.awake = new CompletableFuture<>();
+    try {
+      Recalled recalled = driver.recall(search, ask("car").build()).recalled();
+
+      assertThat(recalled.getHits()).extracting(Hit::getId).containsExactly("car");
+      assertThat(recalled.getNote()).contains("words only");
+    } finally {
+      model.awake.complete(true);
+    }
+  }
+
+  @Test
+  void whatIsForgottenJustBeforeAStopLeavesTheIndexFiles() throws IOException {
+    var drafts =
+        IntStream.range(0, 99)
+            .mapToObj(i -> Draft.newBuilder().setId("n" + i).setText("Filler note" + i).build())
+            .toList();
+    driver.send(PERSON, new Remember(drafts, List.of()));
+    driver.say("my-diagnosis", "Bought a car");
+    embedded();
+    close();
+    assertThat(indexFiles()).contains("my-diagnosis");
+
+    open();
+    driver.send(PERSON, new Forget("my-diagnosis"));
+    embedded();
+    close();
+
+    assertThat(indexFiles()).doesNotContain("my-diagnosis");
+    open();
+  }
+
+  private String indexFiles() throws IOException {
+    var all = new StringBuilder();
+    try (Stream<Path> files = Files.walk(folder)) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        all.append(Files.readString(file, StandardCharsets.ISO_8859_1));
+      }
+    }
+    return all.toString();
   }
 
   @Test

@@ -7,6 +7,8 @@ import dev.muster.schemas.memory.Confirm;
 import dev.muster.schemas.memory.Correct;
 import dev.muster.schemas.memory.Draft;
 import dev.muster.schemas.memory.Evidence;
+import dev.muster.schemas.memory.Feedback;
+import dev.muster.schemas.memory.Forget;
 import dev.muster.schemas.memory.Legs;
 import dev.muster.schemas.memory.MemoryCommand;
 import dev.muster.schemas.memory.MemoryKind;
@@ -18,6 +20,7 @@ import dev.muster.schemas.memory.Scope;
 import dev.muster.schemas.memory.ScopeLevel;
 import dev.muster.schemas.wire.AvroBinary;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,17 +55,22 @@ public final class MemoryCheck {
         remember.getRecalled().forEach(text -> prose("a recalled text", text, TEXT_CHARS));
       }
       case Confirm confirm -> {
-        prose("reason", confirm.getReason(), NOTE_CHARS);
+        verdict(confirm.getId(), confirm.getReason());
         scope(confirm.getScope());
         evidence(confirm.getEvidence());
         confirm.getRecalled().forEach(text -> prose("a recalled text", text, TEXT_CHARS));
       }
       case Correct correct -> {
         text("text", correct.getText());
-        prose("reason", correct.getReason(), NOTE_CHARS);
+        verdict(correct.getId(), correct.getReason());
       }
-      case Reject reject -> prose("reason", reject.getReason(), NOTE_CHARS);
-      case Retract retract -> prose("reason", retract.getReason(), NOTE_CHARS);
+      case Reject reject -> verdict(reject.getId(), reject.getReason());
+      case Retract retract -> verdict(retract.getId(), retract.getReason());
+      case Forget forget -> verdict(forget.getId(), "");
+      case Feedback feedback ->
+          Stream.of(List.of(feedback.getTraceId()), feedback.getAdopted(), feedback.getCorrected())
+              .flatMap(List::stream)
+              .forEach(id -> prose("id", id, NAME_CHARS));
       default -> {}
     }
   }
@@ -104,6 +112,12 @@ public final class MemoryCheck {
 
   public static void user(String user) {
     name("user", user, NAME_CHARS);
+  }
+
+  /** People give a memory's text in place of its id, so an id can hold a secret too. */
+  private static void verdict(String id, String reason) {
+    prose("id", id, NAME_CHARS);
+    prose("reason", reason, NOTE_CHARS);
   }
 
   private static void scope(@Nullable Scope scope) {
