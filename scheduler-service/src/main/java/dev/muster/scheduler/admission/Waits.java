@@ -40,7 +40,7 @@ final class Waits {
     }
     Phases.park(turn, task, wait);
     if (blockerOf(turn, task) == Blocker.NONE) {
-      Gate.enter(turn, task);
+      wakeIfDue(turn, task);
     } else {
       turn.emit(task, new Moved(Phase.WAITING, Explanations.ofWait(turn, task)));
     }

@@ -52,6 +52,7 @@ final class Checker {
     int attempt;
     int reports;
     boolean ended;
+    boolean shownRunning;
     long treeTokens;
   }
 
@@ -141,6 +142,10 @@ final class Checker {
   private void observe(Event event) {
     Task task = tasks.get(event.getTaskId());
     reached.add(event.getBody().getClass().getSimpleName());
+    if (event.getBody() instanceof Report
+        || event.getBody() instanceof Moved moved && moved.getPhase() != Phase.RUNNING) {
+      task.shownRunning = false;
+    }
     switch (event.getBody()) {
       case Configure configure -> limits = configure.getLimits();
       case Accepted accepted -> accept(event, accepted);
@@ -186,6 +191,8 @@ final class Checker {
 
   private void start(Task task, Event event, Dispatch dispatch) {
     assertThat(task.workerId).as("one attempt at a time").isNull();
+    assertThat(task.shownRunning).as("the events show each attempt's end").isFalse();
+    task.shownRunning = true;
     assertThat(task.ended).as("an ended task does not start").isFalse();
     assertThat(stoppedRuns).as("a stopped run starts nothing").doesNotContain(task.runId);
     assertThat(dispatch.getDepth()).isLessThanOrEqualTo(limits.getDepth());
