@@ -111,6 +111,20 @@
               </target>
             </configuration>
           </execution>
+          <!-- Only saves time, so a failure is not the build's, and a build for one test skips it. -->
+          <execution>
+            <id>warm-up</id>
+            <phase>package</phase>
+            <goals><goal>run</goal></goals>
+            <configuration>
+              <target unless="test">
+                <exec executable="${project.basedir}/../muster" failifexecutionfails="false">
+                  <env key="MUSTER_NO_BUILD" value="1"/>
+                  <arg value="--warm-up"/>
+                </exec>
+              </target>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>
