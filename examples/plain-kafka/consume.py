@@ -16,7 +16,7 @@ def main(brokers: str, registry_url: str, task_id: str) -> None:
     deserialize = AvroDeserializer(SchemaRegistryClient({"url": registry_url}))
     settings = {
         "bootstrap.servers": brokers,
-        "group.id": f"example-{uuid.uuid4()}",
+        "group.id": f"muster.clients.example-{uuid.uuid4()}",
         "auto.offset.reset": "earliest",
         # Without this, a consumer also sees reports of transactions that were aborted.
         "isolation.level": "read_committed",

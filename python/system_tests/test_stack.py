@@ -57,6 +57,12 @@ def test_a_repeat_gives_the_same_report_and_other_content_is_rejected(client):
         client.run(task | {"goal": "something else"}, PATIENCE)
 
 
+def test_a_batch_needs_no_goal(client):
+    batch = {"rows": ["a", "b"], "key": ["name"], "each": {"agent": "kernel", "goal": "name it"}}
+    report = client.run({"agent": "muster.batch", "input": batch}, PATIENCE)
+    assert (report["status"], report["output"]["done"]) == ("SUCCEEDED", 2)
+
+
 def test_a_killed_agent_resumes_without_repeating_a_step_or_an_effect(client):
     report = client.run({"agent": "mortal", "goal": "survive"}, PATIENCE)
     assert (report["status"], report["output"]) == ("SUCCEEDED", ["first", "second"])

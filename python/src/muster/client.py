@@ -153,7 +153,9 @@ class Client:
 
 
 def _named(request: Mapping[str, Any]) -> dict[str, Any]:
-    return {**request, "task_id": request.get("task_id") or str(uuid.uuid4())}
+    # A batch's goal is that of its rows.
+    defaults = {"goal": ""} if request.get("agent") == "muster.batch" else {}
+    return {**defaults, **request, "task_id": request.get("task_id") or str(uuid.uuid4())}
 
 
 def _is_at(position: Mapping[str, Any] | None, sent: Message) -> bool:

@@ -26,6 +26,24 @@ class SetUpTest {
         .containsPattern("ok +config .* offers .*count");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "task.yaml, 'agent: count', 'agent: cuont'",
+    "muster.yaml, 'slots: 4', 'per_agent: {cuont: 1}'"
+  })
+  void runNamesAMisspelledAgentBeforeItStarts(String name, String right, String wrong)
+      throws IOException {
+    Printed.byMuster("init", folder.toString());
+    Path file = folder.resolve(name);
+    Files.writeString(file, Files.readString(file).replace(right, wrong));
+
+    Printed printed = Printed.byMuster("run", folder.toString());
+
+    assertThat(printed.exitCode()).isEqualTo(2);
+    assertThat(printed.err()).contains("'cuont'; did you mean 'count'?");
+    assertThat(folder.resolve(".muster/kafka")).doesNotExist();
+  }
+
   @Test
   void initOverwritesNothing() throws IOException {
     Path mine = Files.writeString(folder.resolve("task.yaml"), "mine");

@@ -55,6 +55,10 @@ public final class DevCommand implements Callable<Integer> {
       MemorySection.apply(project, data);
       WorkerSettings worker =
           project == null || noWorker ? null : lifetime.add(WorkerSettings.of(project));
+      if (worker != null) {
+        Workers.idleLimit(worker)
+            .ifPresent(problem -> output.note("Unless another worker offers it: " + problem));
+      }
       output.status("Starting Kafka");
       var address = new LocalStack.Address(local.namespace(), listen.endpoint(), kafkaPort());
       LocalStack stack = LocalStack.start(data, address, lifetime);

@@ -54,7 +54,7 @@ public final class Logs extends ContextAwareBase implements Configurator {
         .setLevel(Level.toLevel(System.getenv("MUSTER_LOG_LEVEL"), Level.INFO));
   }
 
-  private static boolean isConfiguredByUser() {
+  static boolean isConfiguredByUser() {
     return System.getProperty(ClassicConstants.CONFIG_FILE_PROPERTY) != null;
   }
 

@@ -5,6 +5,8 @@ import dev.muster.cli.output.Output;
 import dev.muster.cli.tasks.Submission;
 import dev.muster.cli.tasks.TaskFile;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.wiring.WorkerSettings;
@@ -12,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -51,7 +54,14 @@ public final class RunCommand implements Callable<Integer> {
       LocalStack.occupy(data, lifetime);
       MemorySection.apply(project, data);
       WorkerSettings worker = lifetime.add(WorkerSettings.of(project));
-      tasks.requests().forEach(request -> requireAgent(request, worker.agents(), configFile));
+      tasks.requests().stream()
+          .flatMap(RunCommand::agentsOf)
+          .forEach(agent -> requireAgent(agent, worker.agents(), configFile));
+      Workers.idleLimit(worker)
+          .ifPresent(
+              problem -> {
+                throw CliException.badInput(configFile + ": " + problem);
+              });
       output.status("Starting Kafka");
       var address = new LocalStack.Address(local.namespace(), Endpoint.onFreePort(), 0);
       LocalStack stack = LocalStack.start(data, address, lifetime);
@@ -64,11 +74,17 @@ public final class RunCommand implements Callable<Integer> {
     }
   }
 
+  private static Stream<String> agentsOf(TaskRequest request) {
+    String input = request.getInput();
+    return request.getAgent().equals(RequestCheck.BATCH_AGENT) && input != null
+        ? Stream.of(PlainJson.parse(input).at("/each/agent").asText())
+        : Stream.of(request.getAgent());
+  }
+
   /** The scheduler would wait a minute for some other worker to offer it, and none can come. */
-  private static void requireAgent(TaskRequest request, Set<String> agents, Path config) {
-    if (!agents.contains(request.getAgent())) {
-      throw CliException.badInput(
-          config + ": " + Spelling.unknown("agent", request.getAgent(), agents));
+  private static void requireAgent(String agent, Set<String> agents, Path config) {
+    if (!agents.contains(agent)) {
+      throw CliException.badInput(config + ": " + Spelling.unknown("agent", agent, agents));
     }
   }
 }

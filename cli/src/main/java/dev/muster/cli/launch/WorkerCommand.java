@@ -40,12 +40,12 @@ public final class WorkerCommand implements Callable<Integer> {
       Stack stack = lifetime.add(options.open());
       output.status("Waiting for a scheduler");
       Workers.start(worker, stack, lifetime);
+      String written = Logs.isConfiguredByUser() ? null : log.toString();
       output.line(
           "The worker is ready, with "
               + String.join(", ", worker.agents())
-              + ". Its log is "
-              + log);
-      output.json(Api.body().put("state", "ready").put("log", log.toString()));
+              + (written == null ? "." : ". Its log is " + written));
+      output.json(Api.body().put("state", "ready").put("log", written));
       return lifetime.await();
     }
   }

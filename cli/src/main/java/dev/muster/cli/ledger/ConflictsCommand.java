@@ -7,6 +7,7 @@ import dev.muster.cli.output.Table;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
 import dev.muster.schemas.rows.CellText;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -17,7 +18,8 @@ final class ConflictsCommand extends StackCommand {
   @Override
   protected int run(Stack stack) {
     var shown = new Table("TABLE", "KEY", "COLUMN", "VALUE", "BY", "EVIDENCE");
-    for (LedgerTable table : selection.tables(stack.api())) {
+    List<LedgerTable> tables = selection.tables(stack.api());
+    for (LedgerTable table : tables) {
       for (JsonNode row : selection.rows(stack.api(), table, "conflicts")) {
         LedgerTable.texts(row.path("conflicts")).forEach(column -> add(row, column, shown));
       }
@@ -25,8 +27,8 @@ final class ConflictsCommand extends StackCommand {
     output.table(shown, "No conflicts.");
     if (!shown.isEmpty()) {
       output.line(
-          "\nSettle one with: muster ledger resolve %s --key KEY --column COLUMN --value VALUE"
-              .formatted(selection.ledger()));
+          "\nSettle one with: muster ledger resolve %s%s --key KEY --column COLUMN --value VALUE"
+              .formatted(selection.ledger(), tables.size() > 1 ? " --table TABLE" : ""));
     }
     return Exit.OK;
   }

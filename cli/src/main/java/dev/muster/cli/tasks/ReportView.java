@@ -1,5 +1,6 @@
 package dev.muster.cli.tasks;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Outline;
 import dev.muster.cli.output.Output;
@@ -55,8 +56,11 @@ public final class ReportView {
       section("Error (" + Words.plain(error.getKind()) + ")", error.getMessage().lines().toList());
     }
     String result = report.getOutput();
-    if (result != null && !PlainJson.parse(result).asText().strip().equals(report.getSummary())) {
-      section("Output", Outline.of(PlainJson.parse(result)));
+    if (result != null) {
+      JsonNode value = PlainJson.parse(result);
+      if (value.isContainerNode() || !value.asText().strip().equals(report.getSummary())) {
+        section("Output", Outline.of(value));
+      }
     }
     printFindings(report);
     String next = report.getNext();

@@ -41,6 +41,12 @@ class ReportViewTest {
   }
 
   @Test
+  void outputIsShownWithoutASummaryToo() {
+    Report report = Report.newBuilder(PARTIAL).setSummary("").build();
+    assertThat(Printed.by(output -> new ReportView(output).print(report))).contains("full: [a]");
+  }
+
+  @Test
   void longOutputSaysThatItIsCutAndJsonHasItAll() {
     Report report =
         Report.newBuilder(PARTIAL).setOutput("\"" + "line\\n".repeat(100) + "\"").build();

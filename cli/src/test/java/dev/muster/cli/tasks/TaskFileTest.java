@@ -111,6 +111,10 @@ class TaskFileTest {
     assertRefused("t.jsonl", SECOND + "\n{\"agent\": oops}\n", "line 2", "not valid JSON");
     assertRefused("t.yaml", "agent: a\ngoal: g\n\tinput: 1\n", "line 3", "not valid YAML");
     assertRefused("t.yaml", "agent: a\ngoal: g\nagent: b\n", "line 3", "appears twice");
+    assertRefused("t.yaml", "agent:\u00A0a\ngoal: g\n", "line 1", "no-break space");
+    assertRefused("t.yaml", "agent: a\ngoal: Fix: this\n", "line 2", "in quotes");
+    assertRefused("t.yaml", "agent: a\ngoal: g\npriority: '5'\n", "found the text '5'");
+    assertRefused("t.yaml", "agent: a\ngoal: g\ndeadline: 60\n", "line 3", "a unit");
     assertRefused("t.yaml", "# nothing\n", "holds no task");
   }
 

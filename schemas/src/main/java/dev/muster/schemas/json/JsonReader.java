@@ -181,7 +181,11 @@ enum JsonReader {
   private static String text(JsonNode node) {
     // YAML reads 007 and 1.10 as numbers, so turning one back into text could change it.
     boolean unquoted = node.isNumber() || node.isBoolean();
-    return require(node.isTextual(), unquoted ? "text (put it in quotes)" : "text", node).asText();
+    return require(
+            node.isTextual(),
+            unquoted ? "text (put it in quotes, and give a duration a unit)" : "text",
+            node)
+        .asText();
   }
 
   private static long longValue(JsonNode node, Schema schema, Form form) {
@@ -220,6 +224,7 @@ enum JsonReader {
           case OBJECT -> "keys and values";
           case ARRAY -> "a list";
           case NULL, MISSING -> "nothing";
+          case STRING -> "the text " + Spelling.quote(node.asText());
           default -> Spelling.quote(node.asText());
         };
     return "expected " + what + ", but found " + found;

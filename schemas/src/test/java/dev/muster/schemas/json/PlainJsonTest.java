@@ -64,7 +64,7 @@ class PlainJsonTest {
           'budget': {'tokens': 1.5}      | budget.tokens: expected a whole number, but found '1.5'
           'priority': 3000000000         | priority: expected a whole number
           'tools': ['a', {}]             | tools[1]: expected text, but found keys and values
-          'labels': {'v': 1.10}          | labels.v: expected text (put it in quotes)
+          'labels': {'v': 1.10}          | labels.v: expected text (put it in quotes,
           'on_fail': 'retyr'             | on_fail: unknown value 'retyr'; did you mean 'retry'?
           'goal': 'again'                | Duplicate field 'goal'
           'input': [1,                   | not valid JSON at line 1

@@ -29,6 +29,7 @@ import org.yaml.snakeyaml.nodes.Tag;
 public final class YamlDocuments {
   private static final Pattern NUMBER =
       Pattern.compile("-?(0|[1-9][0-9]{0,99})(\\.[0-9]{1,99})?([eE][-+]?[0-9]{1,2})?");
+  private static final Pattern NO_BREAK_SPACE = Pattern.compile("^[ -]*([\\w.-]+:)?\u00A0");
   private static final int MAX_DEPTH = 64;
   // More than the largest request can hold; it stops aliases that multiply each other.
   private static final int MAX_VALUES = 200_000;
@@ -61,11 +62,25 @@ public final class YamlDocuments {
         }
       }
     } catch (MarkedYAMLException e) {
-      throw new BadLine(e.getProblemMark().getLine() + 1, "not valid YAML: " + e.getProblem());
+      throw explain(e, text);
     } catch (YAMLException e) {
       throw new BadLine(0, "not valid YAML: " + e.getMessage());
     }
     return documents;
+  }
+
+  /** The parser notices a no-break space a line late, and nobody can see one. */
+  private static BadLine explain(MarkedYAMLException e, String text) {
+    int line = e.getProblemMark().getLine() + 1;
+    List<String> lines = text.lines().limit(line).toList();
+    for (int i = Math.max(0, lines.size() - 2); i < lines.size(); i++) {
+      if (NO_BREAK_SPACE.matcher(lines.get(i)).find()) {
+        return new BadLine(i + 1, "not valid YAML: a no-break space stands for a plain one");
+      }
+    }
+    boolean colon = String.valueOf(e.getProblem()).startsWith("mapping values are not allowed");
+    String hint = colon ? "; check the indentation, and put text that holds ': ' in quotes" : "";
+    return new BadLine(line, "not valid YAML: " + e.getProblem() + hint);
   }
 
   private JsonNode convert(Node node, String path, int depth) {

@@ -10,8 +10,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
@@ -24,6 +26,8 @@ import org.apache.commons.csv.CSVRecord;
 final class CsvRows {
   private static final List<Character> SEPARATORS = List.of(',', ';', '\t', '|');
   private static final int LINES_BEFORE_HEADER = 30;
+  private static final Pattern TOTAL =
+      Pattern.compile("(?iu)((grand )?totals?|sum|summe|gesamt|合计|总计|合計) ?[:：]?");
 
   private final String text;
   private final List<String> key;
@@ -45,6 +49,7 @@ final class CsvRows {
   void read(Consumer<SourceRow> rows) {
     Line header = header();
     List<String> names = CsvHeader.names(header.cells(), key, named, header.number());
+    var last = new AtomicReference<>(header);
     scan(
         header.separator(),
         line -> {
@@ -52,9 +57,13 @@ final class CsvRows {
             checkIsTitle(line, header);
           } else if (!line.cells().equals(header.cells())) {
             rows.accept(row(line, names));
+            last.set(line);
           }
           return true;
         });
+    if (last.get().number() > header.number() + 1) {
+      checkIsNoTotal(last.get());
+    }
   }
 
   private Line header() {
@@ -108,6 +117,15 @@ final class CsvRows {
       throw new InvalidInputException(
           "line %d is as wide as the header on line %d, so it may be a row; move it below the header or delete it"
               .formatted(line.number(), header.number()));
+    }
+  }
+
+  private static void checkIsNoTotal(Line last) {
+    String label = last.cells().stream().filter(cell -> !cell.isEmpty()).findFirst().orElseThrow();
+    if (last.filled() > 1 && TOTAL.matcher(label).matches()) {
+      throw new InvalidInputException(
+          "line %d starts with %s, so it may be a sum of the rows; delete it, or move it up if it is a row"
+              .formatted(last.number(), Spelling.quote(label)));
     }
   }
 

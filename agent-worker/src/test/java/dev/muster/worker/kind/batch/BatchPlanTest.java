@@ -45,6 +45,7 @@ class BatchPlanTest {
         "sku,name/a,1/Exported today | line 3 ends before the column 'name'",
         "a,1/sku,name/b,2 | line 1 is as wide as the header",
         "sku,name/a,\"open/b,2 | line 2 has a quote that is not closed",
+        "sku,qty/a,1/b,2//Total,3/ | line 5 starts with 'Total'",
         "sku,name | there are no rows",
         "{\"sku\":1}/{\"sku\":\"1\"} | the duplicate key '1' in lines 1, 2",
         "{\"sku\":1}/{\"sku\": | line 2: not valid JSON"
