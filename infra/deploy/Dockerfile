@@ -15,6 +15,7 @@ RUN apt-get update \
     && useradd --uid 10001 --create-home --home-dir /data muster \
     && ln -s /opt/muster/muster /usr/local/bin/muster
 COPY --from=build /opt/muster /opt/muster
+RUN muster --warm-up
 COPY infra/deploy/logback.xml /opt/muster/logback.xml
 # RocksDB and the embedder live outside the heap, so it gets half of the memory.
 ENV MUSTER_JAVA_OPTS="-XX:MaxRAMPercentage=50 -Dlogback.configurationFile=/opt/muster/logback.xml"

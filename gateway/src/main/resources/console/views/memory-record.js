@@ -74,7 +74,7 @@ function about(memory) {
       fields([
         ["Kind", words(memory.kind)],
         ["Scope", scopeOf(memory)],
-        ["Basis", `${words(memory.basis)}, ${count(memory.sources, "source")}`],
+        ["Basis", [words(memory.basis), memory.sources > 0 && `, ${count(memory.sources, "source")}`]],
         ["Feedback", `used ${memory.adopted}, found wrong ${memory.corrected}`],
         ["Expires", memory.expires_at && ago(memory.expires_at)],
         ["Conflicts with", memory.conflicts_with.map(link)],

@@ -53,7 +53,7 @@ function figures({ totals, limits }) {
     ".stats",
     stat("Slots in use", [number(totals.running), quiet(` / ${number(limits.slots)}`)], bar(limits.slots, ["busy", totals.running])),
     stat("Queued", number(totals.queued), "need a slot"),
-    stat("Waiting", number(totals.live - totals.running - totals.queued), "for a parent, child, person or lane"),
+    stat("Waiting", number(totals.live - totals.running - totals.queued), "on a task, person or lane"),
     stat("Reports", number(totals.reports), "in all"),
     stat("Spend", dollars(totals.cost_micros), `${short(totals.tokens)} tokens in all`),
   );

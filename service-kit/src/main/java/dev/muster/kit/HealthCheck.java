@@ -13,4 +13,7 @@ public interface HealthCheck {
   default boolean isAlive() {
     return true;
   }
+
+  /** Says that the process is closing, so that a part which is slow to stop can begin to. */
+  default void beginClosing() {}
 }

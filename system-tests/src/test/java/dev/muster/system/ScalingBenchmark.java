@@ -32,7 +32,7 @@ class ScalingBenchmark {
       }
       double four = load.tasksPerSecond(Duration.ofSeconds(30));
       System.out.printf("one: %.1f/s; four: %.1f/s; ratio %.2f%n", one, four, four / one);
-      assertThat(cluster.get("workers").path("workers")).hasSize(4);
+      assertThat(cluster.get("overview").path("workers")).hasSize(4);
     }
   }
 }

@@ -87,6 +87,7 @@ final class Services implements AutoCloseable {
 
   @Override
   public void close() {
+    checks.forEach(HealthCheck::beginClosing);
     context.close();
   }
 

@@ -35,7 +35,7 @@ public final class Api {
     this.token = token;
   }
 
-  /** Fills each {@code %s} of a route with an escaped value: {@code path("tasks/%s/why", id)}. */
+  /** Fills each {@code %s} of a route with an escaped value: {@code path("tasks/%s/stop", id)}. */
   public static String path(String route, Object... values) {
     return route.formatted(Arrays.stream(values).map(Api::escape).toArray());
   }

@@ -10,8 +10,6 @@ import dev.muster.schemas.admission.TaskDetail;
 import dev.muster.schemas.admission.TaskRow;
 import dev.muster.schemas.admission.TaskSpan;
 import dev.muster.schemas.admission.Totals;
-import dev.muster.schemas.admission.Why;
-import dev.muster.schemas.admission.WorkerRow;
 import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Report;
 
@@ -28,10 +26,6 @@ final class SchedulerPaths {
         .get("/limits", "The limits and lanes in force.")
         .consistent()
         .gives(shapes.of(Limits.class));
-    paths
-        .get("/workers", "The joined workers.")
-        .consistent()
-        .gives(shapes.page("workers", WorkerRow.class));
     list(paths, "/runs", "Runs, the newest first.")
         .flag("live", "Only those with unfinished tasks.")
         .gives(shapes.page("runs", RunState.class));
@@ -59,13 +53,9 @@ final class SchedulerPaths {
         .flag("running", "Only those that hold a slot.")
         .gives(shapes.page("tasks", TaskRow.class));
     paths
-        .get("/tasks/{id}", "A task with its request, open calls and report.")
+        .get("/tasks/{id}", "A task with its request, open calls, report, and why it waits.")
         .consistent()
         .gives(shapes.of(TaskDetail.class));
-    paths
-        .get("/tasks/{id}/why", "What keeps a task from running.")
-        .consistent()
-        .gives(shapes.of(Why.class));
     paths
         .get("/tasks/{id}/reports/{generation}", "The report of one generation.")
         .consistent()

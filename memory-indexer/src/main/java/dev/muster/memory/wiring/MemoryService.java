@@ -121,6 +121,11 @@ final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable 
   }
 
   @Override
+  public void beginClosing() {
+    streams.join().beginClosing();
+  }
+
+  @Override
   public synchronized void close() throws IOException {
     try (search) {
       streams.join().close();

@@ -22,7 +22,6 @@ import dev.muster.schemas.admission.TaskRow;
 import dev.muster.schemas.admission.TaskSpan;
 import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.admission.Totals;
-import dev.muster.schemas.admission.Why;
 import dev.muster.schemas.admission.WorkerRow;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.task.Approval;
@@ -86,10 +85,6 @@ public final class Queries {
                 turn.draft.get(Tables.PROGRESS.key(id)),
                 Reports.ofEnded(turn, task),
                 Permits.callsOf(turn, task)));
-  }
-
-  public Optional<Why> why(String id) {
-    return ofTask(id, (turn, task) -> Explanations.of(turn, task, true));
   }
 
   /** The report of one generation, if that has ended. */

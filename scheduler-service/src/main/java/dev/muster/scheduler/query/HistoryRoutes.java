@@ -31,6 +31,14 @@ final class HistoryRoutes {
     this.reads = reads;
   }
 
+  /** A chart shows the rise between samples, so work done before the first one would be missing. */
+  @Scheduled(fixedDelay = "200ms")
+  void sampleAsSoonAsReadable() {
+    if (samples.isEmpty()) {
+      sample();
+    }
+  }
+
   @Scheduled(fixedRate = "5s")
   void sample() {
     // The scheduler's own time stands still while it has no worker and no timer.

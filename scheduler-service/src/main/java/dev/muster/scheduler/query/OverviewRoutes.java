@@ -46,11 +46,6 @@ final class OverviewRoutes {
     return Replies.json(read(request, Queries::overview).getLimits());
   }
 
-  @Get("/workers")
-  HttpResponse<byte[]> workers(HttpRequest<?> request) {
-    return Replies.page("workers", read(request, Queries::overview).getWorkers(), null);
-  }
-
   /** The newest first. With {@code live}, a page may be empty and still have a next one. */
   @Get("/runs")
   HttpResponse<byte[]> runs(HttpRequest<?> request) {

@@ -12,7 +12,6 @@ import dev.muster.schemas.admission.Message;
 import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.TaskDetail;
 import dev.muster.schemas.admission.TaskRow;
-import dev.muster.schemas.admission.Why;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.task.Report;
 import io.micronaut.context.annotation.Requires;
@@ -54,12 +53,6 @@ final class TaskRoutes {
   HttpResponse<byte[]> task(String id, HttpRequest<?> request) {
     TaskDetail task = ofTask(id, Query.of(request, "offset"), queries -> queries.task(id));
     return Replies.json(task);
-  }
-
-  @Get("/{id}/why")
-  HttpResponse<byte[]> why(String id, HttpRequest<?> request) {
-    Why why = ofTask(id, Query.of(request, "offset"), queries -> queries.why(id));
-    return Replies.json(why);
   }
 
   @Get("/{id}/reports/{generation}")

@@ -214,7 +214,7 @@ final class Driver {
   }
 
   Why why(String id) {
-    return queries.why(id).orElseThrow();
+    return queries.task(id).orElseThrow().getWhy();
   }
 
   List<Report> reports(String id) {

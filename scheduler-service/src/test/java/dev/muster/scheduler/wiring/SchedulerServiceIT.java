@@ -86,7 +86,7 @@ class SchedulerServiceIT {
             publish(new byte[] {0, 0, 0, 9, 9, 1}));
     publish(Commands.request("after"));
 
-    assertThat(get("tasks/before/why").path("blocker").asText()).isEqualTo("NO_WORKER");
+    assertThat(get("tasks/before").at("/why/blocker").asText()).isEqualTo("NO_WORKER");
     assertThat(get("tasks/after").at("/request/goal").asText()).isEqualTo("Do it.");
     restart("state");
     publish(Commands.request("later"));

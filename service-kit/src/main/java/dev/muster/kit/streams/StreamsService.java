@@ -93,6 +93,12 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
         .sum();
   }
 
+  /** Stopping waits out a fetch, and the services of one process can wait together. */
+  @Override
+  public void beginClosing() {
+    streams.close(Duration.ZERO);
+  }
+
   @Override
   public void close() {
     streams.close(CLOSE_TIMEOUT);
