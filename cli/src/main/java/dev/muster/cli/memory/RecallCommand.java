@@ -61,7 +61,8 @@ final class RecallCommand extends UserCommand {
     for (RecallRequest request : requests) {
       JsonNode reply = stack.api().post("memory/recall", PlainJson.toTree(request));
       Recalled recalled = PlainJson.fromReply(reply, Recalled.class);
-      if (!recalled.getNote().isEmpty() && notes.add(recalled.getNote())) {
+      // A count that runs down is still the same note.
+      if (!recalled.getNote().isEmpty() && notes.add(recalled.getNote().replaceAll("\\d+", ""))) {
         output.note("Incomplete: " + recalled.getNote());
       }
       output.json(reply);

@@ -102,6 +102,10 @@ final class Vocabulary {
               "residence is "),
           phrasing("^(.+?) (?:now |also |currently )?works? (?:at|for) ", "$1 employer is "),
           phrasing("^(.+?) (?:now |also |currently )?works? as (?:an? )?", "$1 is a "),
+          phrasing(
+              "(?:reply|respond|answer)(?: to)?(?: me)? in (?=(?:english|chinese|french|german|spanish|japanese|korean)\\b)",
+              "reply language is "),
+          phrasing("(?:使|改)?用(\\p{IsHan}[文语])(?:回答|回复)我?", "回复语言是$1"),
           phrasing("^(.+?) was born in (?=\\D)", "$1 birthplace is "),
           phrasing("^(.+?) was born (?:in|on) ", "$1 birthday is "),
           phrasing("^(.+?) (?:am|is) (?:now )?(\\d+)(?: years old)(?: now)?$", "$1 age is $2"),
@@ -127,7 +131,8 @@ final class Vocabulary {
               + "|负责人|上限|预算|价格|阈值|状态|首都|家乡)$|最喜欢|最爱|默认|首选|当前");
 
   /** Subjects whose second value replaces the first only when it is said to be a change. */
-  static final Pattern USUALLY_SINGLE_VALUED = either("employer$", "雇主$");
+  static final Pattern USUALLY_SINGLE_VALUED =
+      either("(?:employer|reply language)$", "(?:雇主|回复语言)$");
 
   /** Subjects that can have several values, or of which there can be several. */
   static final Pattern MANY_VALUED =

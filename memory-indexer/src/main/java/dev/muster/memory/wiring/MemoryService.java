@@ -41,6 +41,7 @@ import org.jspecify.annotations.Nullable;
 /** The running memory role: master records, indexes, and a way to publish commands. */
 final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable {
   private static final long PUBLISH_SECONDS = 15;
+  private static final int MOST_WAITS = 10;
 
   private final Connection connection;
   private final HybridSearch search;
@@ -91,7 +92,17 @@ final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable 
     MemoryCheck.check(command);
     // If another instance owns the user, the request goes there before anything is published.
     read(command.getUser(), Shelf::sequence);
-    return receipt(command.getUser(), command.getId(), publish(command));
+    long offset = publish(command);
+    // The command will be applied whatever is answered here, so a busy moment is waited out.
+    for (int waits = 1; ; waits++) {
+      try {
+        return receipt(command.getUser(), command.getId(), offset);
+      } catch (ApiException e) {
+        if (waits == MOST_WAITS || Thread.currentThread().isInterrupted()) {
+          throw e;
+        }
+      }
+    }
   }
 
   MemoryReceipt receipt(String user, String id, @Nullable Long offset) {

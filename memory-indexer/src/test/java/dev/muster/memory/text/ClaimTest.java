@@ -41,6 +41,9 @@ class ClaimTest {
           The deadline is Monday | The deadline changed to Friday
           We run Postgres 14 | We now run Postgres 16
           I prefer tea over coffee | I prefer coffee over tea
+          Always reply in English | From now on, answer me in Chinese
+          Reply in English | Never reply in English
+          请用中文回答 | 以后请用英文回复
           我喜欢咖啡 | 我讨厌咖啡
           我很喜欢吃辣。 | 我现在不喜欢吃辣了
           我爱吃香菜 | 我不爱吃香菜
@@ -78,6 +81,8 @@ class ClaimTest {
           Use Python 3.11 | Use Python 3.12
           Deploy on Tuesday | Deploy on Friday
           I love coffee | Ann loves tea but hates coffee
+          Reply in English | Reply in Chinese
+          请用中文回答 | 请用英文回答
           我喜欢咖啡 | 我不喝咖啡
           我在华为工作 | 我在腾讯工作
           我喜欢咖啡 | 我可能不喜欢咖啡
