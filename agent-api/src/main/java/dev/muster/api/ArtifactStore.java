@@ -1,14 +1,9 @@
 package dev.muster.api;
 
-import java.io.InputStream;
-
 /** Keeps values that are too large for a record, under the hash of their content. */
 public interface ArtifactStore {
   /** Stores the bytes, and returns their reference: {@code sha256:} and the hash in hex. */
   String put(byte[] content);
 
   byte[] get(String reference);
-
-  /** Streams a value. The caller closes the stream. */
-  InputStream open(String reference);
 }

@@ -33,13 +33,18 @@ public interface Children {
   /** Like {@link #awaitAll}, but returns once there is a report; empty if none is outstanding. */
   List<Report> awaitAny();
 
-  /** The children whose reports have not been returned yet. */
-  List<String> outstanding();
-
-  /** Starts an ended child's contract afresh, and returns the new child's id. */
+  /**
+   * Starts an ended child's contract afresh, and returns the new child's id.
+   *
+   * @throws StepException if the child may have had an effect
+   */
   String retry(String childId);
 
-  /** Lets an ended child carry on from its journal, with higher totals or a message if given. */
+  /**
+   * Lets an ended child carry on from its journal, with higher totals or a message if given.
+   *
+   * @throws StepException if it cannot be resumed, as when it was refused or its time is spent
+   */
   void resume(String childId, @Nullable Budget budget, @Nullable String message);
 
   /** Stops a child, which still gives a report. */

@@ -2,7 +2,6 @@ package dev.muster.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.ledger.BatchItem;
-import dev.muster.schemas.ledger.ChangePage;
 import dev.muster.schemas.ledger.ItemPage;
 import dev.muster.schemas.ledger.LedgerReceipt;
 import dev.muster.schemas.ledger.LoadRows;
@@ -66,9 +65,6 @@ public interface Ledger {
 
   /** A page of at most 100 rows. */
   RowPage rows(Selection selection);
-
-  /** A page of at most 100 changes, from the one past this sequence number. */
-  ChangePage changes(long after);
 
   Batch batch();
 }

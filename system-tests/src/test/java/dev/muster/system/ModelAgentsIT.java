@@ -205,6 +205,18 @@ class ModelAgentsIT {
   }
 
   @Test
+  void aFollowUpThatTheSchedulerRefusesLeavesTheLeadItsReport() {
+    String starved = contract("helper", "Look", DONE) + ", budget: {tokens: 100}";
+    String lower =
+        "{follow_up: {gap: g1, action: resume, closes_when: Done, budget: {tokens: 50}}}";
+    submit("thrifty", contract("lead", "Ask", delegate(starved), lower, DONE));
+
+    assertThat(root("thrifty", 2))
+        .extracting(Report::getStatus, Report::getReason)
+        .containsExactly(Status.PARTIAL, Reason.REPORTED);
+  }
+
+  @Test
   void agentsThatAlwaysSpawnMoreStayWithinDepthCountAndBudget() {
     String twins =
         delegate("agent: lead, goal: A, input: SELF", "agent: lead, goal: B, input: SELF");

@@ -4,8 +4,6 @@ import dev.muster.api.ArtifactStore;
 import dev.muster.api.StepException;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.task.ErrorClass;
-import java.io.ByteArrayInputStream;
-import java.io.InputStream;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -38,10 +36,5 @@ public final class MemoryArtifacts implements ArtifactStore {
   public byte[] get(String reference) {
     byte[] own = values.get(reference);
     return own != null ? own.clone() : others.apply(reference);
-  }
-
-  @Override
-  public InputStream open(String reference) {
-    return new ByteArrayInputStream(get(reference));
   }
 }

@@ -19,7 +19,6 @@ import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.Author;
 import dev.muster.schemas.ledger.Barrier;
 import dev.muster.schemas.ledger.BatchItem;
-import dev.muster.schemas.ledger.ChangePage;
 import dev.muster.schemas.ledger.ItemPage;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.LedgerReceipt;
@@ -91,14 +90,6 @@ public final class TaskLedger implements Ledger, Ledger.Batch {
   public RowPage rows(Selection selection) {
     JsonNode page = read("ledger.rows", route(selection));
     return page.isNull() ? RowPage.newBuilder().build() : PlainJson.fromReply(page, RowPage.class);
-  }
-
-  @Override
-  public ChangePage changes(long after) {
-    JsonNode page = read("ledger.changes", "/changes?after=" + after);
-    return page.isNull()
-        ? ChangePage.newBuilder().build()
-        : PlainJson.fromReply(page, ChangePage.class);
   }
 
   @Override

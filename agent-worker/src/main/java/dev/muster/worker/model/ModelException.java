@@ -22,10 +22,6 @@ public final class ModelException extends RuntimeException {
     /** The provider refuses the request as such: a wrong address, model name or option. */
     REJECTED;
 
-    public boolean retryable() {
-      return this == UNAVAILABLE || this == LOST;
-    }
-
     /** Whether the provider may have done, and billed, the work. */
     public boolean maybeBilled() {
       return this == LOST || this == STALLED || this == EMPTY;

@@ -7,6 +7,7 @@ import dev.muster.api.StepException;
 import dev.muster.schemas.admission.ChildResult;
 import dev.muster.schemas.admission.Spend;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.request.UnknownOutcomes;
 import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.FailurePolicy;
@@ -71,7 +72,11 @@ final class Child {
 
   void ended(ChildResult latest, Report report) {
     Report brief =
-        Report.newBuilder().setReason(report.getReason()).setUsage(report.getUsage()).build();
+        Report.newBuilder()
+            .setReason(UnknownOutcomes.areIn(report) ? Reason.OUTCOME_UNKNOWN : report.getReason())
+            .setAttempt(report.getAttempt())
+            .setUsage(report.getUsage())
+            .build();
     result = ChildResult.newBuilder(latest).setReport(brief).build();
     holds = latest.getCharged();
   }

@@ -12,6 +12,8 @@ import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.worker.memory.TaskMemories;
 import java.util.List;
@@ -100,16 +102,20 @@ final class Contracts {
     }
   }
 
-  /**
-   * Whether a child that called this tool may have changed something that a fresh start would
-   * repeat.
-   */
-  boolean mayHaveHadEffect(String agent, String tool) {
+  /** Whether a child may have changed something that a fresh start would repeat. */
+  boolean mayHaveHadEffect(String agent, Report report) {
     AgentDefinition child = known.get(agent);
-    return child == null
-        || child.tools().stream()
-            .map(Tool::spec)
-            .anyMatch(spec -> spec.name().equals(tool) && spec.effect() != Effect.NONE);
+    if (report.getReason() == Reason.OUTCOME_UNKNOWN) {
+      return true;
+    }
+    if (child == null || !child.delegates().isEmpty()) {
+      // A report does not say what another worker's tools do, or what descendants called.
+      return report.getAttempt() > 0;
+    }
+    Set<String> called = report.getUsage().getPerTool().keySet();
+    return child.tools().stream()
+        .map(Tool::spec)
+        .anyMatch(spec -> called.contains(spec.name()) && spec.effect() != Effect.NONE);
   }
 
   private boolean delegatesFreely() {

@@ -195,10 +195,7 @@ final class Family implements Children {
         if (child != null && report != null) {
           child.ended(result, report);
           holdShares();
-          if (child.takeRetry(report)) {
-            // A resume, not a fresh start: its journal keeps it from repeating what it did.
-            resume(result.getTaskId(), null, null);
-          } else {
+          if (!(child.takeRetry(report) && tryAgain(result.getTaskId()))) {
             reports.add(citable(report));
             escalated |= applyPolicy(child, report);
           }
@@ -206,6 +203,16 @@ final class Family implements Children {
       }
     }
     return reports;
+  }
+
+  /** A resume, not a fresh start: the child's journal keeps it from repeating what it did. */
+  private boolean tryAgain(String childId) {
+    try {
+      resume(childId, null, null);
+      return true;
+    } catch (StepException pastResuming) {
+      return false;
+    }
   }
 
   /** Returns whether the parent should look now. */
@@ -264,8 +271,7 @@ final class Family implements Children {
     return resultsRead;
   }
 
-  @Override
-  public List<String> outstanding() {
+  private List<String> outstanding() {
     return children.values().stream()
         .filter(Child::isOutstanding)
         .map(child -> child.request().getTaskId())
@@ -279,9 +285,7 @@ final class Family implements Children {
     String agent = child.request().getAgent();
     Step.Body check =
         step -> {
-          if (last.getReason() == Reason.OUTCOME_UNKNOWN
-              || last.getUsage().getPerTool().keySet().stream()
-                  .anyMatch(tool -> contracts.mayHaveHadEffect(agent, tool))) {
+          if (contracts.mayHaveHadEffect(agent, last)) {
             throw new StepException(
                 ErrorClass.PERMISSION,
                 childId
@@ -302,23 +306,23 @@ final class Family implements Children {
       throw new StepException(ErrorClass.BAD_ARGUMENTS, String.valueOf(e.getMessage()));
     }
     var resume = new ResumeChild(childId, child.lastResult().getGeneration(), budget, message);
-    runtime(
-        "resume child",
-        PlainJson.toTree(resume),
-        step -> send(Spawn.newBuilder().setResume(List.of(resume))));
+    askToResume("resume child", resume, false);
     child.resumed(budget);
     holdShares();
   }
 
   @Override
   public void resumeRow(String childId, int generation, String message) {
-    var resume = new ResumeChild(childId, generation, null, message);
+    askToResume("resume row", new ResumeChild(childId, generation, null, message), true);
+  }
+
+  private void askToResume(String stepName, ResumeChild resume, boolean row) {
     runtime(
-        "resume row",
+        stepName,
         PlainJson.toTree(resume),
         step -> {
-          // A row may be past resuming, which its batch can report and survive.
-          Ack ack = ask(Spawn.newBuilder().setRows(true).setResume(List.of(resume)));
+          // A child may be past resuming, which its parent can report and survive.
+          Ack ack = ask(Spawn.newBuilder().setRows(row).setResume(List.of(resume)));
           if (ack.getRefusal() != null) {
             throw new StepException(ErrorClass.SEMANTIC, ack.getMessage());
           }

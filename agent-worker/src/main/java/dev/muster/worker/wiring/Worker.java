@@ -8,7 +8,6 @@ import dev.muster.schemas.topics.Connection;
 import dev.muster.worker.link.Link;
 import dev.muster.worker.link.Reads;
 import dev.muster.worker.step.Facilities;
-import java.io.InputStream;
 import java.net.URI;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -82,11 +81,6 @@ public final class Worker implements AutoCloseable {
     @Override
     public byte[] get(String reference) {
       return client.get(reference);
-    }
-
-    @Override
-    public InputStream open(String reference) {
-      return client.open(reference);
     }
   }
 }

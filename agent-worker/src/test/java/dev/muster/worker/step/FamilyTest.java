@@ -19,10 +19,12 @@ import dev.muster.schemas.admission.ResumeChild;
 import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.request.UnknownOutcomes;
 import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Fact;
 import dev.muster.schemas.task.FailurePolicy;
+import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskError;
@@ -223,6 +225,42 @@ class FamilyTest {
             .build());
 
     assertThat(rig.output()).isEqualTo("['t.2-1 FAILED']");
+  }
+
+  @Test
+  void childThatIsPastResumingIsHandedOverAndItsParentGoesOn() {
+    Rig rig = lead(delegating(contract().setOnFail(FailurePolicy.RETRY)));
+    rig.attempt(Wait.class);
+    rig.backend.refusesResumes = true;
+    rig.backend.deliver(report("t.2-1", Status.FAILED).setReason(Reason.TIMED_OUT).build());
+
+    assertThat(rig.output()).isEqualTo("['t.2-1 FAILED']");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"helper,true", "middle,false", "elsewhere,false"})
+  void freshRetryIsRefusedWhereAnEffectCannotBeRuledOut(String agent, boolean cutOff) {
+    Agent retrying =
+        context -> {
+          delegating(contract().setAgent(agent)).run(context);
+          return done(context.children().retry("t.2-1"));
+        };
+    var rig =
+        new Rig(
+            request().build(),
+            Workspace.unnamed(Path.of(".")),
+            AgentDefinition.of("a", retrying).withDelegates(agent),
+            AgentDefinition.of("helper", context -> done(1)),
+            AgentDefinition.of("middle", context -> done(1)).withDelegates("helper"));
+    rig.attempt(Wait.class);
+    rig.backend.deliver(
+        report("t.2-1", Status.FAILED)
+            .setReason(Reason.TIMED_OUT)
+            .setAttempt(1)
+            .setGaps(cutOff ? List.of(UnknownOutcomes.gapFor("helper")) : List.of())
+            .build());
+
+    assertThat(rig.attempt(Failure.class).getDetail()).contains("may have had an effect");
   }
 
   @Test

@@ -22,6 +22,7 @@ import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.task.Usage;
@@ -33,6 +34,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -153,6 +155,7 @@ final class Rig {
     final List<ReleasePermit.Builder> releases = new CopyOnWriteArrayList<>();
     final AtomicInteger boundaries = new AtomicInteger();
     volatile int diesAt = Integer.MAX_VALUE;
+    volatile boolean refusesResumes;
     volatile long doubtLastsMillis;
     volatile Predicate<JournalEntry> kept = entry -> true;
 
@@ -204,6 +207,9 @@ final class Rig {
     @Override
     public Future<Ack> spawn(Spawn.Builder spawn) {
       boundary();
+      if (refusesResumes && spawn.hasResume()) {
+        return CompletableFuture.completedFuture(new Ack(null, RefusalCode.WRONG_STATE, "Spent."));
+      }
       return super.spawn(spawn);
     }
 

@@ -12,9 +12,7 @@ import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.worker.config.ConfigFile;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -83,11 +81,6 @@ final class ToolBench implements AutoCloseable, ArtifactStore {
   @Override
   public byte[] get(String reference) {
     return Objects.requireNonNull(stored.get(reference));
-  }
-
-  @Override
-  public InputStream open(String reference) {
-    return new ByteArrayInputStream(get(reference));
   }
 
   @Override

@@ -7,6 +7,7 @@ import dev.muster.schemas.admission.Ending;
 import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.request.UnknownOutcomes;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
@@ -38,12 +39,7 @@ final class Reports {
     List<Gap> gaps = new ArrayList<>(progress.getGaps());
     gaps.add(new Gap("the rest of the task", detail));
     List<Call> unknown = Permits.unknownOutcomes(turn, task);
-    for (Call call : unknown) {
-      gaps.add(
-          new Gap(
-              "the outcome of " + call.getAsk().getTool(),
-              "it was cut off, and may have had its effect"));
-    }
+    unknown.forEach(call -> gaps.add(UnknownOutcomes.gapFor(call.getAsk().getTool())));
     boolean usable =
         progress.getOutput() != null
             || !progress.getFacts().isEmpty()

@@ -178,6 +178,7 @@ class DelegationTest {
     childrenEnd(
         failed(ErrorClass.CREDENTIALS),
         failed(ErrorClass.TRANSIENT)
+            .setAttempt(1)
             .setUsage(Usage.newBuilder().setPerTool(Map.of("pay", 1L)).build()));
 
     rig.report();
