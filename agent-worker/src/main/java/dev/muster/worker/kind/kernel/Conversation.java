@@ -17,6 +17,9 @@ final class Conversation {
   /** Servers add their own instructions on how to call tools. */
   private static final int TEMPLATE_OVERHEAD = 200;
 
+  /** The estimate errs high, but never by this factor. */
+  private static final int UNDERCOUNT = 5;
+
   private final String system;
   private final List<Prompt.Function> tools;
   private final String opening;
@@ -72,6 +75,11 @@ final class Conversation {
       measured = reply.usage().total();
     }
     results.forEach(result -> grow(result.callId() + result.content()));
+  }
+
+  /** A server whose chat template has no place for tools leaves them out, and says nothing. */
+  boolean wasUndercounted(Reply reply) {
+    return reply.usage() != null && reply.usage().input() * UNDERCOUNT < stableTokens;
   }
 
   private void grow(String text) {

@@ -13,6 +13,10 @@ record Halt(Reason reason, String detail, List<String> evidence) {
     this(reason, detail, List.of());
   }
 
+  Halt and(String more) {
+    return new Halt(reason, detail + "; " + more, evidence);
+  }
+
   String describe() {
     return evidence.isEmpty() ? detail : detail + " (see " + String.join(", ", evidence) + ")";
   }

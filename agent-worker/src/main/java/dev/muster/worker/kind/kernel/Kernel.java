@@ -125,11 +125,18 @@ final class Kernel {
     Optional<Halt> stuck =
         watchdog.afterRound(
             told || state.claim != null || round.broughtNews(), called.evidenceId());
-    return stuck.map(this::limit).orElseGet(() -> route(round, phase));
+    return stuck.map(halt -> limit(withCause(halt, reply))).orElseGet(() -> route(round, phase));
+  }
+
+  private static Halt withCause(Halt halt, Reply reply) {
+    return reply.finish() == Reply.Finish.TRUNCATED
+        ? halt.and("the model's last reply was cut off at its length limit")
+        : halt;
   }
 
   private Round play(Reply reply, Phase phase) {
     Round round = new Round(rounds, reply, phase);
+    state.promptWasCut |= assembler.conversation().wasUndercounted(reply);
     assembler.add(reply, round.results());
     state.writes.addAll(round.writes());
     uncheckedWrites = round.writes();
@@ -294,11 +301,7 @@ final class Kernel {
         }
       }
     } catch (StepException e) {
-      state.halt =
-          new Halt(
-              halt.reason(),
-              halt.detail() + "; no wrap-up call was possible: " + e.getMessage(),
-              halt.evidence());
+      state.halt = halt.and("no wrap-up call was possible: " + e.getMessage());
     }
     if (state.claim != null) {
       verifier.takeFacts(state.claim, new Verifier.Outcome());

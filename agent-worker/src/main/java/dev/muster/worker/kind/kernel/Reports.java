@@ -29,6 +29,10 @@ final class Reports {
   private static final String UNBACKED =
       "No tool result or child's report backs this answer. It is the model's word alone.";
 
+  private static final String TOOLS_UNSEEN =
+      "The model's server counted far fewer tokens than it was sent, so the model may never have"
+          + " seen its tools. Check that the server's chat template supports tools.";
+
   private Reports() {}
 
   /** The report as the model would have it. */
@@ -94,8 +98,13 @@ final class Reports {
     List<String> unknowns = new ArrayList<>(report.getUnknowns());
     disputes(state.findings).forEach(unknowns::add);
     boolean couldLook = !setup.tools().isEmpty() || !setup.delegates().isEmpty();
-    if (couldLook && state.archive.entries().isEmpty() && report.getStatus() != Status.FAILED) {
-      unknowns.add(UNBACKED);
+    if (couldLook && state.archive.entries().isEmpty()) {
+      if (report.getStatus() != Status.FAILED) {
+        unknowns.add(UNBACKED);
+      }
+      if (state.promptWasCut) {
+        unknowns.add(TOOLS_UNSEEN);
+      }
     }
     report.setGaps(gaps).setUnknowns(unknowns);
     spill(report, artifacts);

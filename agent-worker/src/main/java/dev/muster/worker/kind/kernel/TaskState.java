@@ -29,6 +29,9 @@ final class TaskState {
   /** The undoable calls of the current step. */
   final List<String> writes = new ArrayList<>();
 
+  /** Whether the model's server seems to have dropped much of a prompt. */
+  boolean promptWasCut;
+
   @Nullable Claim claim;
   @Nullable Halt halt;
 

@@ -185,6 +185,22 @@ class LoopTest {
   }
 
   @Test
+  void aServerThatDropsTheToolsAndRepliesThatAreCutOffAreBothNamed() {
+    rig.withLook()
+        .playing(
+            Turn.raw(
+                200,
+                "{'choices':[{'finish_reason':'length','message':{'role':'assistant','content':'And','reasoning':'signed'}}],"
+                    + "'usage':{'prompt_tokens':60,'completion_tokens':20}}"));
+
+    Report report = rig.report();
+
+    assertThat(report.getReason()).isEqualTo(Reason.NO_PROGRESS);
+    assertThat(report.getSummary()).contains("cut off");
+    assertThat(report.getUnknowns()).singleElement().asString().contains("chat template");
+  }
+
+  @Test
   void thresholdsAreSettings() {
     rig.withLook()
         .settings("halts: {repeats: 5, idle_rounds: 9}")
