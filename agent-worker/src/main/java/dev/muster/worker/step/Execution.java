@@ -251,7 +251,9 @@ final class Execution {
     }
     try {
       // The body may act on earlier results, so they have to survive a crash.
-      scope.journal().sync();
+      if (!job.onlyReads()) {
+        scope.journal().sync();
+      }
       // Checked last: with a live lease, the plan is in the journal ahead of any fence.
       scope.checkAlive();
     } catch (Halt halt) {

@@ -49,6 +49,11 @@ record Job(
     return tool == null || tool.repeatable();
   }
 
+  /** Whether nothing outside the task can come to depend on this step's having run. */
+  boolean onlyReads() {
+    return tool != null && effect() == Effect.NONE && !needsPermit();
+  }
+
   boolean sensitive() {
     return tool != null && tool.sensitive();
   }
