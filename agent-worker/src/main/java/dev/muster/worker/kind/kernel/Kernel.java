@@ -136,7 +136,9 @@ final class Kernel {
 
   private Round play(Reply reply, Phase phase) {
     Round round = new Round(rounds, reply, phase);
-    state.promptWasCut |= assembler.conversation().wasUndercounted(reply);
+    state.toolsUnseen =
+        reply.calls().isEmpty()
+            && (state.toolsUnseen || assembler.conversation().wasUndercounted(reply));
     assembler.add(reply, round.results());
     state.writes.addAll(round.writes());
     uncheckedWrites = round.writes();

@@ -98,13 +98,11 @@ final class Reports {
     List<String> unknowns = new ArrayList<>(report.getUnknowns());
     disputes(state.findings).forEach(unknowns::add);
     boolean couldLook = !setup.tools().isEmpty() || !setup.delegates().isEmpty();
-    if (couldLook && state.archive.entries().isEmpty()) {
-      if (report.getStatus() != Status.FAILED) {
-        unknowns.add(UNBACKED);
-      }
-      if (state.promptWasCut) {
-        unknowns.add(TOOLS_UNSEEN);
-      }
+    if (couldLook && state.archive.entries().isEmpty() && report.getStatus() != Status.FAILED) {
+      unknowns.add(UNBACKED);
+    }
+    if (couldLook && state.toolsUnseen) {
+      unknowns.add(TOOLS_UNSEEN);
     }
     report.setGaps(gaps).setUnknowns(unknowns);
     spill(report, artifacts);

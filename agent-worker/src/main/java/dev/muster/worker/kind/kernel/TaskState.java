@@ -29,8 +29,8 @@ final class TaskState {
   /** The undoable calls of the current step. */
   final List<String> writes = new ArrayList<>();
 
-  /** Whether the model's server seems to have dropped much of a prompt. */
-  boolean promptWasCut;
+  /** Whether the model's server seems to drop the tools from its prompts. */
+  boolean toolsUnseen;
 
   @Nullable Claim claim;
   @Nullable Halt halt;
