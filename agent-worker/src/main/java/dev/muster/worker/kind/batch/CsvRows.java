@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -61,8 +62,9 @@ final class CsvRows {
           }
           return true;
         });
-    if (last.get().number() > header.number() + 1) {
-      checkIsNoTotal(last.get());
+    Line end = Objects.requireNonNull(last.get());
+    if (end.number() > header.number() + 1) {
+      checkIsNoTotal(end);
     }
   }
 
