@@ -97,16 +97,23 @@ final class Reports {
             : gaps.isEmpty() ? Status.SUCCEEDED : Status.PARTIAL);
     List<String> unknowns = new ArrayList<>(report.getUnknowns());
     disputes(state.findings).forEach(unknowns::add);
-    boolean couldLook = !setup.tools().isEmpty() || !setup.delegates().isEmpty();
-    if (couldLook && state.archive.entries().isEmpty() && report.getStatus() != Status.FAILED) {
-      unknowns.add(UNBACKED);
-    }
-    if (couldLook && state.toolsUnseen) {
-      unknowns.add(TOOLS_UNSEEN);
+    if (!setup.tools().isEmpty() || !setup.delegates().isEmpty()) {
+      unknowns.addAll(doubtsAboutTools(state, report.getStatus()));
     }
     report.setGaps(gaps).setUnknowns(unknowns);
     spill(report, artifacts);
     return report.build();
+  }
+
+  private static List<String> doubtsAboutTools(TaskState state, Status status) {
+    List<String> doubts = new ArrayList<>();
+    if (state.archive.entries().isEmpty() && status != Status.FAILED) {
+      doubts.add(UNBACKED);
+    }
+    if (state.toolsUnseen) {
+      doubts.add(TOOLS_UNSEEN);
+    }
+    return doubts;
   }
 
   static Progress progress(TaskState state) {
