@@ -117,7 +117,8 @@ final class Allowances {
     for (Setting setting : AMOUNTS) {
       Long total = setting.of(asked);
       if (total != null) {
-        checkRaises(setting.name(), setting.of(before), total);
+        boolean implied = setting.name().equals("hard_timeout") && budget.getHardTimeout() == null;
+        checkRaises(implied ? "soft_timeout" : setting.name(), setting.of(before), total);
         setting.write().accept(result, total);
       }
     }

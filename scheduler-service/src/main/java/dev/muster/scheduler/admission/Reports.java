@@ -51,7 +51,7 @@ final class Reports {
         .setSummary(
             progress.getSummary().isEmpty()
                 ? detail
-                : detail + "; last progress: " + progress.getSummary())
+                : detail.replaceFirst("\\.$", "") + "; last progress: " + progress.getSummary())
         .setOutput(progress.getOutput())
         .setFacts(progress.getFacts())
         .setArtifacts(progress.getArtifacts())
