@@ -11,6 +11,7 @@ import dev.muster.kit.streams.Projection;
 import dev.muster.kit.streams.Projector;
 import dev.muster.kit.streams.StreamsService;
 import dev.muster.scheduler.Commands;
+import dev.muster.scheduler.admission.Admission;
 import dev.muster.scheduler.admission.Queries;
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.admission.Command;
@@ -35,13 +36,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * The whole scheduler working off a backlog: decoding, deciding, RocksDB, the changelog, every
- * output topic and transactions, with the broker in the same process and its fsync on. Each task is
- * a run of its own and takes two commands, one that submits it and one that reports it.
+ * The scheduler working off a backlog. Each task is a run of its own and takes two commands, one
+ * that submits it and one that reports it.
  */
 class SchedulerBenchmark {
   private static final int SLOTS = 64;
   private static final int QUEUED = 100_000;
+  private static final int COMMANDS_PER_POLL = 1_000;
   private static final int WARM_UP_TASKS = 75_000;
   private static final int MEASURED_TASKS = 50_000;
 
@@ -54,7 +55,26 @@ class SchedulerBenchmark {
   private long offset;
 
   @Test
-  void commandsPerSecond(@TempDir Path folder) throws Exception {
+  void theStateMachineOnRocksDb(@TempDir Path folder) throws Exception {
+    Deque<Command> backlog = new ArrayDeque<>();
+    List<Span> spans = writeBacklog(backlog::add);
+    try (var store = new RocksStore(folder)) {
+      var admission = new Admission(store);
+      for (long at = 0; !backlog.isEmpty(); at++) {
+        admission.handle(at, at / 20, backlog.removeFirst());
+        if (at % COMMANDS_PER_POLL == 0) {
+          store.commit();
+        }
+        mark(at, spans);
+      }
+      check(new Queries(store).overview().getTotals());
+    }
+    spans.forEach(span -> print("state machine", span));
+  }
+
+  /** Adds decoding, the changelog, every output topic, transactions and a broker with fsync on. */
+  @Test
+  void theWholeScheduler(@TempDir Path folder) throws Exception {
     try (EmbeddedKafka kafka = EmbeddedKafka.start(folder.resolve("kafka"), 0)) {
       Map<String, String> broker = Map.of("bootstrap.servers", kafka.bootstrapServers());
       Connection connection = new Connection(Namespace.DEFAULT, broker, RegistryClient.inMemory());
@@ -70,14 +90,16 @@ class SchedulerBenchmark {
       ServiceSettings settings = ServiceSettings.local(folder.resolve("state"));
       try (StreamsService service = StreamsService.start(timed, connection, settings)) {
         await().atMost(Duration.ofMinutes(15)).until(() -> marks.containsKey(offset - 1));
-        Totals totals =
-            service.state().read(0, offset - 1, view -> new Queries(view).overview().getTotals());
-
-        assertThat(totals.getReports()).isEqualTo(WARM_UP_TASKS + 2L * MEASURED_TASKS);
-        assertThat(totals.getQueued()).isEqualTo(QUEUED);
+        check(
+            service.state().read(0, offset - 1, view -> new Queries(view).overview().getTotals()));
       }
-      spans.forEach(this::print);
+      spans.forEach(span -> print("scheduler", span));
     }
+  }
+
+  private static void check(Totals totals) {
+    assertThat(totals.getReports()).isEqualTo(WARM_UP_TASKS + 2L * MEASURED_TASKS);
+    assertThat(totals.getQueued()).isEqualTo(QUEUED);
   }
 
   private List<Span> writeBacklog(Consumer<Command> topic) {
@@ -117,21 +139,26 @@ class SchedulerBenchmark {
     Projector<Command> scheduler = Scheduler.PROJECTION.projectors().apply(store);
     return (command, delivery, outbox) -> {
       scheduler.apply(command, delivery, outbox);
-      for (Span span : spans) {
-        if (delivery.offset() == span.first() || delivery.offset() == span.last()) {
-          long cpu = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
-          marks.put(delivery.offset(), new Mark(System.nanoTime(), cpu));
-        }
-      }
+      mark(delivery.offset(), spans);
     };
   }
 
-  private void print(Span span) {
+  private void mark(long at, List<Span> spans) {
+    for (Span span : spans) {
+      if (at == span.first() || at == span.last()) {
+        long cpu = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+        marks.put(at, new Mark(System.nanoTime(), cpu));
+      }
+    }
+  }
+
+  private void print(String what, Span span) {
     Mark first = requireNonNull(marks.get(span.first()));
     Mark last = requireNonNull(marks.get(span.last()));
     double commands = (double) (span.last() - span.first());
     System.out.printf(
-        "scheduler, %s: %,.0f commands/s; its thread used %.1f us of CPU for each%n",
+        "%s, %s: %,.0f commands/s; its thread used %.1f us of CPU for each%n",
+        what,
         span.name(),
         commands * 1e9 / (last.wallNanos() - first.wallNanos()),
         (last.cpuNanos() - first.cpuNanos()) / 1e3 / commands);
