@@ -11,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.ApplicationRecoverableException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TransactionAbortableException;
 import org.apache.kafka.streams.KafkaStreams;
@@ -120,6 +121,8 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     return cause instanceof RegistryUnavailableException
         || cause instanceof RetriableException
         || cause instanceof TransactionAbortableException
+        // A process that froze finds that the broker has timed its transaction out.
+        || cause instanceof InvalidTxnStateException
         || cause instanceof ApplicationRecoverableException;
   }
 }
