@@ -117,7 +117,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
   }
 
-  private static boolean isOutage(Throwable cause) {
+  static boolean isOutage(Throwable cause) {
     return cause instanceof RegistryUnavailableException
         || cause instanceof RetriableException
         || cause instanceof TransactionAbortableException
