@@ -12,9 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Properties;
 import kafka.server.KafkaConfig;
-import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.storage.Formatter;
 
 /**
@@ -22,11 +20,11 @@ import org.apache.kafka.metadata.storage.Formatter;
  * start to the next, whichever ports they use.
  */
 public final class EmbeddedKafka implements AutoCloseable {
-  private final KafkaRaftServer server;
+  private final KafkaNode server;
   private final FolderLock lock;
   private final int port;
 
-  private EmbeddedKafka(KafkaRaftServer server, FolderLock lock, int port) {
+  private EmbeddedKafka(KafkaNode server, FolderLock lock, int port) {
     this.server = server;
     this.lock = lock;
     this.port = port;
@@ -45,8 +43,8 @@ public final class EmbeddedKafka implements AutoCloseable {
       int clientPort = Ports.claim(port);
       Path logs = folder.toAbsolutePath().resolve("logs");
       format(logs);
-      var server = new KafkaRaftServer(config(logs, clientPort), Time.SYSTEM);
-      server.startup();
+      var server = new KafkaNode(config(logs, clientPort));
+      server.start();
       return new EmbeddedKafka(server, lock, clientPort);
     } catch (RuntimeException e) {
       lock.close();
@@ -61,8 +59,7 @@ public final class EmbeddedKafka implements AutoCloseable {
   @Override
   public void close() {
     try (lock) {
-      server.shutdown();
-      server.awaitShutdown();
+      server.close();
     }
   }
 

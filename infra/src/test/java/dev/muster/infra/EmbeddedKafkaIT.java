@@ -10,6 +10,9 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -27,6 +30,25 @@ class EmbeddedKafkaIT {
 
       var created = admin.createTopics(List.of(new NewTopic("notes", 1, (short) 1)));
       assertThat(created.config("notes").get().get("flush.messages").value()).isEqualTo("1");
+    }
+  }
+
+  @Test
+  void takesThePartitionsOfABrokerThatNeverGaveThemUp() throws Exception {
+    for (int start = 0; start < 3; start++) {
+      try (var kafka = EmbeddedKafka.start(folder, 0);
+          var admin =
+              Admin.create(Map.<String, Object>of("bootstrap.servers", kafka.bootstrapServers()))) {
+        if (start == 0) {
+          admin.createTopics(List.of(new NewTopic("notes", 1, (short) 1))).all().get();
+        }
+        var settings = Map.<String, Object>of("bootstrap.servers", kafka.bootstrapServers());
+        try (var producer =
+            new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+          var sent = producer.send(new ProducerRecord<>("notes", "a note"));
+          assertThat(sent.get().offset()).isEqualTo(start);
+        }
+      }
     }
   }
 
