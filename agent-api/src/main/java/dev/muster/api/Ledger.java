@@ -1,10 +1,7 @@
 package dev.muster.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.schemas.ledger.BatchItem;
-import dev.muster.schemas.ledger.ItemPage;
 import dev.muster.schemas.ledger.LedgerReceipt;
-import dev.muster.schemas.ledger.LoadRows;
 import dev.muster.schemas.ledger.RowPage;
 import dev.muster.schemas.ledger.TableSpec;
 import dev.muster.schemas.ledger.TableState;
@@ -36,18 +33,6 @@ public interface Ledger {
     }
   }
 
-  /** The list of work of a task that runs one child for each row. */
-  interface Batch {
-    /** Adds a page of rows to the list, and to their table. */
-    void load(LoadRows page);
-
-    /** The labels that make a child's report fill this row. */
-    Map<String, String> labelsOf(BatchItem row);
-
-    /** The rows past {@code after} that are not done, as of every child that has ended. */
-    ItemPage unfinished(long after, int limit);
-  }
-
   String name();
 
   /** Registers tables. A table's shape never changes, and the same shape again does nothing. */
@@ -65,6 +50,4 @@ public interface Ledger {
 
   /** A page of at most 100 rows. */
   RowPage rows(Selection selection);
-
-  Batch batch();
 }

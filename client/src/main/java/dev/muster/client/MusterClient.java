@@ -44,14 +44,29 @@ public final class MusterClient implements AutoCloseable {
   /** Connects to the default namespace of a cluster that needs no credentials. */
   public static MusterClient connect(String bootstrapServers, String schemaRegistryUrl) {
     return connect(
-        new Connection(
-            Namespace.DEFAULT,
-            Map.of("bootstrap.servers", bootstrapServers),
-            RegistryClient.of(schemaRegistryUrl, Map.of())));
+        Namespace.DEFAULT.name(),
+        Map.of("bootstrap.servers", bootstrapServers),
+        schemaRegistryUrl,
+        Map.of());
   }
 
-  /** Connects with any namespace, Kafka settings and registry settings. */
-  public static MusterClient connect(Connection connection) {
+  /**
+   * Connects to any namespace of any cluster.
+   *
+   * @param kafka settings of Kafka's clients, {@code bootstrap.servers} among them
+   * @param registry settings of the registry's client, under Confluent's names
+   */
+  public static MusterClient connect(
+      String namespace,
+      Map<String, String> kafka,
+      String schemaRegistryUrl,
+      Map<String, String> registry) {
+    return connect(
+        new Connection(
+            new Namespace(namespace), kafka, RegistryClient.of(schemaRegistryUrl, registry)));
+  }
+
+  static MusterClient connect(Connection connection) {
     try {
       return new MusterClient(connection);
     } catch (KafkaException e) {
@@ -104,8 +119,7 @@ public final class MusterClient implements AutoCloseable {
     return follow(reader, record -> listener.accept(connection.decode(Topic.REPORTS, record)));
   }
 
-  /** Gives the listener each decision of the scheduler from now on, in order. */
-  public Subscription followDecisions(Consumer<Event> listener) {
+  Subscription followDecisions(Consumer<Event> listener) {
     return follow(
         new TopicReader(connection, Topic.DECISIONS),
         record -> listener.accept(connection.decode(Topic.DECISIONS, record)));

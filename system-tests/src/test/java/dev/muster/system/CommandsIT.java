@@ -123,7 +123,9 @@ class CommandsIT {
   void clientAwaitsFollowsAndLearnsOfRejections() throws Exception {
     List<Report> followed = new CopyOnWriteArrayList<>();
     TaskRequest request = Scripts.task("java", "java", "brief");
-    try (MusterClient client = MusterClient.connect(cluster.connection())) {
+    try (MusterClient client =
+        MusterClient.connect(
+            cluster.connection().bootstrapServers(), cluster.connection().registry().url())) {
       client.followReports(Instant.EPOCH, followed::add);
 
       Report report = client.submit(request).report().get();

@@ -40,7 +40,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 
 /** One attempt's ledger. A write takes its id from its step, so a later attempt repeats nothing. */
-public final class TaskLedger implements Ledger, Ledger.Batch {
+public final class TaskLedger implements Ledger {
   private final TaskContext context;
   private final AttemptRef ref;
   private final LedgerLink link;
@@ -92,23 +92,18 @@ public final class TaskLedger implements Ledger, Ledger.Batch {
     return page.isNull() ? RowPage.newBuilder().build() : PlainJson.fromReply(page, RowPage.class);
   }
 
-  @Override
-  public Batch batch() {
-    return this;
-  }
-
-  @Override
+  /** Adds a page of rows to a batch's list of work, and to their table. */
   public void load(LoadRows page) {
     command(
         "ledger.load", JsonNodeFactory.instance.objectNode().put("first", page.getFirst()), page);
   }
 
-  @Override
+  /** The labels that make a child's report fill this row of a batch. */
   public Map<String, String> labelsOf(BatchItem row) {
     return RowLabels.of(name(), ref.getIncarnation(), row.getIndex());
   }
 
-  @Override
+  /** A batch's rows past {@code after} that are not done, as of every child that has ended. */
   public ItemPage unfinished(long after, int limit) {
     String route =
         "/batches/%s?admitted=%d&after=%d&limit=%d"

@@ -100,7 +100,7 @@ public final class Control {
     return unjournalledEffect;
   }
 
-  public synchronized boolean wrapsUp() {
+  synchronized boolean wrapsUp() {
     return wrapUp;
   }
 

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.node.LongNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import dev.muster.api.Children;
 import dev.muster.api.Step;
 import dev.muster.api.StepException;
 import dev.muster.schemas.admission.Ack;
@@ -46,7 +45,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A task's children. All that it knows of them follows from journalled steps. */
-final class Family implements Children {
+final class Family implements RowChildren {
   /** Leaves room for the rest of a command. */
   private static final int SPAWN_BYTES = dev.muster.schemas.common.Limits.COMMAND_BYTES - 64 * 1024;
 

@@ -9,9 +9,7 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.ArtifactStore;
-import dev.muster.api.Children;
 import dev.muster.api.Effect;
-import dev.muster.api.Ledger;
 import dev.muster.api.Memories;
 import dev.muster.api.Meter;
 import dev.muster.api.Step;
@@ -240,12 +238,12 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   }
 
   @Override
-  public Children children() {
+  public RowChildren children() {
     return family;
   }
 
   @Override
-  public Ledger ledger() {
+  public TaskLedger ledger() {
     return new TaskLedger(this, scope.ref(), scope.backend().ledger());
   }
 

@@ -326,8 +326,9 @@ class FamilyTest {
     Rig rig =
         lead(
             context -> {
-              context.children().spawnRows(Collections.nCopies(5, row), 2);
-              return done(context.children().awaitEnded(1));
+              var rows = (RowChildren) context.children();
+              rows.spawnRows(Collections.nCopies(5, row), 2);
+              return done(rows.awaitEnded(1));
             });
 
     assertThat(rig.attempt(Wait.class).getResults()).isOne();

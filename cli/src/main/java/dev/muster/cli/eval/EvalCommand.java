@@ -11,6 +11,7 @@ import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
 import dev.muster.cli.tasks.TaskFile;
+import dev.muster.client.Internal;
 import dev.muster.client.MusterClient;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.request.RequestCheck;
@@ -69,7 +70,7 @@ public final class EvalCommand extends StackCommand {
       stack.artifacts().put(upload);
     }
     Map<String, List<Report>> bySetup = new LinkedHashMap<>();
-    try (MusterClient client = MusterClient.connect(stack.connection())) {
+    try (MusterClient client = Internal.connect(stack.connection())) {
       Deque<Future<Report>> underWay = new ArrayDeque<>();
       Iterator<TaskRequest> waiting = trials.iterator();
       for (int done = 0; done < trials.size(); done++) {

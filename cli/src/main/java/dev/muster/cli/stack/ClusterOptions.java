@@ -80,7 +80,7 @@ public final class ClusterOptions {
   }
 
   /** Whether the user named a cluster, so that no stack need be asked for one. */
-  public boolean isGiven() {
+  boolean isGiven() {
     return bootstrapServers != null && registryUrl != null;
   }
 

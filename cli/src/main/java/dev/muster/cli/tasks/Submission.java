@@ -9,6 +9,7 @@ import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Api;
 import dev.muster.cli.stack.Stack;
+import dev.muster.client.Internal;
 import dev.muster.client.MusterClient;
 import dev.muster.client.RejectedException;
 import dev.muster.client.Ticket;
@@ -56,7 +57,7 @@ public final class Submission {
             stack,
             requests.stream().map(TaskRequest::getTaskId).collect(Collectors.toSet()));
     try (MusterClient client = connect()) {
-      client.followDecisions(progress::add);
+      Internal.followDecisions(client, progress::add);
       for (TaskRequest request : requests) {
         Ticket ticket = client.submit(request);
         queueWhenDone(ticket.report(), new Answer(request, ticket));
@@ -109,7 +110,7 @@ public final class Submission {
     for (Path upload : file.uploads()) {
       stack.artifacts().put(upload);
     }
-    return MusterClient.connect(stack.connection());
+    return Internal.connect(stack.connection());
   }
 
   private void queueWhenDone(CompletableFuture<?> awaited, Answer answer) {

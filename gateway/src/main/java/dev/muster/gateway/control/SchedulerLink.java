@@ -1,5 +1,6 @@
 package dev.muster.gateway.control;
 
+import dev.muster.client.Internal;
 import dev.muster.client.MusterClient;
 import dev.muster.client.MusterException;
 import dev.muster.client.Subscription;
@@ -76,8 +77,10 @@ public final class SchedulerLink implements AutoCloseable {
     }
     close();
     try {
-      MusterClient requests = MusterClient.connect(connection);
-      clients = new Clients(requests, requests.followDecisions(this::note), connection.producer());
+      MusterClient requests = Internal.connect(connection);
+      clients =
+          new Clients(
+              requests, Internal.followDecisions(requests, this::note), connection.producer());
       return clients;
     } catch (MusterException e) {
       throw ApiException.unavailable("Kafka cannot be reached: " + e.getCause());

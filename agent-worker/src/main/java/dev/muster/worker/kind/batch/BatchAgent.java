@@ -1,7 +1,6 @@
 package dev.muster.worker.kind.batch;
 
 import dev.muster.api.Agent;
-import dev.muster.api.Ledger;
 import dev.muster.api.Outcome;
 import dev.muster.api.TaskContext;
 import dev.muster.schemas.batch.BatchCursor;
@@ -11,6 +10,8 @@ import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.LoadRows;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Reason;
+import dev.muster.worker.ledger.TaskLedger;
+import dev.muster.worker.step.JournalledContext;
 import java.util.List;
 
 /**
@@ -24,7 +25,9 @@ public final class BatchAgent implements Agent {
   private static final int PAGE_CHARACTERS = 160_000;
 
   @Override
-  public Outcome run(TaskContext context) {
+  public Outcome run(TaskContext task) {
+    // Rows are no part of the public API, so they need the runtime's own view of the context.
+    var context = (JournalledContext) task;
     BatchPlan plan;
     try {
       plan = BatchPlan.of(context.input());
@@ -43,7 +46,7 @@ public final class BatchAgent implements Agent {
     return new Outcome.Reported(new Rounds(context, plan, cursor).run());
   }
 
-  private static void load(Ledger ledger, BatchPlan plan, List<String> rows) {
+  private static void load(TaskLedger ledger, BatchPlan plan, List<String> rows) {
     BatchInput input = plan.input();
     ledger.register(List.of(plan.table()));
     int from = 0;
@@ -54,11 +57,8 @@ public final class BatchAgent implements Agent {
         characters += rows.get(to++).length();
       }
       String page = "[" + String.join(",", rows.subList(from, to)) + "]";
-      ledger
-          .batch()
-          .load(
-              new LoadRows(
-                  input.getTable(), from + 1L, page, input.getReuse(), input.getOverwrite()));
+      ledger.load(
+          new LoadRows(input.getTable(), from + 1L, page, input.getReuse(), input.getOverwrite()));
       from = to;
     }
   }

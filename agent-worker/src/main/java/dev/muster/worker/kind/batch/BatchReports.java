@@ -2,7 +2,6 @@ package dev.muster.worker.kind.batch;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.muster.api.Ledger;
 import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.BatchItem;
@@ -13,6 +12,7 @@ import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.wire.StoredSerde;
+import dev.muster.worker.ledger.TaskLedger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -45,7 +45,7 @@ final class BatchReports {
         .build();
   }
 
-  static Report report(Ledger ledger, BatchTally tally, @Nullable String halted) {
+  static Report report(TaskLedger ledger, BatchTally tally, @Nullable String halted) {
     boolean whole = unfinished(tally) == 0;
     boolean usable = finished(tally) + tally.getConflicted() > 0;
     Report.Builder report =
@@ -67,7 +67,7 @@ final class BatchReports {
   }
 
   /** Shows the visitor each row that is not done, for as long as it answers true. */
-  static void visitUnfinished(Ledger.Batch rows, Predicate<BatchItem> visitor) {
+  static void visitUnfinished(TaskLedger rows, Predicate<BatchItem> visitor) {
     for (String after = "0"; after != null; ) {
       ItemPage page = rows.unfinished(Long.parseLong(after), PAGE_ROWS);
       after = page.getItems().stream().allMatch(visitor) ? page.getNext() : null;
@@ -78,11 +78,11 @@ final class BatchReports {
     return CellText.ofKey(PlainJson.parse(row.getKey()));
   }
 
-  private static List<Gap> gaps(Ledger ledger, long count) {
+  private static List<Gap> gaps(TaskLedger ledger, long count) {
     var gaps = new ArrayList<Gap>();
     var bytes = new AtomicLong();
     visitUnfinished(
-        ledger.batch(),
+        ledger,
         row -> {
           var gap = new Gap(keyOf(row), Objects.requireNonNullElse(row.getError(), ""));
           return bytes.addAndGet(StoredSerde.sizeOf(gap)) <= GAP_BYTES && gaps.add(gap);

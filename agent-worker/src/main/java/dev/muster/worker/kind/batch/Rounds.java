@@ -3,10 +3,7 @@ package dev.muster.worker.kind.batch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.api.BudgetExhaustedException;
-import dev.muster.api.Children;
-import dev.muster.api.Ledger;
 import dev.muster.api.StepException;
-import dev.muster.api.TaskContext;
 import dev.muster.schemas.batch.BatchCursor;
 import dev.muster.schemas.batch.Breaker;
 import dev.muster.schemas.common.Spelling;
@@ -17,6 +14,9 @@ import dev.muster.schemas.ledger.ItemPage;
 import dev.muster.schemas.ledger.ItemState;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.worker.ledger.TaskLedger;
+import dev.muster.worker.step.JournalledContext;
+import dev.muster.worker.step.RowChildren;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -32,17 +32,17 @@ final class Rounds {
   private static final int ROWS_AHEAD = 1_000;
   private static final int LOOKS_PER_ROUND = 20;
 
-  private final TaskContext context;
+  private final JournalledContext context;
   private final BatchPlan plan;
   private final BatchCursor cursor;
-  private final Ledger.Batch rows;
-  private final Children children;
+  private final TaskLedger rows;
+  private final RowChildren children;
 
-  Rounds(TaskContext context, BatchPlan plan, BatchCursor cursor) {
+  Rounds(JournalledContext context, BatchPlan plan, BatchCursor cursor) {
     this.context = context;
     this.plan = plan;
     this.cursor = cursor;
-    this.rows = context.ledger().batch();
+    this.rows = context.ledger();
     this.children = context.children();
   }
 
@@ -51,7 +51,7 @@ final class Rounds {
       long ended = awaitRows();
       ItemPage page = rows.unfinished(cursor.getAfter(), pageSize(ended));
       BatchTally tally = page.getTally();
-      context.progress(BatchReports.progress(context.ledger().name(), tally));
+      context.progress(BatchReports.progress(rows.name(), tally));
       steer(tally);
       boolean idle = ended >= cursor.getSpawned();
       if (mayStartRows()) {
@@ -60,7 +60,7 @@ final class Rounds {
         context.sleep(plan.pauseAfter(cursor.getRound()));
         beginRound(cursor.getRound() + 1, tally);
       } else if (idle) {
-        Report report = BatchReports.report(context.ledger(), tally, cursor.getHalted());
+        Report report = BatchReports.report(rows, tally, cursor.getHalted());
         if (!context.resumed()) {
           return report;
         }
