@@ -2,8 +2,11 @@ package dev.muster.system;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.time.Clock;
@@ -92,6 +95,42 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAnyPackage("io.micronaut..", "org.apache.kafka.streams..", packagesOf("kit"))
         .check(MUSTER);
+  }
+
+  /** docs/compatibility.md lists the same types. */
+  @Test
+  void thePublicLibrariesExposeOnlySupportedTypes() {
+    var exposed =
+        MUSTER.stream()
+            .filter(type -> type.getPackageName().matches("dev\\.muster\\.(api|client)"))
+            .filter(type -> type.getModifiers().contains(JavaModifier.PUBLIC))
+            .filter(type -> !type.getSimpleName().equals("Internal"))
+            .flatMap(type -> type.getMembers().stream())
+            .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC))
+            .flatMap(member -> member.getAllInvolvedRawTypes().stream())
+            .map(JavaClass::getName)
+            .filter(
+                name ->
+                    !name.matches("(java|com.fasterxml.jackson|dev.muster.(api|client))\\..*|\\w+"))
+            .map(name -> name.replace("dev.muster.schemas.", ""))
+            .filter(name -> !name.startsWith("task."))
+            .distinct();
+
+    assertThat(exposed)
+        .containsExactlyInAnyOrder(
+            "admission.Allowance",
+            "admission.Progress",
+            "admission.Spend",
+            "ledger.LedgerReceipt",
+            "ledger.RowPage",
+            "ledger.TableSpec",
+            "ledger.TableState",
+            "memory.Evidence",
+            "memory.Memory",
+            "memory.MemoryKind",
+            "memory.MemoryResult",
+            "memory.Recalled",
+            "memory.ScopeLevel");
   }
 
   private static String packagesOf(String module) {

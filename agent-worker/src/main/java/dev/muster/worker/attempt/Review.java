@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.ArtifactStore;
 import dev.muster.api.TaskContext;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Artifact;
 import dev.muster.schemas.task.ErrorClass;
@@ -30,7 +31,7 @@ import java.util.stream.Stream;
 /** The one place where a report, from any kind of agent, is cut down to what it can back up. */
 final class Review {
   /** Leaves room for what the scheduler fills in. */
-  private static final int MOST_BYTES = dev.muster.schemas.common.Limits.REPORT_BYTES - 32 * 1024;
+  private static final int MOST_BYTES = Limits.REPORT_BYTES - 32 * 1024;
 
   private static final int MOST_LISTED = 20;
 

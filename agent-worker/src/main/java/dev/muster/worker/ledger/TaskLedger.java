@@ -1,7 +1,5 @@
 package dev.muster.worker.ledger;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -15,6 +13,7 @@ import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.Author;
 import dev.muster.schemas.ledger.Barrier;
@@ -32,8 +31,7 @@ import dev.muster.schemas.ledger.WriteRows;
 import dev.muster.schemas.rows.RowLabels;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskRequest;
-import dev.muster.schemas.wire.StoredSerde;
-import java.net.URLEncoder;
+import dev.muster.schemas.wire.AvroBinary;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -107,7 +105,7 @@ public final class TaskLedger implements Ledger {
   public ItemPage unfinished(long after, int limit) {
     String route =
         "/batches/%s?admitted=%d&after=%d&limit=%d"
-            .formatted(escape(ref.getTaskId()), ref.getIncarnation(), after, limit);
+            .formatted(Urls.escape(ref.getTaskId()), ref.getIncarnation(), after, limit);
     JsonNode page =
         context.record(
             "ledger.unfinished",
@@ -127,15 +125,12 @@ public final class TaskLedger implements Ledger {
 
   static String route(Selection selection) {
     var route = new StringBuilder("/rows?incomplete=" + selection.incomplete());
-    route.append("&table=").append(escape(Objects.requireNonNullElse(selection.table(), "")));
-    route.append("&after=").append(escape(Objects.requireNonNullElse(selection.after(), "")));
+    route.append("&table=").append(Urls.escape(Objects.requireNonNullElse(selection.table(), "")));
+    route.append("&after=").append(Urls.escape(Objects.requireNonNullElse(selection.after(), "")));
     new TreeMap<>(selection.where())
-        .forEach((column, text) -> route.append("&where=").append(escape(column + "=" + text)));
+        .forEach(
+            (column, text) -> route.append("&where=").append(Urls.escape(column + "=" + text)));
     return route.toString();
-  }
-
-  static String escape(String text) {
-    return URLEncoder.encode(text, UTF_8).replace("+", "%20");
   }
 
   private LedgerReceipt command(String stepName, JsonNode shown, Object action) {
@@ -154,7 +149,7 @@ public final class TaskLedger implements Ledger {
             context.request().getAgent(),
             step.evidenceId());
     var command = new LedgerCommand(Hashes.sha256(id), name(), author, action);
-    if (StoredSerde.sizeOf(command) > Limits.COMMAND_BYTES) {
+    if (AvroBinary.sizeOf(command) > Limits.COMMAND_BYTES) {
       throw new StepException(
           ErrorClass.BAD_ARGUMENTS,
           "One ledger write is at most %d KiB".formatted(Limits.COMMAND_BYTES >> 10));

@@ -13,6 +13,7 @@ import dev.muster.schemas.admission.Permit;
 import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.admission.ReleasePermit;
 import dev.muster.schemas.admission.Spawn;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalPage;
 import dev.muster.schemas.json.PlainJson;
@@ -105,13 +106,13 @@ final class HeldAttempt implements Backend {
     }
     String path =
         "journals/%s?incarnation=%d&from=checkpoint&limit=1000&%s"
-            .formatted(Reads.escape(ref.getTaskId()), ref.getIncarnation(), place.get());
+            .formatted(Urls.escape(ref.getTaskId()), ref.getIncarnation(), place.get());
     var entries = new ArrayList<JournalEntry>();
     for (String after = ""; after != null; ) {
       JournalPage page =
           PlainJson.fromReply(wires.read(path + after, reply -> true), JournalPage.class);
       entries.addAll(page.getEntries());
-      after = page.getNext() == null ? null : "&after=" + Reads.escape(page.getNext());
+      after = page.getNext() == null ? null : "&after=" + Urls.escape(page.getNext());
     }
     return entries;
   }
@@ -169,7 +170,7 @@ final class HeldAttempt implements Backend {
 
   private <T extends SpecificRecord> List<T> arrivals(String name, long after, Class<T> type)
       throws InterruptedException {
-    String path = "tasks/%s/%s?after=%d".formatted(Reads.escape(ref.getTaskId()), name, after);
+    String path = "tasks/%s/%s?after=%d".formatted(Urls.escape(ref.getTaskId()), name, after);
     JsonNode page = wires.read(path, reply -> !reply.path(name).isEmpty());
     return page.path(name).valueStream().map(item -> PlainJson.fromReply(item, type)).toList();
   }

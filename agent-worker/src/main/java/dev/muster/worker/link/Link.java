@@ -107,11 +107,6 @@ public final class Link implements AutoCloseable {
     return session.joined();
   }
 
-  /** Whether the scheduler has answered lately. */
-  public boolean isAlive() {
-    return session.hasLease();
-  }
-
   private void readAll() {
     try (consumer) {
       while (!closed) {

@@ -11,7 +11,6 @@ import dev.muster.worker.step.Halt;
 import dev.muster.worker.step.Texts;
 import java.io.IOException;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -42,11 +41,6 @@ public final class Reads implements AutoCloseable {
   public Reads(URI server, @Nullable String token) {
     this.base = server.toString().replaceAll("/+$", "") + "/api/v1/";
     this.token = token;
-  }
-
-  /** Makes a value safe in a path or a query. */
-  public static String escape(String value) {
-    return URLEncoder.encode(value, UTF_8).replace("+", "%20");
   }
 
   /**

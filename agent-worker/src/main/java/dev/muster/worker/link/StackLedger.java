@@ -1,6 +1,7 @@
 package dev.muster.worker.link;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.LedgerReceipt;
@@ -28,12 +29,12 @@ record StackLedger(Function<LedgerCommand, Future<String>> publish, Reads reads)
     } catch (ExecutionException e) {
       throw Halt.failed(ErrorClass.TRANSIENT, "The ledger could not be written: " + e.getCause());
     }
-    return read(command.getLedger(), "/receipts/" + Reads.escape(command.getId()) + "?" + place)
+    return read(command.getLedger(), "/receipts/" + Urls.escape(command.getId()) + "?" + place)
         .map(receipt -> PlainJson.fromReply(receipt, LedgerReceipt.class));
   }
 
   @Override
   public Optional<JsonNode> read(String ledger, String route) throws InterruptedException {
-    return reads.find("ledgers/" + Reads.escape(ledger) + route);
+    return reads.find("ledgers/" + Urls.escape(ledger) + route);
   }
 }

@@ -2,6 +2,7 @@ package dev.muster.worker.link;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.StepException;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.MemoryCommand;
 import dev.muster.schemas.memory.MemoryReceipt;
@@ -48,7 +49,7 @@ record StackMemory(
 
   @Override
   public Optional<JsonNode> read(String route, String... values) throws InterruptedException {
-    return reads.find(route.formatted(Stream.of(values).map(Reads::escape).toArray()));
+    return reads.find(route.formatted(Stream.of(values).map(Urls::escape).toArray()));
   }
 
   @Override

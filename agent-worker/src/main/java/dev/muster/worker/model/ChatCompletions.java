@@ -10,19 +10,12 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.worker.model.Reply.Finish;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** OpenAI's Chat Completions format, which most other servers also speak. */
 record ChatCompletions(String model, String maxTokensField) implements Dialect {
   @Override
   public String path() {
     return "/chat/completions";
-  }
-
-  @Override
-  public Map<String, String> headers(@Nullable String apiKey) {
-    return Dialect.bearer(apiKey);
   }
 
   @Override
@@ -97,24 +90,17 @@ record ChatCompletions(String model, String maxTokensField) implements Dialect {
           case "content_filter" -> Finish.REFUSED;
           default -> refusal.isEmpty() ? Finish.COMPLETE : Finish.REFUSED;
         };
-    return new Reply(text, calls, finish, message, usage(body.path("usage")));
+    return new Reply(
+        text,
+        calls,
+        finish,
+        message,
+        Dialect.openAiUsage(body.path("usage"), "prompt_tokens", "completion_tokens"));
   }
 
   private static String text(JsonNode content) {
     return content.isArray()
         ? content.valueStream().map(part -> part.path("text").asText("")).collect(joining())
         : content.asText("");
-  }
-
-  private static @Nullable Tokens usage(JsonNode usage) {
-    long input = usage.path("prompt_tokens").asLong();
-    JsonNode details = usage.path("prompt_tokens_details");
-    return input <= 0 || !usage.hasNonNull("completion_tokens")
-        ? null
-        : new Tokens(
-            input,
-            usage.path("completion_tokens").asLong(),
-            details.path("cached_tokens").asLong(),
-            details.path("cache_write_tokens").asLong());
   }
 }

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 interface Dialect {
   String path();
 
-  Map<String, String> headers(@Nullable String apiKey);
+  default Map<String, String> headers(@Nullable String apiKey) {
+    return apiKey == null ? Map.of() : Map.of("Authorization", "Bearer " + apiKey);
+  }
 
   ObjectNode request(Prompt prompt);
 
@@ -32,7 +34,16 @@ interface Dialect {
     }
   }
 
-  static Map<String, String> bearer(@Nullable String apiKey) {
-    return apiKey == null ? Map.of() : Map.of("Authorization", "Bearer " + apiKey);
+  /** OpenAI's two formats count alike, under different names. */
+  static @Nullable Tokens openAiUsage(JsonNode usage, String inputField, String outputField) {
+    long input = usage.path(inputField).asLong();
+    JsonNode details = usage.path(inputField + "_details");
+    return input <= 0 || !usage.hasNonNull(outputField)
+        ? null
+        : new Tokens(
+            input,
+            usage.path(outputField).asLong(),
+            details.path("cached_tokens").asLong(),
+            details.path("cache_write_tokens").asLong());
   }
 }

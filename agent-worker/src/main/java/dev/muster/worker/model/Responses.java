@@ -7,19 +7,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.worker.model.Reply.Finish;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** OpenAI's Responses format, used without server-side state so that the journal is the record. */
 record Responses(String model) implements Dialect {
   @Override
   public String path() {
     return "/responses";
-  }
-
-  @Override
-  public Map<String, String> headers(@Nullable String apiKey) {
-    return Dialect.bearer(apiKey);
   }
 
   @Override
@@ -90,18 +83,6 @@ record Responses(String model) implements Dialect {
         calls,
         refused ? Finish.REFUSED : unrefused,
         output,
-        usage(body.path("usage")));
-  }
-
-  private static @Nullable Tokens usage(JsonNode usage) {
-    long input = usage.path("input_tokens").asLong();
-    JsonNode details = usage.path("input_tokens_details");
-    return input <= 0 || !usage.hasNonNull("output_tokens")
-        ? null
-        : new Tokens(
-            input,
-            usage.path("output_tokens").asLong(),
-            details.path("cached_tokens").asLong(),
-            details.path("cache_write_tokens").asLong());
+        Dialect.openAiUsage(body.path("usage"), "input_tokens", "output_tokens"));
   }
 }

@@ -78,10 +78,6 @@ public final class ChildProcess implements AutoCloseable {
     return program.redact(output);
   }
 
-  public boolean isAlive() {
-    return process.isAlive();
-  }
-
   /** Sends SIGTERM to the program's process group. */
   public void terminate() {
     if (!closed.get()) {

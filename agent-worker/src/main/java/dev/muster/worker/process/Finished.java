@@ -14,4 +14,7 @@ public record Finished(
     String stdout,
     long stdoutBytes,
     boolean truncated,
-    String stderr) {}
+    String stderr) {
+  /** The exit code by which a program says that it may work next time. */
+  public static final int TRANSIENT_EXIT = 75;
+}

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.StepException;
 import dev.muster.schemas.admission.ChildResult;
 import dev.muster.schemas.admission.Spend;
+import dev.muster.schemas.common.Errors;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.request.UnknownOutcomes;
 import dev.muster.schemas.task.Budget;
@@ -14,7 +15,6 @@ import dev.muster.schemas.task.FailurePolicy;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
-import dev.muster.schemas.task.TaskError;
 import dev.muster.schemas.task.TaskRequest;
 import java.util.Objects;
 import java.util.Set;
@@ -29,16 +29,6 @@ final class Child {
           Reason.TIMED_OUT,
           Reason.WORKER_LOST,
           Reason.VERIFICATION_FAILED);
-  private static final Set<ErrorClass> NEVER_REVIVED =
-      Set.of(
-          ErrorClass.CREDENTIALS,
-          ErrorClass.PERMISSION,
-          ErrorClass.CONFIGURATION,
-          ErrorClass.QUOTA,
-          ErrorClass.MISSING_AGENT,
-          ErrorClass.MISSING_TOOL,
-          ErrorClass.STALLED,
-          ErrorClass.EMPTY_REPLY);
 
   private final TaskRequest request;
   private Spend holds;
@@ -83,13 +73,12 @@ final class Child {
 
   /** Whether its policy asks for one more try after this report. It does so only once. */
   boolean takeRetry(Report report) {
-    TaskError error = report.getError();
     boolean due =
         policy() == FailurePolicy.RETRY
             && !retried
             && report.getStatus() == Status.FAILED
             && WORTH_RETRYING.contains(report.getReason())
-            && (error == null || !NEVER_REVIVED.contains(error.getKind()));
+            && !Errors.wouldRecur(report);
     retried |= due;
     return due;
   }

@@ -18,6 +18,7 @@ import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.journal.StepKind;
 import dev.muster.schemas.json.PlainJson;
@@ -47,7 +48,7 @@ import org.jspecify.annotations.Nullable;
 /** A task's children. All that it knows of them follows from journalled steps. */
 final class Family implements RowChildren {
   /** Leaves room for the rest of a command. */
-  private static final int SPAWN_BYTES = dev.muster.schemas.common.Limits.COMMAND_BYTES - 64 * 1024;
+  private static final int SPAWN_BYTES = Limits.COMMAND_BYTES - 64 * 1024;
 
   private final Scope scope;
   private final Steps steps;

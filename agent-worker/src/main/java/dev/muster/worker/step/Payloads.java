@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.muster.api.ArtifactStore;
 import dev.muster.api.StepException;
+import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.journal.Payload;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
@@ -31,9 +32,7 @@ public final class Payloads {
   static Payload write(JsonNode value, boolean sensitive, ArtifactStore artifacts) {
     String text = value.isMissingNode() ? "null" : value.toString();
     byte[] bytes = text.getBytes(UTF_8);
-    return sensitive
-            || bytes.length > INLINE_BYTES
-            || depth(value) > dev.muster.schemas.common.Limits.JSON_DEPTH
+    return sensitive || bytes.length > INLINE_BYTES || depth(value) > Limits.JSON_DEPTH
         ? new Payload(null, stored(() -> artifacts.put(bytes)))
         : new Payload(text, null);
   }

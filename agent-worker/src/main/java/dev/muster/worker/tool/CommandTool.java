@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A program that takes a call's arguments as JSON on stdin, and prints its result. */
 final class CommandTool implements Tool {
-  private static final int TRANSIENT_EXIT = 75;
   private static final int SIGNALLED = 128;
 
   private final ToolSpec spec;
@@ -117,7 +116,9 @@ final class CommandTool implements Tool {
     JsonNode output = Exits.output(finished);
     if (finished.exitCode() != 0) {
       ErrorClass kind =
-          finished.exitCode() == TRANSIENT_EXIT ? ErrorClass.TRANSIENT : ErrorClass.SEMANTIC;
+          finished.exitCode() == Finished.TRANSIENT_EXIT
+              ? ErrorClass.TRANSIENT
+              : ErrorClass.SEMANTIC;
       return ToolResult.failure(
               kind, Exits.code(finished.exitCode()), Exits.explain(spec.name(), finished))
           .withOutput(output);

@@ -3,11 +3,9 @@ package dev.muster.worker.tool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.StepException;
 import dev.muster.api.ToolCall;
 import dev.muster.schemas.common.Durations;
-import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.process.Finished;
@@ -71,10 +69,6 @@ final class Exits {
   }
 
   static JsonNode output(Finished finished) {
-    try {
-      return PlainJson.parse(finished.stdout());
-    } catch (InvalidInputException notJson) {
-      return TextNode.valueOf(finished.stdout().stripTrailing());
-    }
+    return PlainJson.parseOrText(finished.stdout().stripTrailing());
   }
 }

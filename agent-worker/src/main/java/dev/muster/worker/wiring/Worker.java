@@ -60,11 +60,6 @@ public final class Worker implements AutoCloseable {
     }
   }
 
-  /** Whether the scheduler has answered it within the last lease. */
-  public boolean isAlive() {
-    return link.isAlive();
-  }
-
   @Override
   public void close() {
     link.close();

@@ -34,11 +34,7 @@ record DataFolder(Path root) {
 
   /** Tells the services where their other files go. */
   Map<String, Object> properties() {
-    return Map.of(
-        "muster.data-dir",
-        root.toString(),
-        ARTIFACTS_PROPERTY,
-        root.resolve("artifacts").toString());
+    return Map.of(ARTIFACTS_PROPERTY, root.resolve("artifacts").toString());
   }
 
   Path log(String name) {

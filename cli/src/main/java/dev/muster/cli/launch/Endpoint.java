@@ -38,10 +38,6 @@ final class Endpoint {
     return port;
   }
 
-  int port() {
-    return port;
-  }
-
   /** The address for callers on this machine. */
   URI url() {
     return urlOf(isEverywhere() ? Ports.LOOPBACK : host);

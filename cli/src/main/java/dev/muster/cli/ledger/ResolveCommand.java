@@ -8,7 +8,6 @@ import dev.muster.cli.output.Exit;
 import dev.muster.cli.stack.Api;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
-import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.rows.CellText;
 import java.util.Iterator;
@@ -73,10 +72,6 @@ final class ResolveCommand extends StackCommand {
         && claimed.stream().noneMatch(other -> other.toString().equals(value))) {
       return text;
     }
-    try {
-      return PlainJson.parse(value);
-    } catch (InvalidInputException notJson) {
-      return text;
-    }
+    return PlainJson.parseOrText(value);
   }
 }

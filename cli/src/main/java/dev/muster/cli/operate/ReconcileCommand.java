@@ -2,10 +2,8 @@ package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.stack.Api;
-import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -40,16 +38,8 @@ public final class ReconcileCommand extends OperatorCommand {
     }
     ObjectNode body = Api.body().put("happened", !notHappened).put("call_key", call);
     if (result != null) {
-      body.set("result", jsonOrText(result));
+      body.set("result", PlainJson.parseOrText(result));
     }
     return api.post(Api.path("tasks/%s/reconcile", task), body);
-  }
-
-  private static JsonNode jsonOrText(String text) {
-    try {
-      return PlainJson.parse(text);
-    } catch (InvalidInputException notJson) {
-      return TextNode.valueOf(text);
-    }
   }
 }

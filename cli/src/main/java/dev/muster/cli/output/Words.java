@@ -31,11 +31,6 @@ public final class Words {
         : span.toDays() + "d " + span.toHoursPart() + "h";
   }
 
-  /** The span from an ISO timestamp until now. */
-  public static String since(String timestamp) {
-    return span(Duration.between(Instant.parse(timestamp), Instant.now()));
-  }
-
   /** The span from a time in milliseconds since the epoch until now. */
   public static String since(long epochMillis) {
     return span(Duration.between(Instant.ofEpochMilli(epochMillis), Instant.now()));

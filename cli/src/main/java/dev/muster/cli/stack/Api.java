@@ -1,19 +1,17 @@
 package dev.muster.cli.stack;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.Optional;
@@ -37,14 +35,14 @@ public final class Api {
 
   /** Fills each {@code %s} of a route with an escaped value: {@code path("tasks/%s/stop", id)}. */
   public static String path(String route, Object... values) {
-    return route.formatted(Arrays.stream(values).map(Api::escape).toArray());
+    return route.formatted(Arrays.stream(values).map(Urls::escape).toArray());
   }
 
   /** Adds a query parameter to a path, unless its value is null. */
   public static String with(String path, String name, @Nullable Object value) {
     return value == null
         ? path
-        : path + (path.contains("?") ? "&" : "?") + name + "=" + escape(value);
+        : path + (path.contains("?") ? "&" : "?") + name + "=" + Urls.escape(value);
   }
 
   /** An empty body for {@link #post}. */
@@ -124,10 +122,6 @@ public final class Api {
     } catch (JacksonException notJson) {
       return MissingNode.getInstance();
     }
-  }
-
-  private static String escape(Object value) {
-    return URLEncoder.encode(value.toString(), UTF_8).replace("+", "%20");
   }
 
   private record Reply(String server, int status, JsonNode body) {

@@ -1,6 +1,5 @@
 package dev.muster.cli.topics;
 
-import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
@@ -10,27 +9,16 @@ import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.topics.TopicReader;
 import dev.muster.schemas.wire.BadRecordException;
-import java.time.Instant;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code muster reports}. Reading a failed task's report is no failure of the command. */
 @Command(name = "reports", description = "Print reports: those so far, or new ones as they come.")
 public final class ReportsCommand extends StackCommand {
-  @Option(names = "--follow", description = "Wait for new reports, and skip the earlier ones.")
-  private boolean follow;
-
-  @Option(names = "--from-start", description = "Begin at the oldest report, even with --follow.")
-  private boolean fromStart;
-
-  @Option(
-      names = "--since",
-      paramLabel = "TIME",
-      converter = Since.class,
-      description = "Begin at a time (2026-01-31T09:00:00Z) or an age (10m).")
-  private @Nullable Instant since;
+  @Mixin private Reading reading;
 
   @Option(names = "--children", description = "Include the reports of child tasks.")
   private boolean children;
@@ -42,17 +30,10 @@ public final class ReportsCommand extends StackCommand {
 
   @Override
   protected int run(Stack stack) {
-    if (fromStart && since != null) {
-      throw CliException.badInput("Give either --from-start or --since, not both.");
-    }
+    reading.check(null);
     Connection connection = stack.connection();
     try (var reader = new TopicReader(connection, Topic.REPORTS)) {
-      if (since != null) {
-        reader.seek(since);
-      } else if (fromStart || !follow) {
-        reader.seek(0);
-      }
-      Records.each(reader, follow, output, record -> print(connection, record));
+      reading.each(reader, null, output, record -> print(connection, record));
     }
     if (!printedAny) {
       output.line("No reports.");

@@ -16,10 +16,10 @@ import dev.muster.schemas.topics.TopicReader;
 import dev.muster.schemas.wire.BadRecordException;
 import java.time.Instant;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -29,24 +29,13 @@ public final class TailCommand extends StackCommand {
   @Parameters(paramLabel = "TOPIC", description = "Such as decisions or muster.rejections.")
   private String name;
 
-  @Option(names = "--follow", description = "Wait for new records, and skip the earlier ones.")
-  private boolean follow;
-
-  @Option(names = "--from-start", description = "Begin at the oldest record, even with --follow.")
-  private boolean fromStart;
+  @Mixin private Reading reading;
 
   @Option(
-      names = {"--offset", "--from-offset"},
+      names = "--offset",
       paramLabel = "N",
       description = "Begin at this offset of each partition.")
   private @Nullable Long offset;
-
-  @Option(
-      names = "--since",
-      paramLabel = "TIME",
-      converter = Since.class,
-      description = "Begin at a time (2026-01-31T09:00:00Z) or an age (10m).")
-  private @Nullable Instant since;
 
   @Option(names = "--key", paramLabel = "KEY", description = "Only records with this key.")
   private @Nullable String key;
@@ -54,9 +43,7 @@ public final class TailCommand extends StackCommand {
   @Override
   protected int run(Stack stack) {
     Topic<?> topic = Topic.named(name);
-    if (Stream.of(fromStart, offset != null, since != null).filter(given -> given).count() > 1) {
-      throw CliException.badInput("Give only one of --from-start, --offset and --since.");
-    }
+    reading.check(offset);
     if (offset != null && offset < 0) {
       throw CliException.badInput("--offset must be 0 or more.");
     }
@@ -65,12 +52,7 @@ public final class TailCommand extends StackCommand {
       throw CliException.badInput(name + " is not this namespace's; try " + connection.name(topic));
     }
     try (var reader = new TopicReader(connection, topic)) {
-      if (since != null) {
-        reader.seek(since);
-      } else if (fromStart || offset != null || !follow) {
-        reader.seek(Objects.requireNonNullElse(offset, 0L));
-      }
-      Records.each(reader, follow, output, record -> print(connection, topic, record));
+      reading.each(reader, offset, output, record -> print(connection, topic, record));
     }
     return Exit.OK;
   }

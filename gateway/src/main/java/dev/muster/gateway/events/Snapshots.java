@@ -1,9 +1,8 @@
 package dev.muster.gateway.events;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import io.micronaut.http.HttpHeaders;
 import io.micronaut.http.HttpRequest;
@@ -14,7 +13,6 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLConnection;
-import java.net.URLEncoder;
 import org.jspecify.annotations.Nullable;
 
 /** The present state of what a stream follows, as the query routes would give it to its client. */
@@ -26,7 +24,9 @@ final class Snapshots {
   /** JSON's null where there is no such task or run yet, or no scheduler answers. */
   static JsonNode of(HttpRequest<?> http, @Nullable String run, @Nullable String task) {
     String path =
-        task != null ? "tasks/" + escape(task) : run != null ? "runs/" + escape(run) : "overview";
+        task != null
+            ? "tasks/" + Urls.escape(task)
+            : run != null ? "runs/" + Urls.escape(run) : "overview";
     // The socket's own address: the Host header is the caller's to choose.
     InetSocketAddress self = http.getServerAddress();
     try {
@@ -46,9 +46,5 @@ final class Snapshots {
     } catch (IOException | URISyntaxException e) {
       return NullNode.getInstance();
     }
-  }
-
-  private static String escape(String id) {
-    return URLEncoder.encode(id, UTF_8).replace("+", "%20");
   }
 }

@@ -36,7 +36,7 @@ final class MemoryPaths {
         .text("task", "Only this task's.")
         .paged()
         .gives(shapes.page("traces", RecallTrace.class));
-    read(paths, "receipts", "What came of a command.")
+    read(paths, "receipts", "Internal: what came of a command.")
         .required("id", "The command.")
         .consistent()
         .gives(shapes.of(MemoryReceipt.class));

@@ -48,13 +48,13 @@ final class ProjectorPaths {
         .text("table", "That row's table.")
         .gives(shapes.of(ChangePage.class));
     paths
-        .get("/ledgers/{ledger}/batches/{taskId}", "A batch's unfinished rows.")
+        .get("/ledgers/{ledger}/batches/{taskId}", "Internal: a batch's unfinished rows.")
         .paged()
         .consistent()
         .number("admitted", "Which task of this id.")
         .gives(shapes.of(ItemPage.class));
     paths
-        .get("/ledgers/{ledger}/receipts/{id}", "What came of a write.")
+        .get("/ledgers/{ledger}/receipts/{id}", "Internal: what came of a write.")
         .consistent()
         .number("partition", PARTITION)
         .gives(shapes.of(LedgerReceipt.class));

@@ -14,7 +14,7 @@ import dev.muster.schemas.ledger.LedgerState;
 import dev.muster.schemas.ledger.Row;
 import dev.muster.schemas.ledger.TableSpec;
 import dev.muster.schemas.ledger.TableState;
-import dev.muster.schemas.wire.StoredSerde;
+import dev.muster.schemas.wire.AvroBinary;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -147,7 +147,7 @@ final class Edit {
     row.getCells().forEach(cell -> cell.setClaims(new ArrayList<>(cell.getClaims())));
     how.accept(row);
     Cells.derive(row, table.getSpec());
-    int size = StoredSerde.sizeOf(row);
+    int size = AvroBinary.sizeOf(row);
     if (size + written.toString().length() > ROW_BYTES || changedBytes + size > CHANGED_BYTES) {
       throw new Refusal(
           Code.TOO_LARGE,
@@ -190,7 +190,7 @@ final class Edit {
 
   /** The last check, which may still refuse the command. */
   void checkSize() {
-    if (!changes.isEmpty() && StoredSerde.sizeOf(ledger) > LEDGER_BYTES) {
+    if (!changes.isEmpty() && AvroBinary.sizeOf(ledger) > LEDGER_BYTES) {
       throw new Refusal(
           Code.TOO_LARGE,
           "The shapes of a ledger's tables must fit %d KiB.".formatted(LEDGER_BYTES >> 10));

@@ -20,7 +20,7 @@ import dev.muster.schemas.ledger.Row;
 import dev.muster.schemas.ledger.RowPage;
 import dev.muster.schemas.ledger.TableState;
 import dev.muster.schemas.rows.CellText;
-import dev.muster.schemas.wire.StoredSerde;
+import dev.muster.schemas.wire.AvroBinary;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -149,7 +149,7 @@ public final class LedgerReader {
 
           private void keep(T value) {
             values.add(value);
-            bytes += StoredSerde.sizeOf(value);
+            bytes += AvroBinary.sizeOf(value);
           }
         };
     view.scan(list.number(after).end(), list.end(), collector);

@@ -22,7 +22,7 @@ import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskError;
 import dev.muster.schemas.task.Usage;
-import dev.muster.schemas.wire.StoredSerde;
+import dev.muster.schemas.wire.AvroBinary;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +71,7 @@ final class Attempts {
       return;
     }
     // Refusing the whole command for this would cost the worker its lease.
-    if (StoredSerde.sizeOf(progress) > LARGEST_PROGRESS_BYTES) {
+    if (AvroBinary.sizeOf(progress) > LARGEST_PROGRESS_BYTES) {
       turn.emit(
           task,
           new Moved(

@@ -21,7 +21,7 @@ import dev.muster.schemas.task.ApprovalState;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Report;
-import dev.muster.schemas.wire.StoredSerde;
+import dev.muster.schemas.wire.AvroBinary;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -133,7 +133,7 @@ final class Permits {
           "name one of these calls: "
               + String.join(", ", calls.stream().map(c -> c.getAsk().getCallKey()).toList()));
     }
-    Refusal.checkSize("the result", StoredSerde.sizeOf(reconcile), LARGEST_TEXT_BYTES);
+    Refusal.checkSize("the result", AvroBinary.sizeOf(reconcile), LARGEST_TEXT_BYTES);
     Call call = calls.getFirst();
     call.setState(reconcile.getHappened() ? CallState.HAPPENED : CallState.READY);
     call.setPrincipal(principal);

@@ -7,12 +7,13 @@ import dev.muster.schemas.admission.Ending;
 import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.request.UnknownOutcomes;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskError;
-import dev.muster.schemas.wire.StoredSerde;
+import dev.muster.schemas.wire.AvroBinary;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,8 +70,8 @@ final class Reports {
 
   /** What is wrong with an agent's own report, if anything. */
   static @Nullable String faultOf(Report report) {
-    int size = StoredSerde.sizeOf(report);
-    int most = dev.muster.schemas.common.Limits.REPORT_BYTES;
+    int size = AvroBinary.sizeOf(report);
+    int most = Limits.REPORT_BYTES;
     if (size > most) {
       return "its report has " + size + " bytes; the most is " + most;
     }

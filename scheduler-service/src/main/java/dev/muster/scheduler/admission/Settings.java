@@ -5,7 +5,7 @@ import dev.muster.schemas.admission.Configure;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Rate;
 import dev.muster.schemas.admission.TaskState;
-import dev.muster.schemas.wire.StoredSerde;
+import dev.muster.schemas.wire.AvroBinary;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +15,7 @@ final class Settings {
 
   static String configure(Turn turn, Configure configure) {
     Limits limits = configure.getLimits();
-    Refusal.checkSize("the limits", StoredSerde.sizeOf(limits), 64 * 1024);
+    Refusal.checkSize("the limits", AvroBinary.sizeOf(limits), 64 * 1024);
     check(limits);
     turn.draft.put(Tables.LIMITS.all(), limits);
     turn.emit(configure);

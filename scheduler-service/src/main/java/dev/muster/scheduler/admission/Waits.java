@@ -17,7 +17,7 @@ import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.RefusalCode;
-import dev.muster.schemas.wire.StoredSerde;
+import dev.muster.schemas.wire.AvroBinary;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +31,7 @@ final class Waits {
   private Waits() {}
 
   static void park(Turn turn, TaskState task, Wait wait) {
-    if (StoredSerde.sizeOf(wait) > LARGEST_WAIT_BYTES) {
+    if (AvroBinary.sizeOf(wait) > LARGEST_WAIT_BYTES) {
       Endings.end(
           turn,
           task,

@@ -35,6 +35,7 @@ import java.util.Map;
 import java.util.Properties;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.TopologyTestDriver;
@@ -176,7 +177,7 @@ class SchedulerTopologyTest {
   }
 
   private <V extends SpecificRecord> List<TestRecord<String, V>> read(Topic<V> topic) {
-    var values = connection.serde(topic).deserializer();
+    Deserializer<V> values = (name, bytes) -> connection.serde(topic).decode(bytes);
     return driver
         .createOutputTopic(connection.name(topic), new StringDeserializer(), values)
         .readRecordsToList();

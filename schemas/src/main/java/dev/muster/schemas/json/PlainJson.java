@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.wire.AvroBinary;
@@ -45,6 +46,15 @@ public final class PlainJson {
   /** Reads one free-form JSON value, which may nest {@link Limits#JSON_DEPTH} deep. */
   public static JsonNode parse(String text) {
     return parse(VALUES, text);
+  }
+
+  /** The JSON value that the text holds, or else the text itself. */
+  public static JsonNode parseOrText(String text) {
+    try {
+      return parse(text);
+    } catch (InvalidInputException notJson) {
+      return TextNode.valueOf(text);
+    }
   }
 
   public static ObjectNode toTree(SpecificRecord record) {

@@ -1,12 +1,10 @@
 package dev.muster.schemas.registry;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.muster.schemas.common.Urls;
 import java.io.IOException;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -68,7 +66,7 @@ final class HttpRegistryClient implements RegistryClient {
   public void protect(String subject, String level) {
     if (settings.autoRegister()) {
       JsonNode body = JSON.createObjectNode().put("compatibility", level);
-      call("PUT", "/config/" + encode(subject), body, "the compatibility of " + subject);
+      call("PUT", "/config/" + Urls.escape(subject), body, "the compatibility of " + subject);
     }
   }
 
@@ -83,7 +81,8 @@ final class HttpRegistryClient implements RegistryClient {
   }
 
   private int askForId(String subject, Schema schema) {
-    String path = "/subjects/" + encode(subject) + (settings.autoRegister() ? "/versions" : "");
+    String path =
+        "/subjects/" + Urls.escape(subject) + (settings.autoRegister() ? "/versions" : "");
     JsonNode body = JSON.createObjectNode().put("schema", PortableSchemas.text(schema));
     String what = "this version's " + schema.getName() + " under " + subject;
     int id = required(call("POST", path, body, what), "id").asInt();
@@ -105,7 +104,8 @@ final class HttpRegistryClient implements RegistryClient {
       String version =
           "/subjects/%s/versions/%d?deleted=true"
               .formatted(
-                  encode(reference.path("subject").asText()), reference.path("version").asInt());
+                  Urls.escape(reference.path("subject").asText()),
+                  reference.path("version").asInt());
       if (seen.add(version)) {
         parse(version, "a reference of " + what, parser, seen);
       }
@@ -190,9 +190,5 @@ final class HttpRegistryClient implements RegistryClient {
   private RegistryUnavailableException unavailable(String why, @Nullable Throwable cause) {
     return new RegistryUnavailableException(
         "the schema registry at " + url() + " is unavailable: " + why, cause);
-  }
-
-  private static String encode(String segment) {
-    return URLEncoder.encode(segment, UTF_8).replace("+", "%20");
   }
 }

@@ -22,7 +22,7 @@ public interface RegistryClient {
     return new HttpRegistryClient(new RegistrySettings(urls, settings));
   }
 
-  /** A registry within this process, for tests and for work that never reaches a broker. */
+  /** A registry within this process, for the tests of every module. */
   static RegistryClient inMemory() {
     return new InMemoryRegistry();
   }

@@ -1,5 +1,7 @@
 package dev.muster.schemas.request;
 
+import static dev.muster.schemas.common.InvalidInputException.at;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.admission.Submit;
@@ -184,14 +186,6 @@ public final class RequestCheck {
 
   private static @Nullable JsonNode json(String field, @Nullable String text) {
     return text == null ? null : at(field, () -> PlainJson.parse(text));
-  }
-
-  private static <T> T at(String field, Supplier<T> reading) {
-    try {
-      return reading.get();
-    } catch (InvalidInputException e) {
-      throw new InvalidInputException(field + ": " + e.getMessage(), e);
-    }
   }
 
   private static void require(boolean holds, String field, Supplier<String> problem) {

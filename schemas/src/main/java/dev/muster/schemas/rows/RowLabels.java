@@ -1,9 +1,9 @@
 package dev.muster.schemas.rows;
 
+import dev.muster.schemas.common.Errors;
 import dev.muster.schemas.ledger.Author;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.SettleRow;
-import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
@@ -33,16 +33,6 @@ public final class RowLabels {
           Reason.BUDGET_EXHAUSTED,
           Reason.APPROVAL_DENIED,
           Reason.APPROVAL_EXPIRED);
-  private static final Set<ErrorClass> FINAL_ERRORS =
-      EnumSet.of(
-          ErrorClass.CREDENTIALS,
-          ErrorClass.PERMISSION,
-          ErrorClass.CONFIGURATION,
-          ErrorClass.QUOTA,
-          ErrorClass.MISSING_AGENT,
-          ErrorClass.MISSING_TOOL,
-          ErrorClass.STALLED,
-          ErrorClass.EMPTY_REPLY);
 
   private RowLabels() {}
 
@@ -85,8 +75,7 @@ public final class RowLabels {
   }
 
   private static boolean isRetryable(Report report) {
-    return !FINAL_REASONS.contains(report.getReason())
-        && (report.getError() == null || !FINAL_ERRORS.contains(report.getError().getKind()));
+    return !FINAL_REASONS.contains(report.getReason()) && !Errors.wouldRecur(report);
   }
 
   private static @Nullable String error(Report report) {

@@ -8,9 +8,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.serialization.Deserializer;
-import org.apache.kafka.common.serialization.Serde;
-import org.apache.kafka.common.serialization.Serializer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Decoding throws {@link BadRecordException} for bad data and {@link
  * RegistryUnavailableException} for an outage.
  */
-public final class AvroSerde<T extends SpecificRecord> implements Serde<T> {
+public final class AvroSerde<T extends SpecificRecord> {
   private final AvroBinary<T> binary;
   private final String subject;
   private final RegistryClient registry;
@@ -57,40 +54,6 @@ public final class AvroSerde<T extends SpecificRecord> implements Serde<T> {
     }
     SchemaId id = SchemaId.read(bytes);
     return binary.read(reader(id), bytes, id.length());
-  }
-
-  @Override
-  public Serializer<T> serializer() {
-    return new Serializer<>() {
-      @Override
-      public byte @Nullable [] serialize(String topic, @Nullable T value) {
-        return value == null ? null : encode(value);
-      }
-
-      @Override
-      public byte @Nullable [] serialize(String topic, Headers headers, @Nullable T value) {
-        // An id copied from the record that caused this one would beat our prefix.
-        if (headers.lastHeader(SchemaId.HEADER) != null) {
-          headers.remove(SchemaId.HEADER);
-        }
-        return serialize(topic, value);
-      }
-    };
-  }
-
-  @Override
-  public Deserializer<T> deserializer() {
-    return new Deserializer<>() {
-      @Override
-      public @Nullable T deserialize(String topic, byte @Nullable [] bytes) {
-        return bytes == null ? null : decode(bytes);
-      }
-
-      @Override
-      public @Nullable T deserialize(String topic, Headers headers, byte @Nullable [] bytes) {
-        return bytes == null ? null : decode(bytes, headers);
-      }
-    };
   }
 
   private byte[] prefix() {

@@ -6,16 +6,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
 import org.apache.avro.specific.SpecificRecord;
-import org.apache.kafka.common.serialization.Deserializer;
-import org.apache.kafka.common.serialization.Serde;
-import org.apache.kafka.common.serialization.Serializer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Records in stores and files: the schema's 8-byte fingerprint, then Avro binary. What an earlier
  * release wrote is read through {@link ReleasedSchemas}, so state never depends on a registry.
  */
-public final class StoredSerde<T extends SpecificRecord> implements Serde<T> {
+public final class StoredSerde<T extends SpecificRecord> {
   private static final ClassValue<StoredSerde<?>> BY_TYPE =
       new ClassValue<>() {
         @Override
@@ -42,11 +38,6 @@ public final class StoredSerde<T extends SpecificRecord> implements Serde<T> {
     return (StoredSerde<T>) BY_TYPE.get(type);
   }
 
-  /** The bytes that a record takes, which is what size limits count. */
-  public static int sizeOf(SpecificRecord value) {
-    return AvroBinary.sizeOf(value);
-  }
-
   public byte[] encode(T value) {
     return binary.write(prefix, value);
   }
@@ -61,24 +52,6 @@ public final class StoredSerde<T extends SpecificRecord> implements Serde<T> {
             ? ownReader
             : olderReaders.computeIfAbsent(fingerprint, this::olderReader);
     return binary.read(reader, bytes, Long.BYTES);
-  }
-
-  @Override
-  public Serializer<T> serializer() {
-    return this::serialize;
-  }
-
-  @Override
-  public Deserializer<T> deserializer() {
-    return this::deserialize;
-  }
-
-  private byte @Nullable [] serialize(String topic, @Nullable T value) {
-    return value == null ? null : encode(value);
-  }
-
-  private @Nullable T deserialize(String topic, byte @Nullable [] bytes) {
-    return bytes == null ? null : decode(bytes);
   }
 
   private ValueReader olderReader(long fingerprint) {

@@ -54,15 +54,6 @@ class AvroSerdeTest {
   }
 
   @Test
-  void writingDropsAnInheritedIdHeader() {
-    Headers headers = header(new byte[] {0, 0, 0, 0, 9});
-
-    byte[] bytes = serde.serializer().serialize("topic", headers, request);
-
-    assertThat(serde.decode(bytes, headers)).isEqualTo(request);
-  }
-
-  @Test
   void olderSchemaGetsDefaults() {
     assertThat(serde.decode(written(THREE_FIELDS, THREE_VALUES))).isEqualTo(request);
 

@@ -5,14 +5,14 @@ import java.util.regex.Pattern;
 /**
  * Names that can only mean this machine. None is resolved, since DNS is what a rebinder controls.
  */
-public final class Loopback {
+final class Loopback {
   private static final Pattern HOST =
       Pattern.compile("(?i)::1|(localhost|127(\\.\\d{1,3}){3}|\\[::1])(:\\d{1,5})?");
 
   private Loopback() {}
 
   /** Whether a host, with or without a port, is a loopback address or {@code localhost}. */
-  public static boolean isName(String host) {
+  static boolean isName(String host) {
     return HOST.matcher(host).matches();
   }
 }

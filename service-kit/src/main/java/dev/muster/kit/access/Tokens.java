@@ -23,7 +23,7 @@ public final class Tokens {
   private Tokens() {}
 
   /** Reads entries of {@code principal:role,role:secret}, with white space between them. */
-  public static Tokens parse(String entries) {
+  static Tokens parse(String entries) {
     var tokens = new Tokens();
     entries
         .lines()
@@ -33,11 +33,11 @@ public final class Tokens {
     return tokens;
   }
 
-  public boolean isEmpty() {
+  boolean isEmpty() {
     return byHash.isEmpty();
   }
 
-  public Optional<Caller> holderOf(String secret) {
+  Optional<Caller> holderOf(String secret) {
     return Optional.ofNullable(byHash.get(Hashes.sha256(secret)));
   }
 

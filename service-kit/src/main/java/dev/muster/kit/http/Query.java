@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
  * that is misspelled or malformed as absent, which would silently drop a filter or a wait.
  */
 public final class Query {
+  private static final int DEFAULT_LIMIT = 100;
+  private static final int MOST_LIMIT = 1_000;
+
   private final HttpParameters parameters;
 
   private Query(HttpParameters parameters) {
@@ -58,6 +61,9 @@ public final class Query {
   /** The page size in {@code limit}. */
   public int limit() {
     Long asked = number("limit");
-    return Replies.limit(asked == null ? null : (int) Math.min(asked, Integer.MAX_VALUE));
+    if (asked != null && (asked < 1 || asked > MOST_LIMIT)) {
+      throw ApiException.badRequest("limit must be from 1 to " + MOST_LIMIT + ", not " + asked);
+    }
+    return asked == null ? DEFAULT_LIMIT : asked.intValue();
   }
 }

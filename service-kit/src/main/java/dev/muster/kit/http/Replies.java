@@ -17,8 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Avro records as plain JSON replies. A list is {@code {<name>: [...], "next": cursor}}. */
 public final class Replies {
-  private static final int DEFAULT_LIMIT = 100;
-  private static final int MOST_LIMIT = 1_000;
 
   private Replies() {}
 
@@ -45,14 +43,6 @@ public final class Replies {
       String name, List<T> items, int limit, Function<T, Object> cursor) {
     String next = items.size() < limit ? null : cursor.apply(items.getLast()).toString();
     return page(name, items, next);
-  }
-
-  /** The page size that a request asked for, checked. */
-  public static int limit(@Nullable Integer asked) {
-    if (asked != null && (asked < 1 || asked > MOST_LIMIT)) {
-      throw ApiException.badRequest("limit must be from 1 to " + MOST_LIMIT + ", not " + asked);
-    }
-    return asked == null ? DEFAULT_LIMIT : asked;
   }
 
   static ObjectNode error(String code, String message) {

@@ -1,5 +1,7 @@
 package dev.muster.worker.kind.batch;
 
+import static dev.muster.schemas.common.InvalidInputException.at;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.batch.BackoffKind;
@@ -20,7 +22,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** A batch's input, checked. Errors are {@link InvalidInputException}s that lead with the key. */
@@ -144,14 +145,6 @@ public final class BatchPlan {
     TaskRequest request = PlainJson.fromTree(each, TaskRequest.class);
     RequestCheck.check(request);
     return request;
-  }
-
-  private static <T> T at(String key, Supplier<T> reading) {
-    try {
-      return reading.get();
-    } catch (InvalidInputException e) {
-      throw new InvalidInputException(key + ": " + e.getMessage(), e);
-    }
   }
 
   private static void require(boolean holds, String key, String problem) {

@@ -11,7 +11,7 @@ import dev.muster.schemas.rows.CellText;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
-import dev.muster.schemas.wire.StoredSerde;
+import dev.muster.schemas.wire.AvroBinary;
 import dev.muster.worker.ledger.TaskLedger;
 import java.util.ArrayList;
 import java.util.List;
@@ -85,7 +85,7 @@ final class BatchReports {
         ledger,
         row -> {
           var gap = new Gap(keyOf(row), Objects.requireNonNullElse(row.getError(), ""));
-          return bytes.addAndGet(StoredSerde.sizeOf(gap)) <= GAP_BYTES && gaps.add(gap);
+          return bytes.addAndGet(AvroBinary.sizeOf(gap)) <= GAP_BYTES && gaps.add(gap);
         });
     if (gaps.size() < count) {
       gaps.add(unnamed((count - gaps.size()) + " more rows", ledger.name()));

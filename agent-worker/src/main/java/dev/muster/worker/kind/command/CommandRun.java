@@ -6,10 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.Outcome;
 import dev.muster.schemas.admission.Progress;
-import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Gap;
@@ -31,7 +29,6 @@ import java.util.Optional;
 record CommandRun(
     int exitCode, JsonNode output, String stderr, long lostBytes, int attempt, boolean toldToStop) {
   private static final int PARTIAL = 3;
-  private static final int TRANSIENT = 75;
   private static final int STDERR_CHARACTERS = 2_000;
   private static final int SUMMARY_CHARACTERS = 300;
 
@@ -57,11 +54,7 @@ record CommandRun(
 
   private static JsonNode parse(String stdout) {
     String text = (stdout.startsWith("\uFEFF") ? stdout.substring(1) : stdout).stripTrailing();
-    try {
-      return text.isEmpty() ? NullNode.getInstance() : PlainJson.parse(text);
-    } catch (InvalidInputException notJson) {
-      return TextNode.valueOf(text);
-    }
+    return text.isEmpty() ? NullNode.getInstance() : PlainJson.parseOrText(text);
   }
 
   JsonNode toJson() {
@@ -101,7 +94,7 @@ record CommandRun(
       return new Outcome.Failed(
           Reason.TIMED_OUT, ErrorClass.STALLED, "Stopped at its soft timeout. " + ending);
     }
-    if (exitCode == TRANSIENT) {
+    if (exitCode == Finished.TRANSIENT_EXIT) {
       return Outcome.failed(ErrorClass.TRANSIENT, ending);
     }
     Report.Builder report = Report.newBuilder().setOutput(output.toString());

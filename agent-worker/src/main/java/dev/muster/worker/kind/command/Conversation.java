@@ -10,6 +10,7 @@ import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.process.ChildProcess;
+import dev.muster.worker.process.Finished;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -26,7 +27,6 @@ import java.util.concurrent.Executors;
  */
 final class Conversation implements AutoCloseable {
   private static final int LONGEST_LINE = 8 * 1024 * 1024;
-  private static final int TRANSIENT_EXIT = 75;
   private static final int FIRST_SIGNAL_EXIT = 129;
 
   /** Ends the agent from inside a step too, without the step's being recorded as failed. */
@@ -81,7 +81,7 @@ final class Conversation implements AutoCloseable {
       int code = process.awaitExit();
       // A program that was killed from outside can carry on from its journal.
       throw new Over(
-          code == TRANSIENT_EXIT || code >= FIRST_SIGNAL_EXIT
+          code == Finished.TRANSIENT_EXIT || code >= FIRST_SIGNAL_EXIT
               ? ErrorClass.TRANSIENT
               : ErrorClass.CRASHED,
           "The program exited with code "

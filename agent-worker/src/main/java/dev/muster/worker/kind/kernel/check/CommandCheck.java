@@ -22,7 +22,6 @@ import java.util.Map;
 /** Runs a program, such as a test suite, with the work so far as JSON on its input. */
 public record CommandCheck(String name, Program program, Duration timeout) implements Tool {
   private static final int MAX_OUTPUT_BYTES = 1 << 20;
-  private static final int CANNOT_TELL = 75;
   private static final int CONCLUSION_CHARS = 600;
 
   /** The program's own timeout must strike first, or the runtime would try the check again. */
@@ -63,7 +62,7 @@ public record CommandCheck(String name, Program program, Duration timeout) imple
             : output;
     return switch (finished.exitCode()) {
       case 0 -> ToolResult.of(conclusion, rest);
-      case CANNOT_TELL -> CheckResults.skipped(conclusion);
+      case Finished.TRANSIENT_EXIT -> CheckResults.skipped(conclusion);
       default -> CheckResults.failed(conclusion).withOutput(rest);
     };
   }
