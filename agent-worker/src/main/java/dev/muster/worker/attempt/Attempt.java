@@ -152,6 +152,13 @@ public final class Attempt {
         }
       }
     }
+    if (request.getBudget() != null
+        && request.getBudget().getRetryOnTimeout()
+        && dispatch.getAllowance().getHardMs() == null) {
+      throw new StepException(
+          ErrorClass.CONFIGURATION,
+          "budget.retry_on_timeout cannot take effect: neither the task nor its agent has a timeout");
+    }
     Acceptance.checkUsable(request);
     return definition;
   }

@@ -100,13 +100,13 @@ final class HeldAttempt implements Backend {
   @Override
   public List<JournalEntry> open(JournalEntry started)
       throws InterruptedException, ExecutionException {
-    Future<String> place = wires.append(started);
+    Future<Position> place = wires.append(started);
     if (ref.getAttempt() == 1) {
       return List.of();
     }
     String path =
         "journals/%s?incarnation=%d&from=checkpoint&limit=1000&%s"
-            .formatted(Urls.escape(ref.getTaskId()), ref.getIncarnation(), place.get());
+            .formatted(Urls.escape(ref.getTaskId()), ref.getIncarnation(), place.get().asQuery());
     var entries = new ArrayList<JournalEntry>();
     for (String after = ""; after != null; ) {
       JournalPage page =

@@ -29,7 +29,7 @@ final class KafkaWires implements Wires, AutoCloseable {
   private static final Duration TIME_TO_FLUSH = Duration.ofSeconds(2);
 
   private record Write(
-      Supplier<ProducerRecord<String, byte[]>> record, CompletableFuture<String> place) {}
+      Supplier<ProducerRecord<String, byte[]>> record, CompletableFuture<Position> place) {}
 
   private final Connection connection;
   private final Reads reads;
@@ -54,7 +54,7 @@ final class KafkaWires implements Wires, AutoCloseable {
   }
 
   @Override
-  public Future<String> append(JournalEntry entry) {
+  public Future<Position> append(JournalEntry entry) {
     return write(() -> connection.record(Topic.JOURNAL, entry.getRef().getTaskId(), entry));
   }
 
@@ -75,8 +75,8 @@ final class KafkaWires implements Wires, AutoCloseable {
         reads);
   }
 
-  private Future<String> write(Supplier<ProducerRecord<String, byte[]>> record) {
-    var place = new CompletableFuture<String>();
+  private Future<Position> write(Supplier<ProducerRecord<String, byte[]>> record) {
+    var place = new CompletableFuture<Position>();
     writes.add(new Write(record, place));
     return place;
   }
@@ -107,9 +107,7 @@ final class KafkaWires implements Wires, AutoCloseable {
               write.record().get(),
               (where, error) -> {
                 if (error == null) {
-                  write
-                      .place()
-                      .complete("partition=" + where.partition() + "&offset=" + where.offset());
+                  write.place().complete(new Position(where.partition(), where.offset()));
                 } else {
                   fail(write, error);
                 }

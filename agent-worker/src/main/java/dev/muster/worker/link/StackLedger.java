@@ -16,16 +16,16 @@ import java.util.function.Function;
 /**
  * Writes to a ledger by topic, and reads it over HTTP.
  *
- * @param publish completes with the command's place in its topic, as query parameters
+ * @param publish completes with the command's place in its topic
  */
-record StackLedger(Function<LedgerCommand, Future<String>> publish, Reads reads)
+record StackLedger(Function<LedgerCommand, Future<Position>> publish, Reads reads)
     implements LedgerLink {
 
   @Override
   public Optional<LedgerReceipt> send(LedgerCommand command) throws InterruptedException {
     String place;
     try {
-      place = publish.apply(command).get();
+      place = publish.apply(command).get().asQuery();
     } catch (ExecutionException e) {
       throw Halt.failed(ErrorClass.TRANSIENT, "The ledger could not be written: " + e.getCause());
     }

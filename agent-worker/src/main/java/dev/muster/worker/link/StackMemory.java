@@ -22,11 +22,11 @@ import java.util.stream.Stream;
 /**
  * Writes to memory by topic, where the writer's role is believed, and reads it over HTTP.
  *
- * @param commands completes with the command's place in its topic, as query parameters
+ * @param commands completes with the command's place in its topic
  */
 record StackMemory(
-    Function<MemoryCommand, Future<String>> commands,
-    Function<TaskRequest, Future<String>> requests,
+    Function<MemoryCommand, Future<Position>> commands,
+    Function<TaskRequest, Future<Position>> requests,
     Reads reads)
     implements MemoryLink {
 
@@ -40,9 +40,9 @@ record StackMemory(
   @Override
   public MemoryResult send(MemoryCommand command) throws InterruptedException {
     // The user names the partition.
-    String offset = await(commands.apply(command)).replaceFirst("^partition=\\d+&", "");
+    long offset = await(commands.apply(command)).offset();
     JsonNode receipt =
-        read("memory/receipts?user=%s&id=%s&" + offset, command.getUser(), command.getId())
+        read("memory/receipts?user=%s&id=%s&offset=" + offset, command.getUser(), command.getId())
             .orElseThrow(StackMemory::missing);
     return PlainJson.fromReply(receipt, MemoryReceipt.class).getResults().getFirst();
   }
@@ -57,7 +57,7 @@ record StackMemory(
     await(requests.apply(request));
   }
 
-  private static String await(Future<String> place) throws InterruptedException {
+  private static Position await(Future<Position> place) throws InterruptedException {
     try {
       return place.get();
     } catch (ExecutionException e) {

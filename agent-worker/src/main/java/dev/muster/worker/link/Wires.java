@@ -13,8 +13,8 @@ interface Wires {
   /** Publishes in order, without blocking. A command may be lost. */
   void publish(Command command);
 
-  /** Completes with the entry's place in the journal topic, as query parameters. */
-  Future<String> append(JournalEntry entry);
+  /** Completes with the entry's place in the journal topic. */
+  Future<Position> append(JournalEntry entry);
 
   JsonNode read(String path, Predicate<JsonNode> ready) throws InterruptedException;
 

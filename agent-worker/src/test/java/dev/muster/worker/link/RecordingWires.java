@@ -18,8 +18,8 @@ record RecordingWires(List<Command> published) implements Wires {
   }
 
   @Override
-  public Future<String> append(JournalEntry entry) {
-    return CompletableFuture.completedFuture("");
+  public Future<Position> append(JournalEntry entry) {
+    return CompletableFuture.completedFuture(new Position(0, 0));
   }
 
   @Override

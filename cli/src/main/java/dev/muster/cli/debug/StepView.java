@@ -22,6 +22,7 @@ import dev.muster.worker.replay.Recording;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Shows a journal's steps: in a few lines each, or one in full. */
@@ -53,9 +54,9 @@ record StepView(Output output, Recording recording) {
   }
 
   /** A value in the artifact store is named and not fetched: it is large, or sensitive. */
-  private static JsonNode value(Payload payload) {
-    return payload.getJson() != null
-        ? PlainJson.parse(payload.getJson())
+  static JsonNode value(Payload payload) {
+    return payload.getRef() == null
+        ? PlainJson.parse(Objects.requireNonNullElse(payload.getJson(), "null"))
         : Api.body().put("artifact", payload.getRef());
   }
 

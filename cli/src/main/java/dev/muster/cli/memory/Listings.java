@@ -11,6 +11,7 @@ import dev.muster.schemas.memory.Memory;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.StringJoiner;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -63,14 +64,18 @@ final class Listings {
       return Exit.OK;
     }
 
-    private static String why(Memory memory) {
+    static String why(Memory memory) {
+      var flags = new StringJoiner("; ").setEmptyValue(memory.getReason());
       if (!memory.getConflictsWith().isEmpty()) {
-        return "may conflict with " + String.join(", ", memory.getConflictsWith());
+        flags.add("may conflict with " + String.join(", ", memory.getConflictsWith()));
       }
       if (memory.getEvidenceRetracted()) {
-        return "its evidence was retracted";
+        flags.add("its evidence was retracted");
       }
-      return memory.getDemoted() ? "often found wrong" : memory.getReason();
+      if (memory.getDemoted()) {
+        flags.add("often found wrong");
+      }
+      return flags.toString();
     }
   }
 

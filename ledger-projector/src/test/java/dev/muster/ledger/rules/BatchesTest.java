@@ -11,13 +11,16 @@ import dev.muster.schemas.ledger.ItemPage;
 import dev.muster.schemas.ledger.ItemState;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.LoadRows;
+import dev.muster.schemas.request.UnknownOutcomes;
 import dev.muster.schemas.rows.RowLabels;
 import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskError;
 import dev.muster.schemas.task.Usage;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -120,6 +123,18 @@ class BatchesTest {
         .containsExactly(
             tuple(ItemState.UNCERTAIN, "outcome unknown", false),
             tuple(ItemState.FAILED, "failed: 401", false));
+  }
+
+  @Test
+  void aRowThatWasCutOffInAnEffectIsNotTriedAgain() {
+    List<Gap> cutOff = List.of(UnknownOutcomes.gapFor("pay"));
+    settle("first", 1, report(Status.FAILED, "{}").setReason(Reason.TIMED_OUT).setGaps(cutOff));
+    settle("first", 2, report(Status.FAILED, "{}").setReason(Reason.STOPPED).setGaps(cutOff));
+    assertThat(unfinished("first").getItems())
+        .extracting(BatchItem::getState, BatchItem::getError, BatchItem::getRetryable)
+        .containsExactly(
+            tuple(ItemState.UNCERTAIN, "timed out, outcome unknown", false),
+            tuple(ItemState.UNCERTAIN, "stopped, outcome unknown", false));
   }
 
   @Test

@@ -29,11 +29,23 @@ final class Explanations {
 
   static Why of(Turn turn, TaskState task, boolean withHolders) {
     Blocker blocker = Gate.check(turn, task);
+    // A call's first seconds in a lane's line are spent in the task's slot.
+    boolean inLine =
+        blocker == Blocker.NONE
+            && task.getPhase() == Phase.RUNNING
+            && awaitedCall(turn, task) != null;
+    return inLine
+        ? answer(turn, task, Blocker.LANE, ofWait(turn, task), withHolders)
+        : answer(turn, task, blocker, message(turn, task), withHolders);
+  }
+
+  private static Why answer(
+      Turn turn, TaskState task, Blocker blocker, String message, boolean withHolders) {
     List<String> holders =
         withHolders
             ? holders(turn, task, blocker).limit(MOST_HOLDERS).map(TaskState::getTaskId).toList()
             : List.of();
-    return new Why(task.getTaskId(), task.getPhase(), blocker, message(turn, task), holders);
+    return new Why(task.getTaskId(), task.getPhase(), blocker, message, holders);
   }
 
   static String message(Turn turn, TaskState task) {
@@ -68,7 +80,6 @@ final class Explanations {
   }
 
   static String ofWait(Turn turn, TaskState task) {
-    Wait wait = requireNonNull(task.getWaitsFor());
     Call call = awaitedCall(turn, task);
     if (call != null) {
       String tool = call.getAsk().getTool();
@@ -84,6 +95,7 @@ final class Explanations {
                 + ") is unknown, and waits to be reconciled";
       };
     }
+    Wait wait = requireNonNull(task.getWaitsFor());
     return switch (Waits.blockerOf(turn, task)) {
       case CHILDREN ->
           "it waits for its children; unfinished: " + Shares.broodOf(task).getOutstanding();
@@ -133,6 +145,12 @@ final class Explanations {
   }
 
   private static @Nullable Call awaitedCall(Turn turn, TaskState task) {
+    if (task.getPhase() == Phase.RUNNING) {
+      return Permits.callsOf(turn, task).stream()
+          .filter(call -> Permits.blockerOf(call) == Blocker.LANE)
+          .findFirst()
+          .orElse(null);
+    }
     for (String key : requireNonNull(task.getWaitsFor()).getCalls()) {
       Call call = turn.draft.get(Permits.keyOf(task, key));
       if (Permits.blockerOf(call) != Blocker.NONE) {

@@ -40,7 +40,7 @@ final class Waits {
     }
     Phases.park(turn, task, wait);
     if (blockerOf(turn, task) == Blocker.NONE) {
-      wakeIfDue(turn, task);
+      wake(turn, task);
     } else {
       turn.emit(task, new Moved(Phase.WAITING, Explanations.ofWait(turn, task)));
     }
@@ -48,9 +48,13 @@ final class Waits {
 
   static void wakeIfDue(Turn turn, TaskState task) {
     if (task.getPhase() == Phase.WAITING && blockerOf(turn, task) == Blocker.NONE) {
-      turn.emit(task, new Moved(Phase.QUEUED, "its wait is over"));
-      Gate.enter(turn, task);
+      wake(turn, task);
     }
+  }
+
+  private static void wake(Turn turn, TaskState task) {
+    turn.emit(task, new Moved(Phase.QUEUED, "its wait is over"));
+    Gate.enter(turn, task);
   }
 
   /** NONE once any one condition holds; until then, the one that most needs attention. */

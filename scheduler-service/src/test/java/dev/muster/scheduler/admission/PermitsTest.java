@@ -149,10 +149,17 @@ class PermitsTest {
     driver.submit("1", "2", "3");
     List.of("1", "2", "3").forEach(id -> driver.permit(inLane(id, "one")));
     driver.end("3", on("k"));
-    assertThat(driver.why("3").getHolders()).containsExactly("1");
+    assertThat(List.of(driver.why("2"), driver.why("3")))
+        .allSatisfy(
+            why -> {
+              assertThat(why.getBlocker()).isEqualTo(Blocker.LANE);
+              assertThat(why.getMessage()).isEqualTo("it waits for lane one");
+              assertThat(why.getHolders()).containsExactly("1");
+            });
 
     driver.release("1", "k", CallOutcome.DONE, 0);
     assertThat(granted()).containsExactly("1", "2");
+    assertThat(driver.why("2").getBlocker()).isEqualTo(Blocker.NONE);
     driver.release("2", "k", CallOutcome.DONE, 0);
     driver.permit(inLane("3", "one"));
     assertThat(granted()).containsExactly("1", "2", "3");

@@ -52,7 +52,12 @@ public final class RequestCheck {
           "labels",
           () -> Spelling.quote(label) + " starts with '" + RESERVED + "', which is reserved");
     }
-    return check(request, LONGEST_NAME);
+    Submit submit = check(request, LONGEST_NAME);
+    require(
+        request.getOnFail() == null,
+        "on_fail",
+        () -> "tells a parent what to do, and this task has none; for retries, set budget.retries");
+    return submit;
   }
 
   /** Checks a request that a worker made for a child, which may carry reserved labels. */

@@ -4,6 +4,7 @@ import dev.muster.schemas.common.Errors;
 import dev.muster.schemas.ledger.Author;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.SettleRow;
+import dev.muster.schemas.request.UnknownOutcomes;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
@@ -61,7 +62,7 @@ public final class RowLabels {
             .setOutput(report.getOutput())
             .setError(error(report))
             .setRetryable(isRetryable(report))
-            .setUncertain(report.getReason() == Reason.OUTCOME_UNKNOWN)
+            .setUncertain(UnknownOutcomes.areIn(report))
             .setEvidence(evidence)
             .setToolCalls(report.getReason() == Reason.REPORTED ? toolCalls(report) : 0)
             .build();
@@ -89,7 +90,9 @@ public final class RowLabels {
       Gap gap = report.getGaps().getFirst();
       why = gap.getWhat() + ": " + gap.getWhy();
     }
+    boolean cutOff = report.getReason() != Reason.OUTCOME_UNKNOWN && UnknownOutcomes.areIn(report);
     return how.toLowerCase(Locale.ROOT).replace('_', ' ')
+        + (cutOff ? ", outcome unknown" : "")
         + (why.isBlank() ? "" : ": " + why.strip());
   }
 }

@@ -38,6 +38,7 @@ class RequestCheckTest {
           'budget': {'hard_timeout': '5'} | budget.hard_timeout: '5' is not a duration
           'deadline': '0s'                | deadline: must be longer than zero
           'on_fail': 'unknown'            | on_fail: must be retry
+          'on_fail': 'retry'              | on_fail: tells a parent what to do
           'output_schema': 'object'       | output_schema: must be a JSON Schema
           'labels': {'muster.row': '1'}   | labels: 'muster.row' starts with
           'budget': {'soft_timeout': '2m', 'hard_timeout': '1m'} | could never take effect
@@ -61,9 +62,12 @@ class RequestCheckTest {
   }
 
   @Test
-  void childMayHaveReservedLabelsAndALongerId() {
+  void childMayHaveReservedLabelsAFailurePolicyAndALongerId() {
     TaskRequest child =
-        request("'labels': {'muster.row': '1'}, 'task_id': '" + "x".repeat(300) + "'");
+        request(
+            "'labels': {'muster.row': '1'}, 'on_fail': 'skip', 'task_id': '"
+                + "x".repeat(300)
+                + "'");
 
     assertThat(RequestCheck.checkChild(child).getRequest()).isEqualTo(child);
   }

@@ -7,6 +7,7 @@ import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.BatchItem;
 import dev.muster.schemas.ledger.BatchTally;
 import dev.muster.schemas.ledger.ItemPage;
+import dev.muster.schemas.ledger.ItemState;
 import dev.muster.schemas.rows.CellText;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Report;
@@ -56,14 +57,22 @@ final class BatchReports {
                     + (whole || halted == null ? "" : " It ended early, as " + halted + "."))
             .setOutput(output(ledger.name(), tally).toString());
     if (!whole) {
-      report.setGaps(gaps(ledger, unfinished(tally)));
-      report.setNext(
-          tally.getConflicted() > 0
-              ? "See the conflicts with: muster ledger conflicts " + ledger.name()
-              : "Run only these rows again with 'ledger: %s' and 'reuse: true'."
-                  .formatted(ledger.name()));
+      var uncertain = new ArrayList<String>();
+      report.setGaps(gaps(ledger, unfinished(tally), uncertain));
+      report.setNext(next(ledger.name(), tally.getConflicted(), uncertain));
     }
     return report.build();
+  }
+
+  /** What a person can do, given the tasks of those rows whose outcome is unknown. */
+  static String next(String ledger, long conflicted, List<String> uncertain) {
+    if (!uncertain.isEmpty()) {
+      return "A new batch could repeat an effect whose outcome is unknown. Begin with: muster why "
+          + uncertain.getFirst();
+    }
+    return conflicted > 0
+        ? "See the conflicts with: muster ledger conflicts " + ledger
+        : "Run only these rows again with 'ledger: %s' and 'reuse: true'.".formatted(ledger);
   }
 
   /** Shows the visitor each row that is not done, for as long as it answers true. */
@@ -78,12 +87,15 @@ final class BatchReports {
     return CellText.ofKey(PlainJson.parse(row.getKey()));
   }
 
-  private static List<Gap> gaps(TaskLedger ledger, long count) {
+  private static List<Gap> gaps(TaskLedger ledger, long count, List<String> uncertain) {
     var gaps = new ArrayList<Gap>();
     var bytes = new AtomicLong();
     visitUnfinished(
         ledger,
         row -> {
+          if (row.getState() == ItemState.UNCERTAIN) {
+            uncertain.add(row.getTaskId());
+          }
           var gap = new Gap(keyOf(row), Objects.requireNonNullElse(row.getError(), ""));
           return bytes.addAndGet(AvroBinary.sizeOf(gap)) <= GAP_BYTES && gaps.add(gap);
         });

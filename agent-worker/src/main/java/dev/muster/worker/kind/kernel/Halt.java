@@ -14,7 +14,12 @@ record Halt(Reason reason, String detail, List<String> evidence) {
   }
 
   Halt and(String more) {
-    return new Halt(reason, detail + "; " + more, evidence);
+    return new Halt(reason, clause() + "; " + more, evidence);
+  }
+
+  /** The detail as a part of a sentence. */
+  String clause() {
+    return detail.endsWith(".") ? detail.substring(0, detail.length() - 1) : detail;
   }
 
   String describe() {

@@ -255,7 +255,7 @@ final class Kernel {
 
   private Event repair() {
     if (!calls.takeRetry()) {
-      return limit(new Halt(Reason.BUDGET_EXHAUSTED, "the budget of retries is spent"));
+      return limit(new Halt(Reason.BUDGET_EXHAUSTED, ModelCalls.RETRIES_SPENT));
     }
     if (!trouble.isEmpty()) {
       assembler.tell(trouble);
@@ -287,7 +287,7 @@ final class Kernel {
     }
     assembler.tell(
         "You must stop now: "
-            + halt.detail()
+            + halt.clause()
             + ". Call report with what you have, and name what is missing.");
     try {
       for (int i = 0; i < WRAP_UP_CALLS && state.claim == null; i++) {

@@ -3,6 +3,7 @@ package dev.muster.worker.kind.kernel;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.BudgetExhaustedException;
 import dev.muster.api.Meter;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * Makes model calls as metered steps, each reserved at its worst case and charged at its true one.
  */
 final class ModelCalls {
+  static final String RETRIES_SPENT = "the budget of retries is spent";
+
   /** A reply that is cut shorter than this is of no use. */
   private static final int LEAST_OUTPUT = 200;
 
@@ -38,9 +41,9 @@ final class ModelCalls {
   /**
    * The result of a model step.
    *
-   * @param retriesLeft what the task's retry budget held after the call; null is no limit
+   * @param retriesLimited whether the task has a budget of retries
    */
-  record Called(String evidenceId, Reply reply, @Nullable Long retriesLeft) {}
+  record Called(String evidenceId, Reply reply, boolean retriesLimited) {}
 
   private record Left(@Nullable Long tokens, @Nullable Long costMicros) {}
 
@@ -51,7 +54,7 @@ final class ModelCalls {
   private boolean tight;
   private boolean begun;
   private long retriesOwed;
-  private @Nullable Long retriesLeft;
+  private boolean retriesLimited;
 
   ModelCalls(TaskContext context, Setup setup, Equipment equipment) {
     this.context = context;
@@ -83,7 +86,9 @@ final class ModelCalls {
         if (e.errorClass() != ErrorClass.CONTEXT_OVERFLOW) {
           throw e;
         }
-        retriesOwed++;
+        if (!takeRetry()) {
+          throw new BudgetExhaustedException(RETRIES_SPENT);
+        }
         assembler.overflowed();
       }
     }
@@ -121,16 +126,22 @@ final class ModelCalls {
    * Draws a correction or a repair from the budget that all retries share; false if it is spent.
    */
   boolean takeRetry() {
-    if (retriesLeft != null && retriesOwed >= retriesLeft) {
-      return false;
+    if (retriesLimited) {
+      return context.record("retry", this::chargeRetry).asBoolean();
     }
+    // With no limit to keep, it needs no step of its own, and is charged with the next call.
     retriesOwed++;
     return true;
   }
 
+  private JsonNode chargeRetry(Step step) {
+    boolean fits = requireNonNullElse(context.remaining().getRetries(), 1L) > 0;
+    step.used(Usage.newBuilder().setRetries(fits ? 1 : 0).build());
+    return BooleanNode.valueOf(fits);
+  }
+
   void reopen() {
     tight = false;
-    retriesLeft = null;
   }
 
   private Called converse(Phase phase, Conversation conversation, int output, Spend holdBack) {
@@ -157,7 +168,7 @@ final class ModelCalls {
             Called.class);
     begun = true;
     retriesOwed = 0;
-    retriesLeft = called.retriesLeft();
+    retriesLimited = called.retriesLimited();
     return called;
   }
 
@@ -174,10 +185,9 @@ final class ModelCalls {
           String.valueOf(e.getMessage()),
           requireNonNullElse(e.retryAfter(), Duration.ZERO));
     }
-    Long retries = context.remaining().getRetries();
     step.used(usage(reply.usage(), meter).setRetries(retriesOwed).build());
     return Json.write(
-        new Called(step.evidenceId(), reply, retries == null ? null : retries - retriesOwed));
+        new Called(step.evidenceId(), reply, context.remaining().getRetries() != null));
   }
 
   private Usage.Builder usage(@Nullable Tokens tokens, Meter meter) {

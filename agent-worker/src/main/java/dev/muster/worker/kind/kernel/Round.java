@@ -114,7 +114,7 @@ final class Round {
               state.archive.idsOf(fingerprint));
     }
     if (halt != null) {
-      throw new Refusal("The work has ended: " + halt.detail() + ".");
+      throw new Refusal("The work has ended: " + halt.clause() + ".");
     }
   }
 

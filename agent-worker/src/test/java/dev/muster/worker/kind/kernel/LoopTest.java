@@ -11,6 +11,7 @@ import dev.muster.api.Effect;
 import dev.muster.api.ToolResult;
 import dev.muster.schemas.admission.CallState;
 import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Fact;
 import dev.muster.schemas.task.Gap;
@@ -144,6 +145,7 @@ class LoopTest {
 
     assertThat(first.getReason()).isEqualTo(Reason.BUDGET_EXHAUSTED);
     assertThat(second.getStatus()).isEqualTo(Status.SUCCEEDED);
+    assertThat(rig.seenLast()).contains("needs 1. Call report");
     assertThat(rig.made()).hasSize(2);
     assertThat(second.getUsage().getTokens()).isEqualTo(rig.server().tokens());
   }
@@ -171,6 +173,28 @@ class LoopTest {
     rig.withLook().playing(Turn.Fault.OVERLOADED, call("look", "{}")).allowance().setRetries(1L);
 
     assertThat(rig.report().getSummary()).contains("budget of retries");
+  }
+
+  @Test
+  void aToolsOwnRetriesLeaveNoneForARepair() {
+    rig.tool(Rig.spec("busy"), arguments -> ToolResult.failure(ErrorClass.TRANSIENT, "busy", "no"))
+        .playing(call("busy", "{}"), say("Gave up."))
+        .allowance()
+        .setRetries(1L);
+
+    Report report = rig.report();
+
+    assertThat(report.getReason()).isEqualTo(Reason.BUDGET_EXHAUSTED);
+    assertThat(report.getUsage().getRetries()).isEqualTo(1);
+  }
+
+  @Test
+  void aRetryOnTimeoutIsRefusedWithoutATimeout() {
+    rig.playing(say("Done."))
+        .request()
+        .setBudget(Budget.newBuilder().setRetryOnTimeout(true).build());
+
+    assertThat(rig.failure().getDetail()).startsWith("budget.retry_on_timeout cannot take effect");
   }
 
   @Test
