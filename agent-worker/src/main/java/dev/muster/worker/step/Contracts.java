@@ -102,6 +102,26 @@ final class Contracts {
     }
   }
 
+  /** A drawn request as a contract again. It was offered tools that it could not ask for. */
+  TaskRequest again(TaskRequest drawn, Set<String> unusable) {
+    List<String> offered = drawn.getTools();
+    if (offered == null) {
+      return drawn;
+    }
+    List<String> usable =
+        offered.stream()
+            .filter(tool -> !unusable.contains(tool) && !lacks(drawn.getAgent(), tool))
+            .toList();
+    return TaskRequest.newBuilder(drawn).setTools(usable).build();
+  }
+
+  private boolean lacks(String agent, String tool) {
+    AgentDefinition child = known.get(agent);
+    return child != null
+        && !child.delegates().contains(AgentDefinition.ANY)
+        && !child.reach().contains(tool);
+  }
+
   /** Whether a child may have changed something that a fresh start would repeat. */
   boolean mayHaveHadEffect(String agent, Report report) {
     AgentDefinition child = known.get(agent);
@@ -137,7 +157,6 @@ final class Contracts {
     if (asked == null) {
       return grantable;
     }
-    AgentDefinition child = known.get(contract.getAgent());
     for (String tool : asked) {
       if (!grantable.contains(tool)) {
         throw new StepException(
@@ -146,11 +165,9 @@ final class Contracts {
                 + " may not grant that tool: "
                 + Spelling.unknown("tool", tool, grantable));
       }
-      if (child != null
-          && !child.delegates().contains(AgentDefinition.ANY)
-          && !child.reach().contains(tool)) {
+      if (lacks(contract.getAgent(), tool)) {
         throw new StepException(
-            ErrorClass.MISSING_TOOL, child.name() + " does not have the tool " + tool);
+            ErrorClass.MISSING_TOOL, contract.getAgent() + " does not have the tool " + tool);
       }
     }
     return asked;

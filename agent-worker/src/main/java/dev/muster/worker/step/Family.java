@@ -294,7 +294,7 @@ final class Family implements RowChildren {
           return NullNode.getInstance();
         };
     runtime("check retry", TextNode.valueOf(childId), check);
-    return spawn(List.of(child.request())).getFirst();
+    return spawn(List.of(contracts.again(child.request(), unusableTools))).getFirst();
   }
 
   @Override

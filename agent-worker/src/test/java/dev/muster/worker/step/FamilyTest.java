@@ -302,6 +302,28 @@ class FamilyTest {
   }
 
   @Test
+  void freshRetryStartsAChildThatLacksOneOfItsParentsTools() {
+    Agent retrying =
+        context -> {
+          delegating(contract()).run(context);
+          return done(context.children().retry("t.2-1"));
+        };
+    var rig =
+        new Rig(
+            request().build(),
+            Workspace.unnamed(Path.of(".")),
+            new AgentDefinition(
+                "a", retrying, List.of(READ, PAY), List.of(), List.of("helper"), null),
+            new AgentDefinition(
+                "helper", context -> done(1), List.of(READ), List.of(), List.of(), null));
+    rig.attempt(Wait.class);
+    rig.backend.deliver(report("t.2-1", Status.FAILED).build());
+
+    assertThat(rig.output()).isEqualTo("'t.6-1'");
+    assertThat(spawned(rig).getLast().getTools()).containsExactly("read");
+  }
+
+  @Test
   void parentCanCiteAChildsFactOnlyAfterReadingIt() {
     Rig rig =
         lead(

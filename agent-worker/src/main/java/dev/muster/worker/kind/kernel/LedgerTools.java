@@ -79,6 +79,7 @@ final class LedgerTools implements Toolkit {
                 arguments.path("table").asText(),
                 arguments.path("rows").valueStream().toList(),
                 evidence);
+    state.wroteRows = true;
     String conflicts =
         receipt.getConflicts().isEmpty()
             ? ""

@@ -90,6 +90,7 @@ final class Reports {
     boolean usable =
         report.getOutput() != null
             || !state.findings.usable().isEmpty()
+            || state.wroteRows
             || (halt == null && claim.status() != Status.FAILED);
     report.setStatus(
         !usable || claim.status() == Status.FAILED

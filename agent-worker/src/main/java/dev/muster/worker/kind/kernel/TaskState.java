@@ -32,6 +32,9 @@ final class TaskState {
   /** Whether the model's server seems to drop the tools from its prompts. */
   boolean toolsUnseen;
 
+  /** Rows in the ledger are a usable result, whatever the report holds. */
+  boolean wroteRows;
+
   @Nullable Claim claim;
   @Nullable Halt halt;
 

@@ -1,5 +1,6 @@
 package dev.muster.worker.kind.kernel;
 
+import org.junit.jupiter.api.Test;
 import static dev.muster.worker.model.Turn.call;
 import static dev.muster.worker.model.Turn.say;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -81,6 +82,16 @@ class ResumeTest {
         .settings("ledger: true")
         .backend(backend);
     return backend;
+  }
+
+  @Test
+  void aHaltedTaskThatWroteRowsIsPartial() {
+    rig.playing(write("db1")).settings("ledger: true").backend(new Dying());
+
+    Report report = rig.report();
+
+    assertThat(report.getSummary()).startsWith("Stopped");
+    assertThat(report.getStatus()).isEqualTo(Status.PARTIAL);
   }
 
   static IntStream entriesBeforeTheCrash() {
