@@ -1,6 +1,5 @@
 package dev.muster.worker.kind.kernel;
 
-import org.junit.jupiter.api.Test;
 import static dev.muster.worker.model.Turn.call;
 import static dev.muster.worker.model.Turn.say;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -26,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
