@@ -1,10 +1,10 @@
 package dev.muster.schemas.rows;
 
-import dev.muster.schemas.common.Errors;
 import dev.muster.schemas.ledger.Author;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.SettleRow;
 import dev.muster.schemas.request.UnknownOutcomes;
+import dev.muster.schemas.request.Errors;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;

@@ -1,4 +1,4 @@
-package dev.muster.schemas.common;
+package dev.muster.schemas.request;
 
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Report;
