@@ -8,6 +8,7 @@ import dev.muster.schemas.admission.Answer;
 import dev.muster.schemas.admission.AskPermit;
 import dev.muster.schemas.admission.Call;
 import dev.muster.schemas.admission.CallState;
+import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.common.Hashes;
@@ -79,6 +80,10 @@ final class Approvals {
 
   static void expire(Turn turn, Pointer pending) {
     TaskState task = turn.task(pending.getId());
+    if (task.getPhase() == Phase.WAITING && turn.now() >= task.getDeadlineMs()) {
+      // Its alarm is due too, and voids the approval. Woken first, it would blame the queue.
+      return;
+    }
     Call call = turn.draft.require(Permits.keyOf(task, pending.getDetail()));
     publish(
         turn, task, call, closed(turn, requireNonNull(call.getApproval()), ApprovalState.EXPIRED));

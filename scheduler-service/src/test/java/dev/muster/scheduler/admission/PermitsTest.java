@@ -133,6 +133,15 @@ class PermitsTest {
   }
 
   @Test
+  void aDeadlineThatEndsAWaitForApprovalSaysSo() {
+    driver.submit(Driver.request("1").setDeadline("5s"));
+    driver.permit(payment().setApprovalMs(60_000L));
+    driver.end("1", on("k"));
+    driver.pass(6);
+    assertThat(driver.report("1").getSummary()).contains("deadline", "waits for approval");
+  }
+
+  @Test
   void aTaskThatEndsVoidsItsApprovals() {
     driver.submit("1");
     String id = driver.permit(payment().setApprovalMs(60_000L)).getApprovalId();
