@@ -1,5 +1,6 @@
 package dev.muster.scheduler.admission;
 
+import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Brood;
 import dev.muster.schemas.admission.Ending;
 import dev.muster.schemas.admission.Kill;
@@ -68,6 +69,11 @@ final class Endings {
     Runs.countLive(turn, run, -1);
     turn.totals.setReports(turn.totals.getReports() + 1);
 
+    turn.draft.shelve(Tables.TASKS.key(task.getTaskId()));
+    turn.draft.shelve(Tables.REQUESTS.key(task.getTaskId()));
+    if (run.getLive() == 0) {
+      turn.draft.shelve(Tables.RUNS.key(run.getRunId()));
+    }
     TaskState parent = turn.parentOf(task);
     if (parent != null) {
       tellParent(turn, parent, task);

@@ -2,6 +2,7 @@ package dev.muster.scheduler.topology;
 
 import dev.muster.kit.store.Key;
 import dev.muster.kit.store.Store;
+import dev.muster.kit.streams.RocksTuning;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -9,6 +10,7 @@ import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
 import org.rocksdb.CompactionStyle;
 import org.rocksdb.CompressionType;
+import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -28,11 +30,15 @@ final class RocksStore implements Store, AutoCloseable {
     Options options =
         new Options()
             .setCreateIfMissing(true)
-            .setTableFormatConfig(new BlockBasedTableConfig().setFilterPolicy(new BloomFilter()))
+            .setTableFormatConfig(
+                new BlockBasedTableConfig()
+                    .setBlockCache(new LRUCache(50 << 20))
+                    .setFilterPolicy(new BloomFilter()))
             .setWriteBufferSize(16 << 20)
             .setMaxWriteBufferNumber(3)
             .setCompressionType(CompressionType.NO_COMPRESSION)
             .setCompactionStyle(CompactionStyle.UNIVERSAL);
+    new RocksTuning().setConfig("state", options, Map.of());
     db = RocksDB.open(options, folder.toString());
   }
 
@@ -76,7 +82,8 @@ final class RocksStore implements Store, AutoCloseable {
   void commit() {
     try (var batch = new WriteBatch();
         var options = new WriteOptions()) {
-      for (Map.Entry<Key, byte[]> write : waiting.entrySet()) {
+      for (Map.Entry<Key, byte[]> write :
+          waiting.entrySet().stream().sorted(Map.Entry.comparingByKey()).toList()) {
         if (write.getValue() == null) {
           batch.delete(write.getKey().bytes());
         } else {

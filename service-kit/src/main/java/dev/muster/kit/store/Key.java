@@ -2,7 +2,6 @@ package dev.muster.kit.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -19,6 +18,7 @@ public final class Key implements Comparable<Key> {
   private static final byte ESCAPE = 1;
 
   private final byte[] bytes;
+  private int hash;
 
   private Key(byte[] bytes) {
     this.bytes = bytes;
@@ -37,21 +37,27 @@ public final class Key implements Comparable<Key> {
   }
 
   public Key text(String part) {
-    ByteArrayOutputStream out = new ByteArrayOutputStream(bytes.length + part.length() + 1);
-    out.writeBytes(bytes);
     byte[] text = part.getBytes(UTF_8);
-    int written = 0;
-    for (int i = 0; i < text.length; i++) {
-      if (text[i] == END_OF_TEXT || text[i] == ESCAPE) {
-        out.write(text, written, i - written);
-        out.write(ESCAPE);
-        out.write(text[i] + 1);
-        written = i + 1;
+    int escapes = 0;
+    for (byte each : text) {
+      escapes += needsEscape(each) ? 1 : 0;
+    }
+    byte[] longer = Arrays.copyOf(bytes, bytes.length + text.length + escapes + 1);
+    int at = bytes.length;
+    for (byte each : text) {
+      if (needsEscape(each)) {
+        longer[at++] = ESCAPE;
+        longer[at++] = (byte) (each + 1);
+      } else {
+        longer[at++] = each;
       }
     }
-    out.write(text, written, text.length - written);
-    out.write(END_OF_TEXT);
-    return new Key(out.toByteArray());
+    longer[at] = END_OF_TEXT;
+    return new Key(longer);
+  }
+
+  private static boolean needsEscape(byte each) {
+    return each == END_OF_TEXT || each == ESCAPE;
   }
 
   public Key number(long part) {
@@ -93,7 +99,10 @@ public final class Key implements Comparable<Key> {
 
   @Override
   public int hashCode() {
-    return Arrays.hashCode(bytes);
+    if (hash == 0) {
+      hash = Arrays.hashCode(bytes);
+    }
+    return hash;
   }
 
   @Override

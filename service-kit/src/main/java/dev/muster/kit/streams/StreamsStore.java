@@ -66,7 +66,10 @@ final class StreamsStore extends StreamsView implements Store {
 
   void flush() {
     // Null deletes. The store's own delete would first read the old value, to return it.
-    waiting.forEach((key, value) -> store.put(raw(key), value));
+    // In order of their keys, RocksDB finds the place of each near that of the last.
+    waiting.entrySet().stream()
+        .sorted(Map.Entry.comparingByKey())
+        .forEach(write -> store.put(raw(write.getKey()), write.getValue()));
     waiting.clear();
     waitingBytes = 0;
   }

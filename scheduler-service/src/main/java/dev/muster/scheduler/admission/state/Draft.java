@@ -28,6 +28,7 @@ public final class Draft {
   private final Map<RowKey<?>, SpecificRecord> seen = new HashMap<>();
   private final NavigableMap<RowKey<?>, Optional<SpecificRecord>> changes = new TreeMap<>();
   private final List<Runnable> writes = new ArrayList<>();
+  private final List<RowKey<?>> shelved = new ArrayList<>();
 
   Draft(State state) {
     this.state = state;
@@ -67,6 +68,11 @@ public final class Draft {
     } else {
       changes.put(key, Optional.empty());
     }
+  }
+
+  /** Says that a row will hardly be read again, so that only the store need keep it. */
+  public void shelve(RowKey<?> key) {
+    shelved.add(key);
   }
 
   public <V extends SpecificRecord> @Nullable Row<V> first(RowKey<V> prefix) {
@@ -114,6 +120,7 @@ public final class Draft {
   /** Writes what was sealed. It makes no choices, so a failure here must stop the scheduler. */
   public void apply() {
     writes.forEach(Runnable::run);
+    shelved.forEach(state::shelve);
   }
 
   public void discard() {

@@ -4,7 +4,6 @@ import dev.muster.kit.store.StoreView;
 import dev.muster.scheduler.admission.state.Table.Kept;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -14,13 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Typed reads of a store. What it keeps in memory is only ever a copy of the store. */
 public final class State {
-  private static final int RECENT_VALUES = 20_000;
-  private static final int LARGEST_RECENT_BYTES = 2_048;
-
   private final StoreView store;
   private final Map<Table<?>, NavigableMap<RowKey<?>, SpecificRecord>> whole = new HashMap<>();
-  private final LinkedHashMap<RowKey<?>, SpecificRecord> recent =
-      new LinkedHashMap<>(16, 0.75f, true);
+  private final RecentRows recent = new RecentRows(Runtime.getRuntime().maxMemory() / 4);
 
   private State(StoreView store) {
     this.store = store;
@@ -79,12 +74,15 @@ public final class State {
     Map<RowKey<?>, SpecificRecord> rows = whole.get(key.table());
     if (rows != null) {
       rows.compute(key, (same, before) -> value);
+    } else if (value == null) {
+      recent.remove(key);
     } else if (key.table().kept() == Kept.RECENT) {
-      recent.compute(key, (same, before) -> sizeBytes > LARGEST_RECENT_BYTES ? null : value);
-      if (recent.size() > RECENT_VALUES) {
-        recent.pollFirstEntry();
-      }
+      recent.put(key, value, sizeBytes);
     }
+  }
+
+  void shelve(RowKey<?> key) {
+    recent.remove(key);
   }
 
   /** Replaces a copy that a discarded draft may have changed. */
