@@ -1,5 +1,6 @@
 package dev.muster.system;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.LongNode;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -24,6 +25,21 @@ public final class RowAgents {
     @Override
     public Outcome run(TaskContext context) {
       return Outcome.succeeded("", JsonNodeFactory.instance.objectNode().put("ok", true));
+    }
+  }
+
+  /** Waits a second, and holds its slot meanwhile. */
+  public static final class Sleepy implements Agent {
+    @Override
+    public Outcome run(TaskContext context) {
+      JsonNode slept =
+          context.step(
+              "wait",
+              step -> {
+                Thread.sleep(1_000);
+                return NullNode.getInstance();
+              });
+      return Outcome.succeeded("", slept);
     }
   }
 
