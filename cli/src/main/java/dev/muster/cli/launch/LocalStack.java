@@ -47,8 +47,7 @@ record LocalStack(Stack stack, Services services, DataFolder data, Lifetime life
 
     LOG.info("Preparing schemas and topics on {}", brokers);
     var registry = lifetime.add(new EmbeddedRegistry(brokers, http.url().toString()));
-    var connection =
-        new Connection(address.namespace(), Map.of("bootstrap.servers", brokers), registry);
+    var connection = new Connection(address.namespace(), quietClients(brokers), registry);
     new TopicSetup(connection).create();
 
     LOG.info("Starting the services at {}", http.url());
@@ -67,6 +66,18 @@ record LocalStack(Stack stack, Services services, DataFolder data, Lifetime life
     LOG.info("The services are running");
     return new LocalStack(
         Stack.own(http.url(), http.token(), connection), services, data, lifetime);
+  }
+
+  /**
+   * Spares an idle stack most of its requests. No other instance waits to take over, and with one
+   * partition to a topic no record waits behind a fetch from another.
+   */
+  private static Map<String, String> quietClients(String brokers) {
+    return Map.of(
+        "bootstrap.servers", brokers,
+        "session.timeout.ms", "60000",
+        "heartbeat.interval.ms", "15000",
+        "fetch.max.wait.ms", "10000");
   }
 
   void apply(Limits limits) {

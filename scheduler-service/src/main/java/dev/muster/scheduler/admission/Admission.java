@@ -46,14 +46,14 @@ public final class Admission {
     return decide(offset, timeMs, turn -> turn.emit(ack)).apply();
   }
 
-  /** Whether a tick is wanted within a second: a lease can run out, or something is due. */
-  public boolean wantsTick(long nowMs) {
-    return isBehind(nowMs) || Timers.needRoutineTicks(Turn.reading(state));
+  /** From when a tick is wanted each second: a lease can run out, or something is due. */
+  public long ticksFromMs() {
+    return Math.min(dueMs(), Timers.routineFromMs(Turn.reading(state)));
   }
 
-  /** Whether a tick is wanted at once: a task's timer is due, or sliced work is left. */
-  public boolean isBehind(long nowMs) {
-    return Timers.areBehind(Turn.reading(state), nowMs);
+  /** From when a tick is wanted at once: a task's timer is due, or sliced work is left. */
+  public long dueMs() {
+    return Timers.nextDueMs(Turn.reading(state));
   }
 
   /** A command that broke a rule fails its own task, or failing that is only refused. */

@@ -13,7 +13,6 @@ import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.task.Reason;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What happens because time has passed. Every task that has not ended has exactly one alarm. */
@@ -63,16 +62,24 @@ final class Timers {
     turn.save(task);
   }
 
-  static boolean areBehind(Turn turn, long nowMs) {
-    Long expiry = turn.totals.getNextExpiryMs();
-    return Sweeps.anyLeft(turn)
-        || (expiry != null && expiry <= nowMs)
-        || Stream.of(Tables.ALARMS, Tables.PENDING, Tables.LANE_HOLDS)
-            .anyMatch(table -> !due(turn, table, nowMs, 1).isEmpty());
+  /** When a timer is next due, which is at once if sliced work is left. */
+  static long nextDueMs(Turn turn) {
+    long next = Sweeps.anyLeft(turn) ? 0 : requireNonNullElse(turn.totals.getNextExpiryMs(), NEVER);
+    for (Table<Pointer> table : List.of(Tables.ALARMS, Tables.PENDING, Tables.LANE_HOLDS)) {
+      Row<Pointer> first = turn.draft.first(table.all());
+      next = first == null ? next : Math.min(next, first.key().firstNumber());
+    }
+    return next;
   }
 
-  static boolean needRoutineTicks(Turn turn) {
-    return turn.draft.first(Tables.WORKERS.all()) != null;
+  /**
+   * From when routine ticks are needed. With no work, heartbeats keep the time until one is late.
+   */
+  static long routineFromMs(Turn turn) {
+    return turn.draft.values(Tables.WORKERS.all()).stream()
+        .mapToLong(worker -> turn.totals.getLive() > 0 ? 0 : Workers.lateAtMs(turn, worker))
+        .min()
+        .orElse(NEVER);
   }
 
   private static List<Row<Pointer>> due(Turn turn, Table<Pointer> table, long nowMs, int limit) {

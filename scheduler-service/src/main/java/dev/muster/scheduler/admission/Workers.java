@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 final class Workers {
   static final long LEASE_MS = 10_000;
 
+  /** Workers beat every two seconds. */
+  private static final long LATE_MS = 2_500;
+
   /** The worker kills at the hard timeout; the scheduler steps in this much later. */
   private static final long BACKSTOP_MS = 5_000;
 
@@ -107,6 +110,11 @@ final class Workers {
         evict(turn, worker, "sent no heartbeat for " + Records.span(LEASE_MS));
       }
     }
+  }
+
+  /** When the worker's next heartbeat will be overdue. */
+  static long lateAtMs(Turn turn, WorkerState worker) {
+    return turn.now() - (turn.totals.getLeaseClock() - worker.getSeenAt()) + LATE_MS;
   }
 
   static WorkerState joined(Turn turn, String id) {

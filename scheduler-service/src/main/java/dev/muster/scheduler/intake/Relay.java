@@ -68,11 +68,7 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
                 ConsumerConfig.GROUP_ID_CONFIG,
                 group,
                 ConsumerConfig.GROUP_INSTANCE_ID_CONFIG,
-                instanceId,
-                ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
-                6_000,
-                ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG,
-                1_000));
+                instanceId));
     consumer.subscribe(List.of(connection.name(source)), this);
   }
 

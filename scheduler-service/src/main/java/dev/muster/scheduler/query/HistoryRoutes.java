@@ -12,8 +12,11 @@ import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
 import io.micronaut.http.annotation.Get;
 import io.micronaut.scheduling.TaskExecutors;
+import io.micronaut.scheduling.TaskScheduler;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import io.micronaut.scheduling.annotation.Scheduled;
+import jakarta.inject.Named;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -25,17 +28,20 @@ final class HistoryRoutes {
   private static final long KEPT_MS = 3_600_000;
 
   private final SchedulerReads reads;
+  private final TaskScheduler timer;
   private final ConcurrentNavigableMap<Long, Totals> samples = new ConcurrentSkipListMap<>();
 
-  HistoryRoutes(SchedulerReads reads) {
+  HistoryRoutes(SchedulerReads reads, @Named(TaskExecutors.SCHEDULED) TaskScheduler timer) {
+    this.timer = timer;
     this.reads = reads;
   }
 
   /** A chart shows the rise between samples, so work done before the first one would be missing. */
-  @Scheduled(fixedDelay = "200ms")
+  @Scheduled(initialDelay = "1ms")
   void sampleAsSoonAsReadable() {
+    sample();
     if (samples.isEmpty()) {
-      sample();
+      var unused = timer.schedule(Duration.ofMillis(200), this::sampleAsSoonAsReadable);
     }
   }
 

@@ -27,11 +27,12 @@ public final class Scheduler implements Projector<Command> {
   private static final int LARGEST_RECORD_BYTES = Limits.COMMAND_BYTES + 1_024;
 
   private static final long TICK_EVERY_MS = 1_000;
+  private static final long LEAST_TICK_GAP_MS = 250;
   private static final Command TICK = new Command(null, null, new Tick());
 
   private final Admission admission;
   private boolean tickUnderWay;
-  private long routineTickMs;
+  private long clockTickMs;
 
   private Scheduler(Store store) {
     admission = new Admission(store);
@@ -68,17 +69,25 @@ public final class Scheduler implements Projector<Command> {
   @Override
   public void afterBatch(Delivery last, Outbox outbox) {
     // By the broker's time: were this machine's clock ahead, ticks would chase each other.
-    if (!tickUnderWay && admission.isBehind(last.timeMs())) {
+    if (!tickUnderWay && admission.dueMs() <= last.timeMs()) {
       tick(outbox);
     }
   }
 
   @Override
-  public void onClock(long nowMs, Outbox outbox) {
+  public long nextClockMs() {
     // A routine tick goes out even behind a backlog: it is the proof that time passed meanwhile.
-    boolean routine = Math.abs(nowMs - routineTickMs) >= TICK_EVERY_MS;
-    if (routine ? admission.wantsTick(nowMs) : !tickUnderWay && admission.isBehind(nowMs)) {
-      routineTickMs = nowMs;
+    long routineMs = Math.max(admission.ticksFromMs(), clockTickMs + TICK_EVERY_MS);
+    long dueMs = Math.max(admission.dueMs(), clockTickMs + LEAST_TICK_GAP_MS);
+    return tickUnderWay ? routineMs : Math.min(routineMs, dueMs);
+  }
+
+  @Override
+  public void onClock(long nowMs, Outbox outbox) {
+    // The clock may have been set back.
+    clockTickMs = Math.min(clockTickMs, nowMs);
+    if (nextClockMs() <= nowMs) {
+      clockTickMs = nowMs;
       tick(outbox);
     }
   }

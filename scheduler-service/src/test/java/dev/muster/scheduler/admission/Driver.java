@@ -194,7 +194,7 @@ final class Driver {
   void tick() {
     do {
       send(new Command(null, null, new Tick()));
-    } while (admission.isBehind(nowMs));
+    } while (admission.dueMs() <= nowMs);
   }
 
   AttemptRef ref(String id) {

@@ -11,6 +11,7 @@ import dev.muster.schemas.admission.AskPermit;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Dispatch;
 import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.admission.Evicted;
 import dev.muster.schemas.admission.Leave;
 import dev.muster.schemas.admission.Stop;
 import dev.muster.schemas.admission.Tick;
@@ -34,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -144,6 +146,19 @@ class SchedulerTopologyTest {
   }
 
   @Test
+  void idleWorkerCausesNoTicksUntilItIsLateAndThenLosesItsLease() {
+    send(join(0, 1));
+
+    driver.advanceWallClockTime(Duration.ofMillis(2_400));
+    assertThat(read(Topic.ADMISSION)).isEmpty();
+    for (int second = 0; second < 10; second++) {
+      driver.advanceWallClockTime(Duration.ofSeconds(1));
+    }
+
+    assertThat(read(Topic.DECISIONS).getLast().value().getBody()).isInstanceOf(Evicted.class);
+  }
+
+  @Test
   void timerFiresThroughATickWhenNothingElseArrives() {
     send(submit("t"));
 
@@ -173,7 +188,11 @@ class SchedulerTopologyTest {
 
   private void sendBytes(byte[] value) {
     var bytes = new ByteArraySerializer();
-    driver.createInputTopic(connection.name(Topic.ADMISSION), bytes, bytes).pipeInput(value, START);
+    // The driver has no consumer to mark the end of each batch.
+    var headers = new RecordHeaders().add("muster-batch-end", new byte[0]);
+    driver
+        .createInputTopic(connection.name(Topic.ADMISSION), bytes, bytes)
+        .pipeInput(new TestRecord<>(null, value, headers, START));
   }
 
   private <V extends SpecificRecord> List<TestRecord<String, V>> read(Topic<V> topic) {

@@ -121,6 +121,9 @@ public final class Connection {
   public Consumer<String, byte[]> consumer(Map<String, ?> overrides) {
     Map<String, Object> settings = clientSettings();
     settings.remove(ConsumerConfig.GROUP_ID_CONFIG);
+    // The least that brokers allow by default, so that another member soon takes over.
+    settings.putIfAbsent(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 6_000);
+    settings.putIfAbsent(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 1_000);
     settings.putAll(FIXED);
     settings.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
     settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");

@@ -28,7 +28,15 @@ public interface Projector<C> {
   /** Called after the last command that was waiting, before any commit. */
   default void afterBatch(Delivery last, Outbox outbox) {}
 
-  /** Called about four times a second. It may propose commands, but should not change state. */
+  /**
+   * When {@link #onClock} is next wanted, by this machine's clock. Each call of it costs a
+   * transaction, even if it sends nothing.
+   */
+  default long nextClockMs() {
+    return Long.MAX_VALUE;
+  }
+
+  /** It may propose commands, but should not change state. */
   default void onClock(long nowMs, Outbox outbox) {}
 
   /** Called when the partition goes elsewhere, or its uncommitted work is thrown away. */

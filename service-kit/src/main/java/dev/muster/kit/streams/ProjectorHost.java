@@ -5,12 +5,10 @@ import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.wire.AvroSerde;
 import dev.muster.schemas.wire.BadRecordException;
-import java.time.Duration;
 import java.util.Map;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeaders;
-import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -25,8 +23,6 @@ final class ProjectorHost<C extends SpecificRecord>
   /** Holds the offset of the last command applied, which is what a reader waits for. */
   static final Key APPLIED = Key.of('#');
 
-  private static final Duration CLOCK_INTERVAL = Duration.ofMillis(250);
-
   @SuppressWarnings("ArrayRecordComponent") // It only passes from the processor to the sink.
   record Outgoing(String topic, @Nullable Integer partition, byte[] bytes) {}
 
@@ -37,6 +33,7 @@ final class ProjectorHost<C extends SpecificRecord>
   private ProcessorContext<String, Outgoing> context;
   private StreamsStore store;
   private Projector<C> projector;
+  private Alarm alarm;
   private long timeMs;
   private long sent;
   private boolean awaited;
@@ -54,7 +51,9 @@ final class ProjectorHost<C extends SpecificRecord>
     store = new StreamsStore(context.getStateStore(Projection.STORE));
     context.<BeforeCommit>getStateStore(BeforeCommit.NAME).flushes(store);
     projector = projection.projectors().apply(store);
-    context.schedule(CLOCK_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::onClock);
+    alarm = new Alarm(context, this::onClock);
+    // Streams does not tell the time yet, so the projector is first asked when this rings.
+    alarm.set(0);
   }
 
   @Override
@@ -68,6 +67,7 @@ final class ProjectorHost<C extends SpecificRecord>
     store.putNumber(APPLIED, source.offset());
     if (BatchEnds.isLast(record.headers())) {
       projector.afterBatch(delivery, this);
+      alarm.set(projector.nextClockMs());
       if (awaited) {
         awaited = false;
         context.commit();
@@ -114,6 +114,7 @@ final class ProjectorHost<C extends SpecificRecord>
     long before = sent;
     timeMs = nowMs;
     projector.onClock(nowMs, this);
+    alarm.set(projector.nextClockMs());
     if (sent > before) {
       context.commit();
     }

@@ -41,7 +41,8 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     streams =
         new KafkaStreams(
             projection.topology(connection, deferred),
-            new StreamsConfig(StreamsSettings.of(name, connection, settings)));
+            new StreamsConfig(StreamsSettings.of(name, connection, settings)),
+            new StreamsClients());
     streams.setUncaughtExceptionHandler(this::onFailure);
     state = new CommittedState(name, streams, partitions, settings.advertisedUrl(), deferred);
   }
@@ -94,7 +95,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
         .sum();
   }
 
-  /** Stopping waits out a fetch, and the services of one process can wait together. */
+  /** Stopping waits out a poll, and the services of one process can wait together. */
   @Override
   public void beginClosing() {
     streams.close(Duration.ZERO);

@@ -1,6 +1,5 @@
 package dev.muster.kit.streams;
 
-import static org.apache.kafka.streams.StreamsConfig.consumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
 
@@ -30,7 +29,10 @@ final class StreamsSettings {
     Map<String, Object> settings = new HashMap<>();
     // What is awaited is committed as soon as the input runs dry; see BatchEnds.
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 200);
+    // Records end a poll at once. Without any, it ends in time for the next commit and the clock.
+    settings.put(StreamsConfig.POLL_MS_CONFIG, 250);
     settings.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, service.standbys());
+    settings.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, RocksTuning.class);
     settings.put(ProducerConfig.LINGER_MS_CONFIG, 20);
     settings.put(ProducerConfig.BATCH_SIZE_CONFIG, 256 * 1024);
     settings.put(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, Limits.RECORD_BYTES);
@@ -39,8 +41,8 @@ final class StreamsSettings {
     // A request sent behind such a refused one is refused too, and logged as an error.
     settings.put(producerPrefix(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION), 1);
     // The least that brokers allow by default. A standby takes over after this and a rebalance.
-    settings.put(consumerPrefix(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG), 6_000);
-    settings.put(consumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 1_000);
+    settings.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 6_000);
+    settings.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 1_000);
     settings.put(
         mainConsumerPrefix(ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG), BatchEnds.class.getName());
     settings.putAll(connection.clientSettings());

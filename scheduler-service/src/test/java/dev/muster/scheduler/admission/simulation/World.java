@@ -62,7 +62,7 @@ final class World {
       operator.meddle();
       injectFaults();
       step();
-      if (step % 15 == 0 && !admission.isBehind(nowMs)) {
+      if (step % 15 == 0 && admission.dueMs() > nowMs) {
         checker.checkNothingRunnableWaits();
       }
     }
@@ -70,7 +70,7 @@ final class World {
     // The first worker lacks an agent, and must make room for one that has it.
     workers.forEach(worker -> worker.draining |= worker.id.equals("w1"));
     for (int step = 0;
-        checker.hasUnfinished() || !network.isEmpty() || admission.isBehind(nowMs);
+        checker.hasUnfinished() || !network.isEmpty() || admission.dueMs() <= nowMs;
         step++) {
       assertThat(step)
           .as(
@@ -150,7 +150,7 @@ final class World {
         deliver(flight.command());
       }
     }
-    if (admission.isBehind(nowMs) || (nowMs % 1_000 == 0 && admission.wantsTick(nowMs))) {
+    if (admission.dueMs() <= nowMs || (nowMs % 1_000 == 0 && admission.ticksFromMs() <= nowMs)) {
       deliver(new Command(null, null, new Tick()));
     }
   }
@@ -175,12 +175,12 @@ final class World {
 
   /** The first jump lets the leases of dead workers run out, and starts their retention. */
   private void outliveRetention() {
-    for (int ticks = 0; admission.wantsTick(nowMs += 2_000); ticks++) {
+    for (int ticks = 0; admission.ticksFromMs() <= (nowMs += 2_000); ticks++) {
       assertThat(ticks).as("an idle scheduler stops asking for ticks").isLessThan(100);
       deliver(new Command(null, null, new Tick()));
     }
     nowMs += Duration.ofDays(8).toMillis();
-    for (int ticks = 0; admission.wantsTick(nowMs); ticks++) {
+    for (int ticks = 0; admission.ticksFromMs() <= nowMs; ticks++) {
       assertThat(ticks).as("forgetting comes to an end").isLessThan(100);
       deliver(new Command(null, null, new Tick()));
     }
