@@ -54,9 +54,9 @@ public final class RequestCheck {
     }
     Submit submit = check(request, LONGEST_NAME);
     require(
-        request.getOnFail() == null,
+        request.getOnFail() != FailurePolicy.RETRY,
         "on_fail",
-        () -> "tells a parent what to do, and this task has none; for retries, set budget.retries");
+        () -> "only a parent can retry a task, and this one has none; set budget.retries");
     return submit;
   }
 

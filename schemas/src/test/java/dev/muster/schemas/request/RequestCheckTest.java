@@ -38,7 +38,7 @@ class RequestCheckTest {
           'budget': {'hard_timeout': '5'} | budget.hard_timeout: '5' is not a duration
           'deadline': '0s'                | deadline: must be longer than zero
           'on_fail': 'unknown'            | on_fail: must be retry
-          'on_fail': 'retry'              | on_fail: tells a parent what to do
+          'on_fail': 'retry'              | on_fail: only a parent can retry
           'output_schema': 'object'       | output_schema: must be a JSON Schema
           'labels': {'muster.row': '1'}   | labels: 'muster.row' starts with
           'budget': {'soft_timeout': '2m', 'hard_timeout': '1m'} | could never take effect
