@@ -4,7 +4,7 @@ import dev.muster.kit.store.Key;
 import dev.muster.kit.store.Store;
 import dev.muster.kit.streams.RocksTuning;
 import java.nio.file.Path;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
@@ -22,7 +22,7 @@ import org.rocksdb.WriteOptions;
  * RocksDB as Kafka Streams sets it up, without Kafka. Writes wait for a commit, as they do there.
  */
 final class RocksStore implements Store, AutoCloseable {
-  private final Map<Key, byte[]> waiting = new HashMap<>();
+  private final Map<Key, byte[]> waiting = new LinkedHashMap<>();
   private final RocksDB db;
 
   RocksStore(Path folder) throws RocksDBException {

@@ -41,6 +41,7 @@ import org.junit.jupiter.api.io.TempDir;
  */
 class SchedulerBenchmark {
   private static final int SLOTS = 64;
+  private static final int FEW_QUEUED = 2_000;
   private static final int QUEUED = 100_000;
   private static final int COMMANDS_PER_POLL = 1_000;
   private static final int WARM_UP_TASKS = 75_000;
@@ -98,7 +99,7 @@ class SchedulerBenchmark {
   }
 
   private static void check(Totals totals) {
-    assertThat(totals.getReports()).isEqualTo(WARM_UP_TASKS + 2L * MEASURED_TASKS);
+    assertThat(totals.getReports()).isEqualTo(WARM_UP_TASKS + 3L * MEASURED_TASKS);
     assertThat(totals.getQueued()).isEqualTo(QUEUED);
   }
 
@@ -109,8 +110,10 @@ class SchedulerBenchmark {
     submit(SLOTS, log);
     churn("warm-up", WARM_UP_TASKS, log);
     Span empty = churn("nothing queued", MEASURED_TASKS, log);
-    submit(QUEUED, log);
-    return List.of(empty, churn("100,000 queued", MEASURED_TASKS, log));
+    submit(FEW_QUEUED, log);
+    Span few = churn("2,000 queued", MEASURED_TASKS, log);
+    submit(QUEUED - FEW_QUEUED, log);
+    return List.of(empty, few, churn("100,000 queued", MEASURED_TASKS, log));
   }
 
   /** Ends the oldest task and submits a new one, over and over, so the queue keeps its length. */

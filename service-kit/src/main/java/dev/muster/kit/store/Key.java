@@ -18,10 +18,19 @@ public final class Key implements Comparable<Key> {
   private static final byte ESCAPE = 1;
 
   private final byte[] bytes;
+
+  /** The first eight bytes, which settle most comparisons without a visit to the array. */
+  private final long head;
+
   private int hash;
 
   private Key(byte[] bytes) {
     this.bytes = bytes;
+    long first = 0;
+    for (int i = 0; i < Long.BYTES; i++) {
+      first = first << Byte.SIZE | (i < bytes.length ? Byte.toUnsignedLong(bytes[i]) : 0);
+    }
+    this.head = first;
   }
 
   public static Key of(char tag) {
@@ -89,7 +98,9 @@ public final class Key implements Comparable<Key> {
 
   @Override
   public int compareTo(Key other) {
-    return Arrays.compareUnsigned(bytes, other.bytes);
+    return head != other.head
+        ? Long.compareUnsigned(head, other.head)
+        : Arrays.compareUnsigned(bytes, other.bytes);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.muster.scheduler.admission.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.muster.kit.store.Key;
 import java.util.LinkedHashMap;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,7 @@ final class RecentRows {
 
   private record Copy(SpecificRecord value, int heapBytes) {}
 
-  private final LinkedHashMap<RowKey<?>, Copy> copies = new LinkedHashMap<>(16, 0.75f, true);
+  private final LinkedHashMap<Key, Copy> copies = new LinkedHashMap<>(16, 0.75f, true);
   private long roomBytes;
 
   RecentRows(long roomBytes) {
@@ -23,7 +24,7 @@ final class RecentRows {
   }
 
   @Nullable SpecificRecord get(RowKey<?> key) {
-    Copy copy = copies.get(key);
+    Copy copy = copies.get(key.raw());
     return copy == null ? null : copy.value();
   }
 
@@ -34,14 +35,14 @@ final class RecentRows {
     }
     Copy copy = new Copy(value, OVERHEAD_BYTES + storedBytes);
     roomBytes -= copy.heapBytes();
-    reclaim(copies.put(key, copy));
+    reclaim(copies.put(key.raw(), copy));
     while (roomBytes < 0) {
       reclaim(requireNonNull(copies.pollFirstEntry()).getValue());
     }
   }
 
   void remove(RowKey<?> key) {
-    reclaim(copies.remove(key));
+    reclaim(copies.remove(key.raw()));
   }
 
   private void reclaim(@Nullable Copy gone) {

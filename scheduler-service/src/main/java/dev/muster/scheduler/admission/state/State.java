@@ -1,5 +1,6 @@
 package dev.muster.scheduler.admission.state;
 
+import dev.muster.kit.store.Key;
 import dev.muster.kit.store.StoreView;
 import dev.muster.scheduler.admission.state.Table.Kept;
 import java.util.ArrayList;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Typed reads of a store. What it keeps in memory is only ever a copy of the store. */
 public final class State {
   private final StoreView store;
-  private final Map<Table<?>, NavigableMap<RowKey<?>, SpecificRecord>> whole = new HashMap<>();
+  private final Map<Table<?>, NavigableMap<Key, SpecificRecord>> whole = new HashMap<>();
   private final RecentRows recent = new RecentRows(Runtime.getRuntime().maxMemory() / 4);
 
   private State(StoreView store) {
@@ -42,8 +43,8 @@ public final class State {
   }
 
   <V extends SpecificRecord> @Nullable V get(RowKey<V> key) {
-    Map<RowKey<?>, SpecificRecord> rows = whole.get(key.table());
-    SpecificRecord kept = rows == null ? recent.get(key) : rows.get(key);
+    Map<Key, SpecificRecord> rows = whole.get(key.table());
+    SpecificRecord kept = rows == null ? recent.get(key) : rows.get(key.raw());
     if (kept != null) {
       return key.table().cast(kept);
     }
@@ -51,29 +52,30 @@ public final class State {
   }
 
   <V extends SpecificRecord> List<Row<V>> scan(RowKey<V> from, RowKey<V> to, int limit) {
-    NavigableMap<RowKey<?>, SpecificRecord> rows = whole.get(from.table());
+    Table<V> table = from.table();
+    NavigableMap<Key, SpecificRecord> rows = whole.get(table);
     if (rows == null) {
       return read(from, to, limit);
     }
     List<Row<V>> found = new ArrayList<>();
-    for (Map.Entry<RowKey<?>, SpecificRecord> row : rows.subMap(from, to).entrySet()) {
+    for (Map.Entry<Key, SpecificRecord> row : rows.subMap(from.raw(), to.raw()).entrySet()) {
       if (found.size() == limit) {
         break;
       }
-      found.add(rowOf(from.table(), row.getKey(), row.getValue()));
+      found.add(new Row<>(new RowKey<>(table, row.getKey()), table.cast(row.getValue())));
     }
     return found;
   }
 
   boolean isKnownAbsent(RowKey<?> key) {
-    Map<RowKey<?>, SpecificRecord> rows = whole.get(key.table());
-    return rows != null && !rows.containsKey(key);
+    Map<Key, SpecificRecord> rows = whole.get(key.table());
+    return rows != null && !rows.containsKey(key.raw());
   }
 
   void remember(RowKey<?> key, @Nullable SpecificRecord value, int sizeBytes) {
-    Map<RowKey<?>, SpecificRecord> rows = whole.get(key.table());
+    Map<Key, SpecificRecord> rows = whole.get(key.table());
     if (rows != null) {
-      rows.compute(key, (same, before) -> value);
+      rows.compute(key.raw(), (same, before) -> value);
     } else if (value == null) {
       recent.remove(key);
     } else if (key.table().kept() == Kept.RECENT) {
@@ -97,9 +99,9 @@ public final class State {
   }
 
   private <V extends SpecificRecord> void load(Table<V> table) {
-    NavigableMap<RowKey<?>, SpecificRecord> rows = new TreeMap<>();
+    NavigableMap<Key, SpecificRecord> rows = new TreeMap<>();
     for (Row<V> row : read(table.all(), table.all().end(), Integer.MAX_VALUE)) {
-      rows.put(row.key(), row.value());
+      rows.put(row.key().raw(), row.value());
     }
     whole.put(table, rows);
   }
