@@ -2,6 +2,10 @@ package dev.muster.infra;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.yammer.metrics.core.Metric;
+import com.yammer.metrics.core.MetricName;
+import com.yammer.metrics.core.MetricsRegistryListener;
+import com.yammer.metrics.core.Stoppable;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
@@ -20,6 +24,7 @@ import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.controller.ControllerRequestContext;
 import org.apache.kafka.raft.QuorumConfig;
 import org.apache.kafka.server.ServerSocketFactory;
+import org.apache.kafka.server.metrics.KafkaYammerMetrics;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -34,6 +39,23 @@ import org.slf4j.LoggerFactory;
 final class KafkaNode implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final Duration POLL = Duration.ofMillis(2);
+
+  static {
+    // Nothing reads the broker's rates, and working them out would wake a thread all the time.
+    KafkaYammerMetrics.defaultRegistry()
+        .addListener(
+            new MetricsRegistryListener() {
+              @Override
+              public void onMetricAdded(MetricName name, Metric metric) {
+                if (metric instanceof Stoppable rate) {
+                  rate.stop();
+                }
+              }
+
+              @Override
+              public void onMetricRemoved(MetricName name) {}
+            });
+  }
 
   private final int id;
   private final ControllerServer controller;

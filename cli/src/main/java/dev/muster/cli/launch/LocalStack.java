@@ -77,7 +77,9 @@ record LocalStack(Stack stack, Services services, DataFolder data, Lifetime life
         "bootstrap.servers", brokers,
         "session.timeout.ms", "60000",
         "heartbeat.interval.ms", "15000",
-        "fetch.max.wait.ms", "10000");
+        "fetch.max.wait.ms", "10000",
+        // Each service's heartbeat thread wakes this often, whether or not a heartbeat is due.
+        "main.consumer.retry.backoff.ms", "400");
   }
 
   void apply(Limits limits) {

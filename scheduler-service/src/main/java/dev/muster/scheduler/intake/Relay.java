@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * Nothing does that for rejections, so they commit in one transaction with their offsets.
  */
 final class Relay implements AutoCloseable, ConsumerRebalanceListener {
-  private static final Duration POLL = Duration.ofMillis(500);
+  private static final Duration IDLE_POLL = Duration.ofSeconds(2);
   private static final Duration COMMIT_EVERY = Duration.ofMillis(500);
   private static final Duration COMMIT_TIMEOUT = Duration.ofMinutes(1);
   private static final Duration LAST_COMMIT_TIMEOUT = Duration.ofSeconds(2);
@@ -74,7 +74,8 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
 
   /** On a registry outage, passes on what came before it and rewinds to the record that waits. */
   void relayBatch() {
-    ConsumerRecords<String, byte[]> batch = consumer.poll(POLL);
+    ConsumerRecords<String, byte[]> batch =
+        consumer.poll(uncommitted.isEmpty() ? IDLE_POLL : COMMIT_EVERY);
     List<Verdict> verdicts = new ArrayList<>(batch.count());
     Map<TopicPartition, OffsetAndMetadata> reached = new HashMap<>();
     RegistryUnavailableException outage = null;

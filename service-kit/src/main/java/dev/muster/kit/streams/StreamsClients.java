@@ -4,32 +4,69 @@ import java.time.Duration;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.streams.processor.internals.DefaultKafkaClientSupplier;
 
-/**
- * Consumers that close at once, where Kafka's wait out the fetch that is under way. They owe their
- * group nothing: offsets commit with the transaction, and a static member keeps its place.
- */
+/** The consumers of a service, which differ from Kafka's in how long they wait. */
 final class StreamsClients extends DefaultKafkaClientSupplier {
+  private static final Duration IDLE_AFTER = Duration.ofSeconds(10);
+  private static final Duration IDLE_POLL = Duration.ofSeconds(1);
+
+  private final boolean alone;
+
+  /** An instance that is not {@code alone} stays alert, since it may have to take over. */
+  StreamsClients(boolean alone) {
+    this.alone = alone;
+  }
+
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
-    return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
-      @Override
-      public void close() {
-        close(CloseOptions.timeout(Duration.ZERO));
-      }
-
-      @Override
-      public void close(CloseOptions options) {
-        super.close(options.withTimeout(Duration.ZERO));
-      }
-    };
+    return alone ? new DozingConsumer(settings) : new PromptConsumer(settings);
   }
 
   @Override
   public Consumer<byte[], byte[]> getRestoreConsumer(Map<String, Object> settings) {
-    return getConsumer(settings);
+    return new PromptConsumer(settings);
+  }
+
+  /**
+   * Closes at once, where Kafka's waits out the fetch that is under way. It owes its group nothing:
+   * offsets commit with the transaction, and a static member keeps its place.
+   */
+  private static class PromptConsumer extends KafkaConsumer<byte[], byte[]> {
+    PromptConsumer(Map<String, Object> settings) {
+      super(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    @Override
+    public void close() {
+      close(CloseOptions.timeout(Duration.ZERO));
+    }
+
+    @Override
+    public void close(CloseOptions options) {
+      super.close(options.withTimeout(Duration.ZERO));
+    }
+  }
+
+  /** Wakes its thread less often when no record has come for a while. */
+  private static final class DozingConsumer extends PromptConsumer {
+    private long busyAt = System.nanoTime();
+
+    DozingConsumer(Map<String, Object> settings) {
+      super(settings);
+    }
+
+    @Override
+    public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+      boolean idle = timeout.isPositive() && System.nanoTime() - busyAt > IDLE_AFTER.toNanos();
+      ConsumerRecords<byte[], byte[]> records = super.poll(idle ? IDLE_POLL : timeout);
+      if (!records.isEmpty()) {
+        busyAt = System.nanoTime();
+      }
+      return records;
+    }
   }
 }

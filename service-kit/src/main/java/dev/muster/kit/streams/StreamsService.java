@@ -42,7 +42,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
         new KafkaStreams(
             projection.topology(connection, deferred),
             new StreamsConfig(StreamsSettings.of(name, connection, settings)),
-            new StreamsClients());
+            new StreamsClients(settings.advertisedUrl().isEmpty()));
     streams.setUncaughtExceptionHandler(this::onFailure);
     state = new CommittedState(name, streams, partitions, settings.advertisedUrl(), deferred);
   }

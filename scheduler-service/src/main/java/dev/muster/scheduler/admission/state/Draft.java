@@ -98,7 +98,9 @@ public final class Draft {
     if (from.compareTo(to) >= 0) {
       return List.of();
     }
-    Map<RowKey<?>, Optional<SpecificRecord>> changed = changes.subMap(from, to);
+    RowKey<?> next = changes.ceilingKey(from);
+    Map<RowKey<?>, Optional<SpecificRecord>> changed =
+        next == null || next.compareTo(to) >= 0 ? Map.of() : changes.subMap(from, to);
     List<Row<V>> rows = new ArrayList<>();
     for (Row<V> row : state.scan(from, to, limit + changed.size())) {
       if (!changed.containsKey(row.key())) {
