@@ -69,15 +69,16 @@ record LocalStack(Stack stack, Services services, DataFolder data, Lifetime life
   }
 
   /**
-   * Spares an idle stack most of its requests. No other instance waits to take over, and with one
-   * partition to a topic no record waits behind a fetch from another.
+   * Spares an idle stack most of its requests. No other instance waits to take over, and a record
+   * ends a fetch at once.
    */
   private static Map<String, String> quietClients(String brokers) {
     return Map.of(
         "bootstrap.servers", brokers,
-        "session.timeout.ms", "60000",
-        "heartbeat.interval.ms", "15000",
+        "session.timeout.ms", "20000",
+        "heartbeat.interval.ms", "10000",
         "fetch.max.wait.ms", "10000",
+        "restore.consumer.fetch.max.wait.ms", "500",
         // Each service's heartbeat thread wakes this often, whether or not a heartbeat is due.
         "main.consumer.retry.backoff.ms", "400");
   }
