@@ -1,15 +1,13 @@
 package dev.muster.schemas.registry;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.muster.schemas.common.Urls;
 import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpResponse;
-import java.net.http.HttpResponse.BodyHandlers;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -20,9 +18,7 @@ import java.util.function.Supplier;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Confluent's REST API over the JDK's HTTP client. It never retries: callers decide how to wait.
- */
+/** Confluent's REST API. It does not wait out an outage: callers decide how to wait. */
 final class HttpRegistryClient implements RegistryClient {
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -31,12 +27,13 @@ final class HttpRegistryClient implements RegistryClient {
   /** Lower codes merely repeat the HTTP status, as for a path that is not the registry's. */
   private static final int FIRST_NOT_FOUND_CODE = 40_401;
 
+  private record Reply(int status, String body) {}
+
   private record Registration(String subject, Schema schema) {}
 
   private final RegistrySettings settings;
   private final Map<Registration, Integer> ids = new ConcurrentHashMap<>();
   private final Map<String, Schema> schemas = new ConcurrentHashMap<>();
-  private @Nullable HttpClient http;
 
   HttpRegistryClient(RegistrySettings settings) {
     this.settings = settings;
@@ -138,28 +135,27 @@ final class HttpRegistryClient implements RegistryClient {
     }
   }
 
-  private HttpResponse<String> send(String method, String url, @Nullable JsonNode body) {
-    HttpRequest.Builder request =
-        HttpRequest.newBuilder(URI.create(url))
-            .timeout(settings.readTimeout())
-            .header("Accept", MEDIA_TYPE + ", application/json");
-    if (body != null) {
-      request.header("Content-Type", MEDIA_TYPE);
-      request.method(method, BodyPublishers.ofString(body.toString()));
-    }
-    settings.authorization().ifPresent(value -> request.header("Authorization", value));
+  private Reply send(String method, String url, @Nullable JsonNode body) {
     try {
-      return http().send(request.build(), BodyHandlers.ofString());
+      HttpURLConnection http = settings.open(url);
+      http.setRequestMethod(method);
+      http.setRequestProperty("Accept", MEDIA_TYPE + ", application/json");
+      if (body != null) {
+        http.setRequestProperty("Content-Type", MEDIA_TYPE);
+        http.setDoOutput(true);
+        JSON.writeValue(http.getOutputStream(), body);
+      }
+      int status = http.getResponseCode();
+      try (InputStream reply = status < 400 ? http.getInputStream() : http.getErrorStream()) {
+        return new Reply(status, reply == null ? "" : new String(reply.readAllBytes(), UTF_8));
+      }
     } catch (IOException e) {
       throw unavailable(e.toString(), e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw unavailable("the call was interrupted", e);
     }
   }
 
-  private JsonNode read(HttpResponse<String> response, String what) {
-    int status = response.statusCode();
+  private JsonNode read(Reply response, String what) {
+    int status = response.status();
     JsonNode answer;
     try {
       answer = JSON.readTree(response.body());
@@ -177,14 +173,6 @@ final class HttpRegistryClient implements RegistryClient {
       throw new UnusableSchemaException(verdict + what + ": " + message);
     }
     throw unavailable("HTTP " + status + ", " + message, null);
-  }
-
-  /** Made on first use, because loading the trust store slows commands that never need it. */
-  private synchronized HttpClient http() {
-    if (http == null) {
-      http = settings.newHttpClient();
-    }
-    return http;
   }
 
   private RegistryUnavailableException unavailable(String why, @Nullable Throwable cause) {

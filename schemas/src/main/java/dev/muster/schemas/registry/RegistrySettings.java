@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Spelling;
+import java.io.IOException;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.http.HttpClient;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
@@ -15,8 +15,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLSocketFactory;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Confluent's client settings, checked. Not a record, whose text would show the credentials. */
 final class RegistrySettings {
@@ -43,6 +46,7 @@ final class RegistrySettings {
   private final List<String> urls;
   private final Map<String, String> values = new HashMap<>();
   private final Map<String, String> tls = new HashMap<>();
+  private @Nullable SSLSocketFactory sockets;
 
   RegistrySettings(String urls, Map<String, String> settings) {
     this.urls = Arrays.stream(urls.split(",", -1)).map(RegistrySettings::checkedUrl).toList();
@@ -62,30 +66,35 @@ final class RegistrySettings {
     return Boolean.parseBoolean(values.getOrDefault(AUTO_REGISTER, "true"));
   }
 
-  Duration readTimeout() {
-    return Duration.ofMillis(Long.parseLong(values.getOrDefault(READ_TIMEOUT, "10000")));
+  /** Not the JDK's newer client, whose start and stop add half a second to a command. */
+  HttpURLConnection open(String url) throws IOException {
+    var http = (HttpURLConnection) URI.create(url).toURL().openConnection();
+    http.setConnectTimeout(Integer.parseInt(values.getOrDefault(CONNECT_TIMEOUT, "5000")));
+    http.setReadTimeout(Integer.parseInt(values.getOrDefault(READ_TIMEOUT, "10000")));
+    http.setInstanceFollowRedirects(false);
+    authorization().ifPresent(value -> http.setRequestProperty("Authorization", value));
+    if (!tls.isEmpty() && http instanceof HttpsURLConnection https) {
+      https.setSSLSocketFactory(sockets());
+    }
+    return http;
   }
 
-  Optional<String> authorization() {
+  private Optional<String> authorization() {
     Base64.Encoder base64 = Base64.getEncoder();
     return Optional.ofNullable(values.get(USER_INFO))
         .map(user -> "Basic " + base64.encodeToString(user.getBytes(UTF_8)))
         .or(() -> Optional.ofNullable(values.get(TOKEN)).map(token -> "Bearer " + token));
   }
 
-  HttpClient newHttpClient() {
-    long connectMillis = Long.parseLong(values.getOrDefault(CONNECT_TIMEOUT, "5000"));
-    HttpClient.Builder http =
-        HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(Duration.ofMillis(connectMillis));
-    if (!tls.isEmpty()) {
+  /** Made on first use, because loading the trust store slows commands that never need it. */
+  private synchronized SSLSocketFactory sockets() {
+    if (sockets == null) {
       try (var factory = new DefaultSslEngineFactory()) {
         factory.configure(TLS.parse(tls));
-        http.sslContext(factory.sslContext());
+        sockets = factory.sslContext().getSocketFactory();
       }
     }
-    return http.build();
+    return sockets;
   }
 
   private void take(String name, String value) {
