@@ -57,6 +57,10 @@ public final class RequestCheck {
         request.getOnFail() != FailurePolicy.RETRY,
         "on_fail",
         () -> "only a parent can retry a task, and this one has none; set budget.retries");
+    require(
+        request.getOnFail() != FailurePolicy.FAIL_FAST || request.getRunId() == null,
+        "on_fail",
+        () -> "only a parent can stop a task's siblings, so the rest of its run would go on");
     return submit;
   }
 

@@ -39,6 +39,7 @@ class RequestCheckTest {
           'deadline': '0s'                | deadline: must be longer than zero
           'on_fail': 'unknown'            | on_fail: must be retry
           'on_fail': 'retry'              | on_fail: only a parent can retry
+          'on_fail': 'fail_fast', 'run_id': 'r' | on_fail: only a parent can stop
           'output_schema': 'object'       | output_schema: must be a JSON Schema
           'labels': {'muster.row': '1'}   | labels: 'muster.row' starts with
           'budget': {'soft_timeout': '2m', 'hard_timeout': '1m'} | could never take effect
