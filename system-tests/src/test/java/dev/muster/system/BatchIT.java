@@ -83,6 +83,25 @@ class BatchIT {
   }
 
   @Test
+  void reuseDoesNotRepeatAnEffectWhoseOutcomeIsUnknown() {
+    Path task =
+        Folders.write(
+            folder.resolve("payments.yaml"),
+            """
+            agent: muster.batch
+            input: {rows: [a], key: [sku], each: {agent: pay}, ledger: payments, reuse: true}
+            """);
+    cluster.muster("submit", task).expectExit(0);
+    Patience.until("the payment is made", () -> !tries("payments").isEmpty());
+    String payer = tries("payments").getFirst();
+    cluster.muster("stop", payer).expectExit(0);
+    Patience.until("the row has its reason", () -> export("payments").contains("outcome unknown"));
+
+    assertThat(submit(task, 1).path("next").asText()).endsWith("muster why " + payer);
+    assertThat(tries("payments")).containsExactly(payer);
+  }
+
+  @Test
   void deletedStateIsRebuiltFromKafka() throws IOException {
     String rows = cluster.muster("ledger", "rows", "crashed", "--json").expectExit(0).out();
     String changes = cluster.muster("ledger", "changes", "crashed", "--json").expectExit(0).out();
@@ -126,6 +145,7 @@ class BatchIT {
         agents:
           price: {kind: command, command: [./price.sh], effect: none}
           branch: {kind: command, protocol: jsonl, command: [./branch.sh], delegates: [branch]}
+          pay: {kind: command, command: [sh, -c, 'echo $MUSTER_TASK_ID >> payments.tries; sleep 600']}
         """);
     Folders.write(
         folder.resolve("price.sh"),

@@ -53,8 +53,6 @@ final class Batches {
         tally.setReused(tally.getReused() + 1);
         continue;
       }
-      edit.change(
-          table, row, ChangeKind.LOADED, Values.object(), changed -> reopen(changed, input));
       var item =
           new BatchItem(
               tally.getTotal(),
@@ -67,6 +65,15 @@ final class Batches {
               0,
               NOT_RUN,
               true);
+      String uncertainTask = row.getUncertainTask();
+      if (load.getReuse() && uncertainTask != null && hasInput(row, input)) {
+        item.setTaskId(uncertainTask);
+        end(item, ItemState.UNCERTAIN, row.getError(), false);
+        count(tally, item, 1);
+      } else {
+        edit.change(
+            table, row, ChangeKind.LOADED, Values.object(), changed -> reopen(changed, input));
+      }
       edit.onCommit(() -> store.put(batch, item, false));
     }
     edit.onCommit(() -> store.put(batch, tally));
@@ -112,19 +119,20 @@ final class Batches {
       return;
     }
     edit.cite(report.getEvidence());
+    boolean uncertain = report.getUncertain();
     try {
       ObjectNode cells = Writes.cells(table.getSpec(), output(report), edit.author().getAgent());
       String error = report.getError() == null ? emptyFields(table, row, cells) : report.getError();
-      row = write(table, row, cells, error, tally.getOverwrite());
+      row = write(table, row, cells, error, uncertain, tally.getOverwrite());
     } catch (Refusal unfit) {
       String error =
           Objects.requireNonNullElse(
               report.getError(), "the output does not fit the table: " + unfit.getMessage());
-      row = write(table, row, Values.object(), error, false);
+      row = write(table, row, Values.object(), error, uncertain, false);
     }
     if (row.getError() != null) {
-      ItemState state = report.getUncertain() ? ItemState.UNCERTAIN : ItemState.FAILED;
-      end(item, state, row.getError(), report.getRetryable() && !report.getUncertain());
+      ItemState state = uncertain ? ItemState.UNCERTAIN : ItemState.FAILED;
+      end(item, state, row.getError(), report.getRetryable() && !uncertain);
     } else if (row.getComplete()) {
       end(item, ItemState.DONE, null, false);
     } else {
@@ -137,7 +145,12 @@ final class Batches {
   }
 
   private Row write(
-      TableState table, Row row, ObjectNode cells, @Nullable String error, boolean overwrite) {
+      TableState table,
+      Row row,
+      ObjectNode cells,
+      @Nullable String error,
+      boolean uncertain,
+      boolean overwrite) {
     boolean failed = error != null;
     return edit.change(
         table,
@@ -158,6 +171,7 @@ final class Batches {
                 }
               });
           changed.setError(error == null ? null : Values.shorten(error, ERROR_LENGTH));
+          changed.setUncertainTask(failed && uncertain ? edit.author().getTaskId() : null);
         });
   }
 
@@ -189,6 +203,7 @@ final class Batches {
     }
     row.setInput(input.toString());
     row.setError(NOT_RUN);
+    row.setUncertainTask(null);
   }
 
   private static boolean hasInput(Row row, JsonNode input) {

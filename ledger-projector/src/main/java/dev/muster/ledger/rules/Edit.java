@@ -136,7 +136,8 @@ final class Edit {
         null,
         null,
         new ArrayList<>(),
-        0L);
+        0L,
+        null);
   }
 
   /** Changes a copy of a row and returns it. A refusal leaves this edit as it was. */

@@ -24,6 +24,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class BatchesTest {
@@ -135,6 +136,34 @@ class BatchesTest {
         .containsExactly(
             tuple(ItemState.UNCERTAIN, "timed out, outcome unknown", false),
             tuple(ItemState.UNCERTAIN, "stopped, outcome unknown", false));
+  }
+
+  @Test
+  void reuseLeavesAnUnknownOutcomeAloneUntilItsTaskHasSettledIt() {
+    Report.Builder lost = report(Status.FAILED, "{}").setReason(Reason.OUTCOME_UNKNOWN);
+    settle("first", 1, lost);
+    load("reusing", ROWS, true, false);
+    assertThat(unfinished("reusing").getItems())
+        .extracting(BatchItem::getState, BatchItem::getTaskId, BatchItem::getError)
+        .containsExactly(
+            tuple(ItemState.UNCERTAIN, lost.getTaskId(), "outcome unknown"),
+            tuple(ItemState.PENDING, "", "not run"));
+    assertThat(unfinished("reusing").getTally())
+        .extracting(BatchTally::getFailed, BatchTally::getRetryable)
+        .containsExactly(1L, 0L);
+
+    settle("first", 1, lost.setGeneration(2).setReason(Reason.ERROR));
+    load("later", ROWS, true, false);
+    assertThat(unfinished("later").getItems()).allMatch(row -> row.getState() == ItemState.PENDING);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, 1", "true, 9"})
+  void anUnknownOutcomeIsRunAgainWithoutReuseOrWithOtherInput(boolean reuse, int size) {
+    settle("first", 1, report(Status.FAILED, "{}").setReason(Reason.OUTCOME_UNKNOWN));
+    load("second", "[{'sku':'a','size':'%d'}]".formatted(size), reuse, false);
+    assertThat(unfinished("second").getItems().getFirst().getState()).isEqualTo(ItemState.PENDING);
+    assertThat(ledger.rows("rows").getFirst().getUncertainTask()).isNull();
   }
 
   @Test

@@ -165,7 +165,7 @@ final class Rounds {
         });
     if (!unsent.isEmpty()) {
       cursor.setHalted(
-          "the message %s does not start with a failed row's key and a colon"
+          "the message %s does not start with the key of a row that this batch failed, and a colon"
               .formatted(Spelling.quote(unsent.getFirst())));
     }
   }
