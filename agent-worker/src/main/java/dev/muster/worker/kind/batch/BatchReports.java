@@ -67,7 +67,8 @@ final class BatchReports {
   /** What a person can do, given the tasks of those rows whose outcome is unknown. */
   static String next(String ledger, long conflicted, List<String> uncertain) {
     if (!uncertain.isEmpty()) {
-      return "A batch without reuse could repeat an effect whose outcome is unknown. Begin with: muster why "
+      return "A batch without reuse could repeat an effect whose outcome is unknown."
+          + " Begin with: muster why "
           + uncertain.getFirst();
     }
     return conflicted > 0
