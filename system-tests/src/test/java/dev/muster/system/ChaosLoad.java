@@ -149,8 +149,12 @@ final class ChaosLoad implements AutoCloseable {
   private void reconcile(JsonNode call) {
     String task = call.at("/ask/ref/task_id").asText();
     boolean paid = Folders.lines(folder.resolve(ChaosAgents.PAID)).contains(task);
-    fleet.muster("reconcile", task, paid ? "--happened=null" : "--not-happened").expectExit(0);
-    reconciled++;
+    Result result = fleet.muster("reconcile", task, paid ? "--happened=null" : "--not-happened");
+    // The task's own status check may have settled the call since it was listed.
+    if (!result.err().contains("has no call whose outcome is unknown")) {
+      result.expectExit(0);
+      reconciled++;
+    }
   }
 
   private void publish(TaskRequest request, int size) {
