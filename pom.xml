@@ -348,6 +348,16 @@
       <build>
         <plugins>
           <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <!-- Each compilation is then a JVM of its own, too brief for optimising to pay. -->
+              <compilerArgs>
+                <arg>-J-XX:TieredStopAtLevel=1</arg>
+                <arg>-J-XX:+UseSerialGC</arg>
+              </compilerArgs>
+            </configuration>
+          </plugin>
+          <plugin>
             <artifactId>maven-toolchains-plugin</artifactId>
             <version>3.2.0</version>
             <executions>
