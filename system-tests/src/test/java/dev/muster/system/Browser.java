@@ -158,8 +158,11 @@ final class Browser implements AutoCloseable {
 
   @Override
   public void close() {
-    try (service) {
+    try {
       driver.quit();
+    } finally {
+      // Closing the service would leave its process running.
+      service.stop();
     }
   }
 }
