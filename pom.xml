@@ -40,6 +40,7 @@
     <maven.compiler.proc>none</maven.compiler.proc>
     <avro.version>1.12.2</avro.version>
     <kafka.version>4.4.0</kafka.version>
+    <mcp.version>2.2.0</mcp.version>
     <micronaut.version>4.10.8</micronaut.version>
     <micronaut.core.version>4.10.15</micronaut.core.version>
     <!-- Tests with these tags run only in the profile of the same name. -->
@@ -148,6 +149,16 @@
         <groupId>com.networknt</groupId>
         <artifactId>json-schema-validator</artifactId>
         <version>2.0.8</version>
+      </dependency>
+      <dependency>
+        <groupId>io.modelcontextprotocol.sdk</groupId>
+        <artifactId>mcp-core</artifactId>
+        <version>${mcp.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.modelcontextprotocol.sdk</groupId>
+        <artifactId>mcp-json-jackson2</artifactId>
+        <version>${mcp.version}</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>
