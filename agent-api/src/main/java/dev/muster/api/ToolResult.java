@@ -3,6 +3,8 @@ package dev.muster.api;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.muster.schemas.task.ErrorClass;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *     ones
  * @param undoState what the tool needs to undo the call
  * @param evidenceId what a fact cites to rest on this call; the runtime sets it
+ * @param images pictures for a model that can see them
  */
 public record ToolResult(
     String summary,
@@ -26,15 +29,24 @@ public record ToolResult(
     @Nullable String source,
     @Nullable String reference,
     JsonNode undoState,
-    String evidenceId) {
+    String evidenceId,
+    List<Image> images) {
+
+  /**
+   * A picture in the artifact store.
+   *
+   * @param mediaType such as {@code image/png}
+   */
+  public record Image(String mediaType, String reference) {}
 
   public static ToolResult of(String summary, JsonNode output) {
-    return new ToolResult(summary, output, null, null, null, null, NullNode.getInstance(), "");
+    return new ToolResult(
+        summary, output, null, null, null, null, NullNode.getInstance(), "", List.of());
   }
 
   public static ToolResult failure(ToolError error) {
     JsonNode none = NullNode.getInstance();
-    return new ToolResult(error.cause(), none, error, null, null, null, none, "");
+    return new ToolResult(error.cause(), none, error, null, null, null, none, "", List.of());
   }
 
   public static ToolResult failure(ErrorClass errorClass, String code, String cause) {
@@ -46,26 +58,40 @@ public record ToolResult(
   }
 
   public ToolResult withOutput(JsonNode value) {
-    return new ToolResult(summary, value, error, hint, source, reference, undoState, evidenceId);
+    return new ToolResult(
+        summary, value, error, hint, source, reference, undoState, evidenceId, images);
   }
 
   public ToolResult withHint(String value) {
-    return new ToolResult(summary, output, error, value, source, reference, undoState, evidenceId);
+    return new ToolResult(
+        summary, output, error, value, source, reference, undoState, evidenceId, images);
   }
 
   public ToolResult withSource(String value) {
-    return new ToolResult(summary, output, error, hint, value, reference, undoState, evidenceId);
+    return new ToolResult(
+        summary, output, error, hint, value, reference, undoState, evidenceId, images);
   }
 
   public ToolResult withReference(String value) {
-    return new ToolResult(summary, output, error, hint, source, value, undoState, evidenceId);
+    return new ToolResult(
+        summary, output, error, hint, source, value, undoState, evidenceId, images);
   }
 
   public ToolResult withUndoState(JsonNode value) {
-    return new ToolResult(summary, output, error, hint, source, reference, value, evidenceId);
+    return new ToolResult(
+        summary, output, error, hint, source, reference, value, evidenceId, images);
   }
 
   public ToolResult withEvidenceId(String value) {
-    return new ToolResult(summary, output, error, hint, source, reference, undoState, value);
+    return new ToolResult(
+        summary, output, error, hint, source, reference, undoState, value, images);
+  }
+
+  /** Adds a picture that the tool has put in the artifact store. */
+  public ToolResult withImage(String mediaType, String artifact) {
+    List<Image> more =
+        Stream.concat(images.stream(), Stream.of(new Image(mediaType, artifact))).toList();
+    return new ToolResult(
+        summary, output, error, hint, source, reference, undoState, evidenceId, more);
   }
 }

@@ -24,6 +24,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A model behind an HTTP endpoint. */
@@ -53,7 +54,7 @@ public final class HttpModel implements Model {
   }
 
   @Override
-  public Reply complete(Prompt prompt) throws InterruptedException {
+  public Reply complete(Prompt prompt, Consumer<Delta> deltas) throws InterruptedException {
     String vendor = config.provider() == Provider.ANTHROPIC ? "anthropic" : "openai";
     try (var span = Traced.chat(vendor, config.name(), endpoint.getHost())) {
       try {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * One entry of the {@code models} section.
  *
  * @param contextTokens what one call may hold, the reply included
+ * @param images whether the model can see pictures
  * @param options further fields for the request's body, such as a temperature
  */
 public record ModelConfig(
@@ -26,6 +27,7 @@ public record ModelConfig(
     Integer maxOutputTokens,
     String maxTokensField,
     Duration timeout,
+    Boolean images,
     Map<String, JsonNode> options) {
   private static final int DEFAULT_CONTEXT_TOKENS = 100_000;
   private static final int DEFAULT_OUTPUT_TOKENS = 4096;
@@ -79,6 +81,7 @@ public record ModelConfig(
         "max_tokens_field is max_tokens or max_completion_tokens");
     timeout = requireNonNullElse(timeout, DEFAULT_TIMEOUT);
     require(timeout.isPositive(), "timeout must be above 0");
+    images = requireNonNullElse(images, false);
     options = requireNonNullElse(options, Map.of());
     for (String field : options.keySet()) {
       require(

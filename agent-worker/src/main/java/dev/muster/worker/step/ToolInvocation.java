@@ -95,7 +95,8 @@ record ToolInvocation(Scope scope, Tool tool, JsonNode arguments, int number) im
             result.source(),
             result.reference(),
             result.undoState(),
-            "");
+            "",
+            result.images());
     return new ToolFailure(error, classed, tool.spec().sensitive());
   }
 

@@ -29,6 +29,12 @@ public final class ToolResults {
         .put("source", result.source())
         .put("reference", result.reference());
     json.set("undo_state", result.undoState().isMissingNode() ? null : result.undoState());
+    for (ToolResult.Image image : result.images()) {
+      json.withArrayProperty("images")
+          .addObject()
+          .put("media_type", image.mediaType())
+          .put("reference", image.reference());
+    }
     json.properties()
         .removeIf(field -> field.getValue().isNull() && !field.getKey().equals("output"));
     return json;
@@ -53,6 +59,13 @@ public final class ToolResults {
         json.path("source").textValue(),
         json.path("reference").textValue(),
         json.has("undo_state") ? json.get("undo_state") : NullNode.getInstance(),
-        evidenceId);
+        evidenceId,
+        json.path("images")
+            .valueStream()
+            .map(
+                image ->
+                    new ToolResult.Image(
+                        image.path("media_type").asText(), image.path("reference").asText()))
+            .toList());
   }
 }

@@ -47,7 +47,7 @@ public final class Rerun {
           throw new IllegalStateException("A replay called " + tool);
         };
     Model absent =
-        prompt -> {
+        (prompt, deltas) -> {
           throw new IllegalStateException("A replay called the model");
         };
     return define(
