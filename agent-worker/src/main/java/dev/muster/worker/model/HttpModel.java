@@ -25,6 +25,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
 /** A model behind an HTTP endpoint. */
@@ -159,14 +160,16 @@ public final class HttpModel implements Model {
       return classified;
     }
     if (cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException) {
-      return new ModelException(
-          Kind.UNAVAILABLE,
+      return ModelException.unreachable(
           "no model server answers at "
               + config.baseUrl()
               + ": start a local one there, or give the model a hosted base_url"
               + (config.apiKeyEnv() == null
                   ? " and an api_key_env"
                   : " and put its API key in " + config.apiKeyEnv()));
+    }
+    if (cause instanceof SSLHandshakeException) {
+      return ModelException.unreachable("TLS with " + endpoint + " failed: " + cause.getMessage());
     }
     return new ModelException(
         Kind.LOST, "the call to " + endpoint + " broke off: " + excerpt(cause.toString()));

@@ -30,15 +30,32 @@ public final class ModelException extends RuntimeException {
 
   private final Kind kind;
   private final @Nullable Duration retryAfter;
+  private final boolean unreachable;
 
   public ModelException(Kind kind, String message) {
     this(kind, message, null);
   }
 
   ModelException(Kind kind, String message, @Nullable Duration retryAfter) {
+    this(kind, message, retryAfter, false);
+  }
+
+  private ModelException(
+      Kind kind, String message, @Nullable Duration retryAfter, boolean unreachable) {
     super(message);
+    this.unreachable = unreachable;
     this.kind = kind;
     this.retryAfter = retryAfter;
+  }
+
+  /** No request went out: the name did not resolve, or the connection or its TLS failed. */
+  public static ModelException unreachable(String message) {
+    return new ModelException(Kind.UNAVAILABLE, message, null, true);
+  }
+
+  /** Tells an address that may be wrong from a provider that answered that it is busy. */
+  public boolean isUnreachable() {
+    return unreachable;
   }
 
   public Kind kind() {

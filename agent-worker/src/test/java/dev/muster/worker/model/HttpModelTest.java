@@ -126,6 +126,7 @@ class HttpModelTest {
             assertThat(failure.kind()).as("%s", turn).isEqualTo(kind);
             assertThat(failure.retryAfter())
                 .isEqualTo(turn == Fault.RATE_LIMIT ? Duration.ofSeconds(1) : null);
+            assertThat(failure.isUnreachable()).isFalse();
             assertThat(failure).hasMessageNotContaining(ScriptedServer.KEY);
             assertThat(server.requests()).hasSize(1);
           }
@@ -169,6 +170,7 @@ class HttpModelTest {
     }
 
     assertThat(failure(model)).hasMessageContaining("no model server answers at http://127.0.0.1");
+    assertThat(failure(model).isUnreachable()).isTrue();
   }
 
   @Test
