@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param contextTokens what one call may hold, the reply included
  * @param images whether the model can see pictures
+ * @param fallback other entries to go on with, in this order, while this model is down
  * @param options further fields for the request's body, such as a temperature
  */
 public record ModelConfig(
@@ -28,6 +30,7 @@ public record ModelConfig(
     String maxTokensField,
     Duration timeout,
     Boolean images,
+    List<String> fallback,
     Map<String, JsonNode> options) {
   private static final int DEFAULT_CONTEXT_TOKENS = 100_000;
   private static final int DEFAULT_OUTPUT_TOKENS = 4096;
@@ -82,6 +85,7 @@ public record ModelConfig(
     timeout = requireNonNullElse(timeout, DEFAULT_TIMEOUT);
     require(timeout.isPositive(), "timeout must be above 0");
     images = requireNonNullElse(images, false);
+    fallback = requireNonNullElse(fallback, List.of());
     options = requireNonNullElse(options, Map.of());
     for (String field : options.keySet()) {
       require(

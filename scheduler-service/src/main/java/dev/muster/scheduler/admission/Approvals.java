@@ -16,6 +16,7 @@ import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.ApprovalState;
 import dev.muster.schemas.task.RefusalCode;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A person's consent to one call with its exact arguments. Silence is a refusal. */
@@ -45,7 +46,8 @@ final class Approvals {
             now,
             expiry,
             null,
-            null);
+            null,
+            List.of());
     call.setState(CallState.AWAITING_APPROVAL);
     turn.draft.put(pendingKey(approval), new Pointer(task.getTaskId(), ask.getCallKey()));
     publish(turn, task, call, approval);

@@ -24,7 +24,6 @@ import dev.muster.schemas.task.TaskError;
 import dev.muster.schemas.task.Usage;
 import dev.muster.schemas.wire.AvroBinary;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What follows when an attempt ends, with its worker's word or without. */
@@ -196,7 +195,7 @@ final class Attempts {
         Math.max(
             leastMs,
             BACKOFF.delay(retry, task.getIncarnation() + task.getTaskId().hashCode()).toMillis());
-    Phases.park(turn, task, new Wait(null, null, null, null, List.of(), delay));
+    Phases.park(turn, task, Wait.newBuilder().setSleepMs(delay).build());
     turn.emit(
         task,
         new Moved(

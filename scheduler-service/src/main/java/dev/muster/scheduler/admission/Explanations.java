@@ -71,7 +71,7 @@ final class Explanations {
       case PARENT_BUDGET ->
           Shares.shortfall(requireNonNull(turn.parentOf(task)), task)
               + " while its siblings hold theirs";
-      case CHILDREN, APPROVAL, LANE, UNKNOWN_OUTCOME, INPUT, BACKOFF -> ofWait(turn, task);
+      case CHILDREN, APPROVAL, LANE, UNKNOWN_OUTCOME, INPUT, BACKOFF, MODEL -> ofWait(turn, task);
       case NONE, UNKNOWN ->
           task.getPhase() == Phase.RUNNING
               ? "attempt " + task.getAttempt() + " is running on worker " + task.getWorkerId()

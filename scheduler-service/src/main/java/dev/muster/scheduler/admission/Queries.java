@@ -67,7 +67,8 @@ public final class Queries {
                 turn.draft.values(Tables.AGENTS.all()).stream()
                     .map(agent -> new AgentRow(agent, Gate.checkAgent(turn, agent.getName(), "")))
                     .toList(),
-                turn.draft.values(Tables.LANES.all())));
+                turn.draft.values(Tables.LANES.all()),
+                List.of()));
   }
 
   public Totals totals() {

@@ -272,13 +272,13 @@ class EndingsTest {
   void aQuestionHoldsNoSlotAndAnEarlyAnswerIsNotMissed() {
     driver.submit("asks", "answered");
     Wait question = Wait.newBuilder().setMessages(1L).setQuestion("Which host?").build();
-    driver.ask(new Send("answered", "a"));
+    driver.ask(new Send("answered", "a", true));
     driver.end("asks", question);
     driver.end("answered", question);
     assertThat(driver.running()).containsExactly("answered");
     assertThat(driver.why("asks").getMessage()).contains("Which host?");
 
-    driver.ask(new Send("asks", "b"));
+    driver.ask(new Send("asks", "b", true));
     assertThat(driver.dispatch("asks").getArrivals().getMessages()).isEqualTo(1);
   }
 }

@@ -78,7 +78,7 @@ final class Operator {
               new Resume(task, null, null),
               new Resume(null, run, null),
               new Resume(null, run, null),
-              new Send(task, "hello"));
+              new Send(task, "hello", true));
       world.send(command(world.pick(orders)));
     }
     if (world.chance(0.08)) {

@@ -89,7 +89,7 @@ final class SimulatedAttempt {
       case EFFECT, APPROVED_EFFECT, LANE_CALL -> call(action);
       case SLEEP -> {
         journal.next++;
-        end(new Wait(null, null, null, null, List.of(), 1_000L));
+        end(Wait.newBuilder().setSleepMs(1_000L).build());
       }
       case FAIL_IN_PASSING -> {
         journal.next++;
@@ -157,7 +157,7 @@ final class SimulatedAttempt {
         == journal.heldByChildren.size()) {
       journal.next++;
     } else {
-      end(new Wait(results.size() + 1L, null, null, null, List.of(), null));
+      end(Wait.newBuilder().setResults(results.size() + 1L).build());
     }
   }
 
@@ -178,7 +178,8 @@ final class SimulatedAttempt {
                 2_000L,
                 inLane ? "source" : null,
                 0L,
-                approvalMs));
+                approvalMs,
+                null));
     if (state == CallState.GRANTED && !effectMade) {
       // The result is journalled one step later, so the worker can die in between.
       effectMade = true;
@@ -194,7 +195,7 @@ final class SimulatedAttempt {
       effectMade = false;
       awaited = worker.send(new ReleasePermit(worker.id, ref, key, CallOutcome.DONE, null, 0L));
     } else if (stepsAsking > 3) {
-      end(new Wait(null, null, null, null, List.of(key), null));
+      end(Wait.newBuilder().setCalls(List.of(key)).build());
     }
   }
 
@@ -202,14 +203,16 @@ final class SimulatedAttempt {
   private void runCommand() {
     String key = "command-" + dispatch.getGeneration();
     CallState state =
-        ask(new AskPermit(worker.id, ref, key, "command", "{}", true, true, 0L, null, 0L, null));
+        ask(
+            new AskPermit(
+                worker.id, ref, key, "command", "{}", true, true, 0L, null, 0L, null, null));
     if (state == CallState.GRANTED && !effectMade) {
       effectMade = true;
       world.checker.effect(ref.getTaskId(), key, null);
     } else if (state == CallState.GRANTED && world.chance(0.3)) {
       report();
     } else if (state != CallState.GRANTED && stepsAsking > 3) {
-      end(new Wait(null, null, null, null, List.of(key), null));
+      end(Wait.newBuilder().setCalls(List.of(key)).build());
     }
   }
 
@@ -233,7 +236,14 @@ final class SimulatedAttempt {
       ended = true;
       worker.send(
           new EndAttempt(
-              worker.id, ref, dispatch.getInputHash(), journal.usage(), null, false, outcome));
+              worker.id,
+              ref,
+              dispatch.getInputHash(),
+              journal.usage(),
+              null,
+              false,
+              outcome,
+              null));
     }
   }
 }
