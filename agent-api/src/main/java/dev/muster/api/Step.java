@@ -11,6 +11,15 @@ public interface Step {
     JsonNode run(Step step) throws Exception;
   }
 
+  /** What a piece of a model's reply is. */
+  enum Piece {
+    TEXT,
+    /** A tool call begins, and the text is the tool's name. */
+    CALL,
+    /** More of the arguments of the call that began last. */
+    ARGUMENTS
+  }
+
   /** The step's place in its task, from 1. */
   int number();
 
@@ -31,4 +40,10 @@ public interface Step {
    * Retries in it are drawn from the budget too.
    */
   void used(Usage usage);
+
+  /**
+   * Shows those who watch the task a piece of a model's reply as it comes. Any thread may call it.
+   * It never waits, nothing is journalled, and pieces may be lost.
+   */
+  default void show(Piece piece, String text) {}
 }

@@ -127,6 +127,9 @@ public interface TaskContext {
 
   ArtifactStore artifacts();
 
+  /** For what the agent prints. It keeps nothing once the agent has read a sensitive result. */
+  TaskLog log();
+
   /** The folder for local effects. */
   Path workspace();
 }

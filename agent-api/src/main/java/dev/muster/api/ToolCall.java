@@ -20,4 +20,9 @@ public interface ToolCall {
   Path workspace();
 
   ArtifactStore artifacts();
+
+  /** For what the call's programs print. That of a sensitive tool keeps nothing. */
+  default TaskLog log() {
+    return TaskLog.NONE;
+  }
 }

@@ -16,6 +16,7 @@ import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalPage;
+import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.wire.AvroBinary;
@@ -141,6 +142,11 @@ final class HeldAttempt implements Backend {
   @Override
   public Future<Ack> spawn(Spawn.Builder spawn) {
     return send(spawn.setWorkerId(workerId).setRef(ref).build());
+  }
+
+  @Override
+  public void show(ReplyDelta delta) {
+    wires.show(delta);
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.muster.worker.link;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
@@ -36,10 +37,12 @@ final class KafkaWires implements Wires, AutoCloseable {
   private final Producer<String, byte[]> producer;
   private final BlockingQueue<Write> writes = new LinkedBlockingQueue<>();
   private final Thread sender;
+  private final DeltaPublisher deltas;
 
   KafkaWires(Connection connection, Reads reads) {
     this.connection = connection;
     this.reads = reads;
+    this.deltas = new DeltaPublisher(connection);
     // Giving up on one entry and delivering the next would leave a hole in a journal.
     this.producer =
         connection.producer(Map.of(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE));
@@ -56,6 +59,11 @@ final class KafkaWires implements Wires, AutoCloseable {
   @Override
   public Future<Position> append(JournalEntry entry) {
     return write(() -> connection.record(Topic.JOURNAL, entry.getRef().getTaskId(), entry));
+  }
+
+  @Override
+  public void show(ReplyDelta delta) {
+    deltas.offer(delta);
   }
 
   @Override
@@ -130,6 +138,7 @@ final class KafkaWires implements Wires, AutoCloseable {
 
   @Override
   public void close() {
+    deltas.close();
     sender.interrupt();
     producer.close(TIME_TO_FLUSH);
   }

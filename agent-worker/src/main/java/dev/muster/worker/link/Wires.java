@@ -3,6 +3,7 @@ package dev.muster.worker.link;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.worker.ledger.LedgerLink;
 import dev.muster.worker.memory.MemoryLink;
 import java.util.concurrent.Future;
@@ -15,6 +16,9 @@ interface Wires {
 
   /** Completes with the entry's place in the journal topic. */
   Future<Position> append(JournalEntry entry);
+
+  /** Publishes without blocking, or drops it. */
+  default void show(ReplyDelta delta) {}
 
   JsonNode read(String path, Predicate<JsonNode> ready) throws InterruptedException;
 

@@ -1,5 +1,6 @@
 package dev.muster.worker.process;
 
+import dev.muster.api.TaskLog;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -25,17 +26,21 @@ public final class ChildProcess implements AutoCloseable {
   private final Program program;
   private final Process process;
   private final String mark;
+  private final TaskLog log;
   private final Capture stderr;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private ChildProcess(Program program, Process process, String mark) {
+  private ChildProcess(Program program, Process process, String mark, TaskLog log) {
     this.program = program;
     this.process = process;
     this.mark = mark;
-    this.stderr = Capture.ofEnd(process.getErrorStream(), STDERR_BYTES);
+    this.log = log;
+    this.stderr =
+        Capture.ofEnd(
+            process.getErrorStream(), log.open("stderr", program.secretValues()), STDERR_BYTES);
   }
 
-  static ChildProcess start(Program program) throws IOException {
+  static ChildProcess start(Program program, TaskLog log) throws IOException {
     var command = new ArrayList<>(Executables.IN_OWN_GROUP);
     command.addAll(AFTER_GO_AHEAD);
     command.addAll(program.command());
@@ -57,7 +62,7 @@ public final class ChildProcess implements AutoCloseable {
       process.destroyForcibly();
       throw e;
     }
-    return new ChildProcess(program, process, mark);
+    return new ChildProcess(program, process, mark, log);
   }
 
   public OutputStream stdin() {
@@ -87,7 +92,8 @@ public final class ChildProcess implements AutoCloseable {
 
   /** Gives the program its whole input and waits for its end, as {@link Program#run} describes. */
   public Finished finish(byte[] input, Duration timeout, int maxBytes) throws InterruptedException {
-    Capture stdout = Capture.ofStart(stdout(), maxBytes);
+    Capture stdout =
+        Capture.ofStart(stdout(), log.open("stdout", program.secretValues()), maxBytes);
     Thread.ofPlatform().daemon().name("process-input").start(() -> feed(input));
     boolean timedOut = !process.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS);
     if (timedOut) {
@@ -107,7 +113,8 @@ public final class ChildProcess implements AutoCloseable {
     return end();
   }
 
-  private int end() throws InterruptedException {
+  /** Kills what still runs, reads the rest of its error output, and returns its exit code. */
+  public int end() throws InterruptedException {
     // Anything left in the background would keep the output open.
     close();
     stderr.awaitEnd(OUTPUT_PATIENCE);

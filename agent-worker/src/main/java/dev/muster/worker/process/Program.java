@@ -1,5 +1,6 @@
 package dev.muster.worker.process;
 
+import dev.muster.api.TaskLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,11 +84,16 @@ public record Program(
    * @throws IOException if it could not be started, in which case none of it ran
    */
   public ChildProcess start() throws IOException {
+    return start(TaskLog.NONE);
+  }
+
+  /** As {@link #start()}. The log gets its stderr, and its stdout unless the caller reads that. */
+  public ChildProcess start(TaskLog log) throws IOException {
     Optional<String> problem = problem();
     if (problem.isPresent()) {
       throw new IOException("Cannot run " + command.getFirst() + ": " + problem.get());
     }
-    return ChildProcess.start(this);
+    return ChildProcess.start(this, log);
   }
 
   /**
@@ -98,7 +104,13 @@ public record Program(
    */
   public Finished run(byte[] input, Duration timeout, int maxBytes)
       throws IOException, InterruptedException {
-    try (ChildProcess process = start()) {
+    return run(input, timeout, maxBytes, TaskLog.NONE);
+  }
+
+  /** As {@link #run(byte[], Duration, int)}, and the log gets what it prints. */
+  public Finished run(byte[] input, Duration timeout, int maxBytes, TaskLog log)
+      throws IOException, InterruptedException {
+    try (ChildProcess process = start(log)) {
       return process.finish(input, timeout, maxBytes);
     }
   }
@@ -106,14 +118,20 @@ public record Program(
   /** Hides the values of its secret variables, should the program print them. */
   public String redact(String output) {
     String clean = output;
-    for (Map.Entry<String, String> variable : environment.entrySet()) {
-      if (variable.getValue().length() >= SHORTEST_SECRET
-          && (secrets.contains(variable.getKey())
-              || SECRET_NAME.matcher(variable.getKey()).matches())) {
+    for (Map.Entry<String, String> variable : secretValues().entrySet()) {
+      if (variable.getValue().length() >= SHORTEST_SECRET) {
         clean = clean.replace(variable.getValue(), "[" + variable.getKey() + "]");
       }
     }
     return clean;
+  }
+
+  Map<String, String> secretValues() {
+    var values = new HashMap<>(environment);
+    values
+        .keySet()
+        .removeIf(name -> !secrets.contains(name) && !SECRET_NAME.matcher(name).matches());
+    return values;
   }
 
   Map<String, String> fullEnvironment() {

@@ -8,6 +8,7 @@ import dev.muster.schemas.admission.Permit;
 import dev.muster.schemas.admission.ReleasePermit;
 import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.worker.ledger.LedgerLink;
 import dev.muster.worker.memory.MemoryLink;
 import java.util.List;
@@ -33,6 +34,9 @@ public interface Backend {
   Future<Ack> release(ReleasePermit.Builder release);
 
   Future<Ack> spawn(Spawn.Builder spawn);
+
+  /** Passes a delta to whoever watches, or drops it. It never waits. */
+  default void show(ReplyDelta delta) {}
 
   /** Without a stack there is none, so a replay or a fork can never change a real ledger. */
   default LedgerLink ledger() {

@@ -215,7 +215,7 @@ final class Execution {
     StepResult result;
     StepException failure = null;
     long began;
-    var step = new RunningStep(scope.ref(), number, worstCase, scope.control());
+    var step = new RunningStep(scope, number, worstCase);
     try (step) {
       makeReady();
       began = System.nanoTime();

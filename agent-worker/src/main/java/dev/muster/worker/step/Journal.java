@@ -4,10 +4,13 @@ import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.admission.Dispatch;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.Started;
+import dev.muster.worker.log.AttemptLog;
+import dev.muster.worker.log.LiveReply;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.avro.specific.SpecificRecord;
 
@@ -19,7 +22,8 @@ final class Journal {
   private final Account account;
   private final ReentrantLock order = new ReentrantLock();
   private final List<Future<?>> unconfirmed = new ArrayList<>();
-  private int sequence = 1;
+  private final AtomicInteger sequence = new AtomicInteger(1);
+  private final AttemptLog log = new AttemptLog(this::write);
 
   /** Carries on after {@link #first}. */
   Journal(AttemptRef ref, Backend backend, Control control, Account account) {
@@ -37,12 +41,22 @@ final class Journal {
   void write(SpecificRecord body) {
     order.lock();
     try {
-      var entry = new JournalEntry(ref, sequence + 1, Instant.now(), account.usage(), body);
+      var entry = new JournalEntry(ref, sequence.get() + 1, Instant.now(), account.usage(), body);
       unconfirmed.add(backend.append(entry));
-      sequence++;
+      sequence.incrementAndGet();
     } finally {
       order.unlock();
     }
+  }
+
+  /** Turns what programs print into entries. */
+  AttemptLog log() {
+    return log;
+  }
+
+  /** For one try of the step with that number. */
+  LiveReply liveReply(int step) {
+    return new LiveReply(ref, step, sequence::get, backend::show);
   }
 
   /** Waits until everything written so far is durable. */

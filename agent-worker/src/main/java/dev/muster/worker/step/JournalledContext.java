@@ -14,6 +14,7 @@ import dev.muster.api.Memories;
 import dev.muster.api.Meter;
 import dev.muster.api.Step;
 import dev.muster.api.TaskContext;
+import dev.muster.api.TaskLog;
 import dev.muster.api.Tools;
 import dev.muster.schemas.admission.Allowance;
 import dev.muster.schemas.admission.AskPermit;
@@ -343,6 +344,11 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   }
 
   @Override
+  public TaskLog log() {
+    return scope.journal().log().of(0, request().getAgent());
+  }
+
+  @Override
   public Path workspace() {
     return scope.facilities().workspace().folder();
   }
@@ -364,12 +370,14 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
 
   /** Writes the attempt's last entry, and waits until the whole journal is durable. */
   public void end(Ended ended) {
+    scope.journal().log().close();
     scope.journal().write(ended);
     scope.journal().sync();
   }
 
   @Override
   public void close() {
+    scope.journal().log().close();
     scope.claim().close();
   }
 }

@@ -4,6 +4,8 @@ import dev.muster.api.Step;
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.task.Usage;
+import dev.muster.worker.log.AttemptLog;
+import dev.muster.worker.log.LiveReply;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
@@ -12,14 +14,18 @@ final class RunningStep implements Step, AutoCloseable {
   private final AttemptRef ref;
   private final int number;
   private final Control control;
+  private final AttemptLog log;
+  private final LiveReply reply;
   private final List<Runnable> actions = new CopyOnWriteArrayList<>();
   private volatile Usage price;
 
-  RunningStep(AttemptRef ref, int number, Usage worstCase, Control control) {
-    this.ref = ref;
+  RunningStep(Scope scope, int number, Usage worstCase) {
+    this.ref = scope.ref();
     this.number = number;
     this.price = worstCase;
-    this.control = control;
+    this.control = scope.control();
+    this.log = scope.journal().log();
+    this.reply = scope.journal().liveReply(number);
   }
 
   static String evidenceId(AttemptRef ref, int number) {
@@ -62,6 +68,11 @@ final class RunningStep implements Step, AutoCloseable {
     price = Usages.priced(usage);
   }
 
+  @Override
+  public void show(Piece piece, String text) {
+    reply.add(piece, text);
+  }
+
   Usage price() {
     return price;
   }
@@ -69,5 +80,7 @@ final class RunningStep implements Step, AutoCloseable {
   @Override
   public void close() {
     control.forget(actions);
+    reply.close();
+    log.flush();
   }
 }

@@ -54,7 +54,11 @@ final class Steps {
           List<StepResult> results =
               jobs.size() == 1 ? List.of(resolve(first, jobs.getFirst())) : inParallel(first, jobs);
           for (StepResult result : results) {
-            StepKind kind = jobs.get(result.number() - first).kind();
+            Job job = jobs.get(result.number() - first);
+            if (job.sensitive()) {
+              scope.journal().log().withholdAgent();
+            }
+            StepKind kind = job.kind();
             boolean observed =
                 kind == StepKind.TOOL || kind == StepKind.STEP || kind == StepKind.UNDO;
             evidence.set(result.number(), observed && result.status() != StepStatus.REFUSED);

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.ArtifactStore;
 import dev.muster.api.StepException;
+import dev.muster.api.TaskLog;
 import dev.muster.api.Tool;
 import dev.muster.api.ToolCall;
 import dev.muster.api.ToolError;
@@ -154,5 +155,12 @@ record ToolInvocation(Scope scope, Tool tool, JsonNode arguments, int number) im
   @Override
   public ArtifactStore artifacts() {
     return scope.facilities().artifacts();
+  }
+
+  @Override
+  public TaskLog log() {
+    return tool.spec().sensitive()
+        ? TaskLog.NONE
+        : scope.journal().log().of(number, tool.spec().name());
   }
 }

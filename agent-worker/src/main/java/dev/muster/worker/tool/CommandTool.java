@@ -109,7 +109,7 @@ final class CommandTool implements Tool {
 
   private Finished run(Program program, ToolCall call, JsonNode input)
       throws InterruptedException, TimeoutException {
-    return credentials.hide(Exits.run(program, call, input + "\n", spec.timeout()));
+    return Exits.run(program, credentials, call, input + "\n", spec.timeout());
   }
 
   private ToolResult result(Finished finished) {

@@ -1,6 +1,7 @@
 package dev.muster.worker.tool;
 
 import com.fasterxml.jackson.databind.node.TextNode;
+import dev.muster.api.TaskLog;
 import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.process.Finished;
 import dev.muster.worker.process.Program;
@@ -97,6 +98,14 @@ final class Credentials {
       }
     }
     return hidden;
+  }
+
+  TaskLog hide(TaskLog log) {
+    return (stream, others) -> {
+      var all = new HashMap<>(others);
+      all.putAll(secrets);
+      return log.open(stream, all);
+    };
   }
 
   Finished hide(Finished finished) {

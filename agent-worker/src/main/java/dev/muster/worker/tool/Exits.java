@@ -30,7 +30,8 @@ final class Exits {
     return "exit_" + exitStatus;
   }
 
-  static Finished run(Program program, ToolCall call, String input, Duration timeout)
+  static Finished run(
+      Program program, Credentials credentials, ToolCall call, String input, Duration timeout)
       throws InterruptedException, TimeoutException {
     Program informed =
         program
@@ -42,14 +43,19 @@ final class Exits {
                     "MUSTER_ATTEMPT", Integer.toString(call.attempt())));
     Finished finished;
     try {
-      finished = informed.run(input.getBytes(UTF_8), timeout.plus(MARGIN), OUTPUT_BYTES);
+      finished =
+          informed.run(
+              input.getBytes(UTF_8),
+              timeout.plus(MARGIN),
+              OUTPUT_BYTES,
+              credentials.hide(call.log()));
     } catch (IOException e) {
       throw new StepException(ErrorClass.CONFIGURATION, String.valueOf(e.getMessage()));
     }
     if (finished.timedOut()) {
       throw new TimeoutException(program + " did not end within " + Durations.format(timeout));
     }
-    return finished;
+    return credentials.hide(finished);
   }
 
   /** The true exit status, and a note if some of the output is gone. */

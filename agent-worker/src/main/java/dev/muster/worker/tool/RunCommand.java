@@ -60,7 +60,7 @@ final class RunCommand implements Tool {
       return e.result();
     }
     String stdin = call.arguments().path("stdin").asText();
-    Finished finished = credentials.hide(Exits.run(program, call, stdin, spec.timeout()));
+    Finished finished = Exits.run(program, credentials, call, stdin, spec.timeout());
     ObjectNode output =
         JsonNodeFactory.instance
             .objectNode()

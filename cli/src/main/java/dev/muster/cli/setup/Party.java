@@ -71,11 +71,12 @@ enum Party {
       }
       case GATEWAY -> {
         grants.everyTopic(DESCRIBE, DESCRIBE_CONFIGS);
-        grants.topics(READ, DECISIONS, REJECTIONS, Topic.JOURNAL);
+        grants.topics(READ, DECISIONS, REJECTIONS, Topic.JOURNAL, Topic.DELTAS);
         grants.topics(WRITE, REQUESTS, CONTROL);
       }
       case WORKER -> {
         grants.topics(READ, DISPATCH);
+        grants.topics(WRITE, Topic.DELTAS);
         // A worker asks for a reflection on a task as any requester would.
         grants.topics(WRITE, ADMISSION, Topic.JOURNAL, LEDGER_COMMANDS, MEMORY_COMMANDS, REQUESTS);
       }

@@ -2,6 +2,7 @@ package dev.muster.schemas.topics;
 
 import static dev.muster.schemas.topics.Topic.Trait.BROKER_TIME;
 import static dev.muster.schemas.topics.Topic.Trait.KEPT;
+import static dev.muster.schemas.topics.Topic.Trait.LIVE;
 import static dev.muster.schemas.topics.Topic.Trait.ORDERED;
 import static dev.muster.schemas.topics.Topic.Trait.PUBLIC;
 
@@ -11,6 +12,7 @@ import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.schemas.ledger.LedgerChange;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.memory.MemoryChange;
@@ -22,6 +24,7 @@ import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.wire.AvroBinary;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -40,11 +43,17 @@ public final class Topic<V extends SpecificRecord> {
     /** Its timestamps drive decisions, so they must be the broker's. */
     BROKER_TIME,
     /** It is history that can be replayed, so it is created without a retention limit. */
-    KEPT
+    KEPT,
+    /**
+     * It is only for watching work as it happens, so all goes on if its records, or it, are gone.
+     */
+    LIVE
   }
 
-  /** The least that any topic keeps: as long as the scheduler remembers a run. */
+  /** The least that a topic keeps, unless it is live: as long as the scheduler remembers a run. */
   public static final Duration RETENTION = Duration.ofDays(7);
+
+  private static final Duration LIVE_RETENTION = Duration.ofHours(1);
 
   /** On {@link #REPORTS}: {@code root} or {@code child}. */
   public static final String KIND_HEADER = "muster-kind";
@@ -64,6 +73,7 @@ public final class Topic<V extends SpecificRecord> {
   public static final Topic<Event> DECISIONS = add("decisions", Event.class, ORDERED, KEPT);
   public static final Topic<Event> DISPATCH = add("dispatch", Event.class);
   public static final Topic<JournalEntry> JOURNAL = add("journal", JournalEntry.class, BROKER_TIME);
+  public static final Topic<ReplyDelta> DELTAS = add("deltas", ReplyDelta.class, LIVE);
   public static final Topic<LedgerCommand> LEDGER_COMMANDS =
       add("ledger-commands", LedgerCommand.class, BROKER_TIME, KEPT);
   public static final Topic<LedgerChange> LEDGER_CHANGES =
@@ -131,15 +141,23 @@ public final class Topic<V extends SpecificRecord> {
 
   /** The settings that the topic is created with. */
   public Map<String, String> settings() {
-    return Map.of(
-        TopicConfig.CLEANUP_POLICY_CONFIG,
-        TopicConfig.CLEANUP_POLICY_DELETE,
-        TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
-        "LogAppendTime",
-        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-        String.valueOf(Limits.RECORD_BYTES),
-        TopicConfig.RETENTION_MS_CONFIG,
-        String.valueOf(is(KEPT) ? -1 : RETENTION.toMillis()));
+    var settings =
+        new HashMap<>(
+            Map.of(
+                TopicConfig.CLEANUP_POLICY_CONFIG,
+                TopicConfig.CLEANUP_POLICY_DELETE,
+                TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
+                "LogAppendTime",
+                TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                String.valueOf(Limits.RECORD_BYTES),
+                TopicConfig.RETENTION_MS_CONFIG,
+                String.valueOf(is(KEPT) ? -1 : RETENTION.toMillis())));
+    if (is(LIVE)) {
+      // Retention removes only whole segments.
+      settings.put(TopicConfig.SEGMENT_MS_CONFIG, String.valueOf(LIVE_RETENTION.toMillis()));
+      settings.put(TopicConfig.RETENTION_MS_CONFIG, String.valueOf(LIVE_RETENTION.toMillis()));
+    }
+    return settings;
   }
 
   @Override

@@ -128,7 +128,7 @@ final class TopicRules {
       case MAX_MESSAGE_BYTES_CONFIG ->
           Long.parseLong(value) < Limits.RECORD_BYTES ? "at least " + Limits.RECORD_BYTES : "";
       case RETENTION_MS_CONFIG ->
-          Long.parseLong(value) >= 0 && Long.parseLong(value) < week
+          !topic.is(Trait.LIVE) && Long.parseLong(value) >= 0 && Long.parseLong(value) < week
               ? "-1 or at least " + week + ", which is as long as a run is remembered"
               : "";
       default -> "";

@@ -56,7 +56,12 @@ public final class TopicSetup {
     List<NewTopic> plan = new ArrayList<>();
     for (Topic<?> topic : Topic.all()) {
       int count = partitions.applyAsInt(topic);
-      plan.add(newTopic(namespace.topic(topic), count, replication, topic.settings()));
+      var settings = new HashMap<>(topic.settings());
+      if (topic.is(Trait.LIVE) && replication == 1) {
+        // A broker without replicas flushes each write. Hosted clusters refuse this setting.
+        settings.put(TopicConfig.FLUSH_MESSAGES_INTERVAL_CONFIG, String.valueOf(Long.MAX_VALUE));
+      }
+      plan.add(newTopic(namespace.topic(topic), count, replication, settings));
     }
     for (Changelog log : Changelog.values()) {
       int count = partitions.applyAsInt(log.input());
@@ -110,7 +115,11 @@ public final class TopicSetup {
     try (Admin admin = connection.admin()) {
       Map<String, Found> found = find(admin);
       List<String> problems = TopicRules.problems(namespace, found);
-      List<String> missing = names().stream().filter(name -> !found.containsKey(name)).toList();
+      List<String> missing =
+          names().stream()
+              .filter(
+                  name -> !found.containsKey(name) && !name.equals(namespace.topic(Topic.DELTAS)))
+              .toList();
       if (!missing.isEmpty()) {
         problems.add(
             "missing, or hidden from this user (see 'muster topics'): "
@@ -123,7 +132,13 @@ public final class TopicSetup {
   /** One sentence for each way in which the topics that exist could lose what was acknowledged. */
   public List<String> risks() {
     try (Admin admin = connection.admin()) {
-      return TopicRules.risks(find(admin));
+      Map<String, Found> found = find(admin);
+      List<String> risks = TopicRules.risks(found);
+      String live = namespace.topic(Topic.DELTAS);
+      if (!found.containsKey(live)) {
+        risks.add("missing, so a model's reply shows only once it is finished: " + live);
+      }
+      return risks;
     }
   }
 

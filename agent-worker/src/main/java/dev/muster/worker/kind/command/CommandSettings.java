@@ -59,7 +59,7 @@ public record CommandSettings(
                   "MUSTER_TASK_ID", context.request().getTaskId(),
                   "MUSTER_ATTEMPT", String.valueOf(context.attempt()),
                   "MUSTER_WORKSPACE", context.workspace().toString()))
-          .start();
+          .start(context.log());
     } catch (IOException e) {
       throw new StepException(ErrorClass.CONFIGURATION, String.valueOf(e.getMessage()));
     }

@@ -133,8 +133,13 @@ final class Conversation implements AutoCloseable {
 
   @Override
   public void close() {
-    process.close();
     reader.interrupt();
     writer.shutdownNow();
+    try {
+      // What it printed last, such as a traceback, may still be in the pipe.
+      process.end();
+    } catch (InterruptedException killed) {
+      Thread.currentThread().interrupt();
+    }
   }
 }
