@@ -12,6 +12,7 @@ import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.ApprovalState;
 import dev.muster.schemas.task.RefusalCode;
@@ -101,6 +102,32 @@ final class Approvals {
             || approval.getState() == ApprovalState.APPROVED)) {
       publish(turn, task, call, closed(turn, approval, ApprovalState.VOID));
     }
+  }
+
+  /** An approval as its approver is shown it. */
+  static Approval withUnread(Turn turn, Approval approval) {
+    return approval.getState() == ApprovalState.PENDING
+        ? Approval.newBuilder(approval)
+            .setUnreadMessages(Messages.unread(turn, turn.task(approval.getTaskId())))
+            .build()
+        : approval;
+  }
+
+  /** Whether an approved call has to wait until its agent has read a message. */
+  static boolean wouldOvertake(TaskState task, Call call) {
+    Long read = call.getAsk().getMessagesRead();
+    return call.getApproval() != null && read != null && read < task.getMessages();
+  }
+
+  /** Whether a call repeats a deferred one exactly, and so may use its approval. */
+  static boolean covers(Turn turn, Call deferred, AskPermit ask) {
+    Approval approval = deferred.getApproval();
+    return deferred.getState() == CallState.DEFERRED
+        && approval != null
+        && turn.now() < approval.getExpiresAt().toEpochMilli()
+        && approval.getTool().equals(ask.getTool())
+        && Hashes.ofJson(PlainJson.parse(approval.getArguments()))
+            .equals(Hashes.ofJson(PlainJson.parse(ask.getArguments())));
   }
 
   private static void checkPending(Turn turn, Approval approval) {

@@ -96,6 +96,7 @@ final class Attempts {
           "the result is for other content than task " + task.getTaskId() + " has");
     }
     note(turn, task, end.getUsage(), end.getProgress(), end.getLocalEffects());
+    Messages.noteRead(turn, task, end.getMessagesRead());
     Permits.attemptEnded(turn, task, end.getOutcome());
     Ending ending = task.getEnding();
     switch (end.getOutcome()) {
@@ -104,6 +105,9 @@ final class Attempts {
       case Failure failure -> fail(turn, task, failure);
       case Wait wait -> {
         task.setUsageInDoubt(false);
+        if (!wait.getModels().isEmpty()) {
+          Spending.refundTime(task, end.getUsage().getRunningMs());
+        }
         Waits.park(turn, task, wait);
       }
       default -> {
@@ -111,6 +115,7 @@ final class Attempts {
         Gate.enter(turn, task);
       }
     }
+    ModelWaits.topUp(turn);
   }
 
   /**

@@ -38,6 +38,7 @@ final class Endings {
 
   static void conclude(Turn turn, TaskState task, Report report) {
     Permits.closeAll(turn, task);
+    Messages.nameUnread(turn, task, report);
     if (stopChildren(turn, task)) {
       Phases.move(turn, task, Phase.CLOSING);
       turn.draft.put(Reports.keyOf(task), report);

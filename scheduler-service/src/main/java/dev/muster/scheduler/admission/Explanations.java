@@ -97,6 +97,7 @@ final class Explanations {
     }
     Wait wait = requireNonNull(task.getWaitsFor());
     return switch (Waits.blockerOf(turn, task)) {
+      case MODEL -> ModelWaits.explain(turn, task);
       case CHILDREN ->
           "it waits for its children; unfinished: " + Shares.broodOf(task).getOutstanding();
       case INPUT ->

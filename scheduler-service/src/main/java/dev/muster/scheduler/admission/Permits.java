@@ -92,7 +92,7 @@ final class Permits {
   static void release(Turn turn, ReleasePermit release) {
     TaskState task = Attempts.current(turn, release.getWorkerId(), release.getRef());
     Call call = turn.draft.get(keyOf(task, release.getCallKey()));
-    if (call == null) {
+    if (call == null || call.getState() == CallState.DEFERRED) {
       return;
     }
     CallOutcome outcome = release.getOutcome();
@@ -205,8 +205,13 @@ final class Permits {
   }
 
   static void grant(Turn turn, TaskState task, Call call, long delayMs) {
-    call.setState(CallState.GRANTED);
-    call.setSettlesMs(turn.now() + delayMs);
+    if (Approvals.wouldOvertake(task, call)) {
+      Lanes.leave(turn, call);
+      call.setState(CallState.DEFERRED);
+    } else {
+      call.setState(CallState.GRANTED);
+      call.setSettlesMs(turn.now() + delayMs);
+    }
     save(turn, task, call);
     answer(turn, task, call);
   }
@@ -220,13 +225,23 @@ final class Permits {
       throw new Refusal(
           RefusalCode.TOO_LARGE, "a task has at most " + MOST_PER_TASK + " open calls");
     }
-    task.setCalls(task.getCalls() + 1);
-    turn.save(task);
     Call call = new Call(ask, CallState.READY, 0L, false, 0L, null, null, null);
     Long approvalMs = ask.getApprovalMs();
     if (approvalMs != null) {
-      Approvals.request(turn, task, call, approvalMs);
+      Call deferred =
+          callsOf(turn, task).stream()
+              .filter(other -> Approvals.covers(turn, other, ask))
+              .findFirst()
+              .orElse(null);
+      if (deferred == null) {
+        Approvals.request(turn, task, call, approvalMs);
+      } else {
+        call.setApproval(deferred.getApproval());
+        drop(turn, task, deferred);
+      }
     }
+    task.setCalls(task.getCalls() + 1);
+    turn.save(task);
     return call;
   }
 

@@ -37,6 +37,10 @@ final class Phases {
     if (wait.getQuestion() != null) {
       turn.draft.put(Tables.QUESTIONS.key(task.getTaskId()), Records.pointer(task.getTaskId()));
     }
+    if (!wait.getModels().isEmpty()) {
+      task.setTicket(turn.nextTicket());
+      ModelWaits.add(turn, task);
+    }
     enter(turn, task, Phase.WAITING);
     Timers.arm(turn, task);
   }
@@ -62,6 +66,7 @@ final class Phases {
         if (requireNonNull(task.getWaitsFor()).getQuestion() != null) {
           turn.draft.delete(Tables.QUESTIONS.key(task.getTaskId()));
         }
+        ModelWaits.remove(turn, task);
         task.setWaitsFor(null);
       }
       case RUNNING -> {

@@ -68,7 +68,7 @@ public final class Queries {
                     .map(agent -> new AgentRow(agent, Gate.checkAgent(turn, agent.getName(), "")))
                     .toList(),
                 turn.draft.values(Tables.LANES.all()),
-                List.of()));
+                Outages.all(turn)));
   }
 
   public Totals totals() {
@@ -85,7 +85,16 @@ public final class Queries {
                 Explanations.of(turn, task, true),
                 turn.draft.get(Tables.PROGRESS.key(id)),
                 Reports.ofEnded(turn, task),
-                Permits.callsOf(turn, task)));
+                callsOf(turn, task)));
+  }
+
+  private static List<Call> callsOf(Turn turn, TaskState task) {
+    List<Call> calls = Permits.callsOf(turn, task);
+    for (Call call : calls) {
+      Approval approval = call.getApproval();
+      call.setApproval(approval == null ? null : Approvals.withUnread(turn, approval));
+    }
+    return calls;
   }
 
   /** The report of one generation, if that has ended. */
@@ -192,7 +201,10 @@ public final class Queries {
   }
 
   public Optional<Approval> approval(String id) {
-    return read(turn -> Optional.ofNullable(turn.draft.get(Tables.APPROVALS.key(id))));
+    return read(
+        turn ->
+            Optional.ofNullable(turn.draft.get(Tables.APPROVALS.key(id)))
+                .map(approval -> Approvals.withUnread(turn, approval)));
   }
 
   /** Pending approvals, the first to expire first. */
@@ -205,7 +217,7 @@ public final class Queries {
             Call call =
                 turn.draft.require(
                     Tables.CALLS.key(row.value().getId()).and(row.value().getDetail()));
-            approvals.add(requireNonNull(call.getApproval()));
+            approvals.add(Approvals.withUnread(turn, requireNonNull(call.getApproval())));
           }
           Approval last = approvals.size() < limit ? null : approvals.getLast();
           return new Page<>(

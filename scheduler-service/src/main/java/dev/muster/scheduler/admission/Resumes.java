@@ -45,7 +45,7 @@ final class Resumes {
     }
     String message = resume.getMessage();
     if (message != null) {
-      Waits.send(turn, child, message, parent.getTaskId());
+      Messages.send(turn, child, message, parent.getTaskId());
     }
     checkAndRestart(turn, child, resume.getBudget(), "its parent resumed it");
   }

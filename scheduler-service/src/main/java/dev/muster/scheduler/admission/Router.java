@@ -7,6 +7,7 @@ import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.Answer;
 import dev.muster.schemas.admission.AskPermit;
+import dev.muster.schemas.admission.AskProbe;
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Configure;
@@ -18,6 +19,7 @@ import dev.muster.schemas.admission.Join;
 import dev.muster.schemas.admission.Leave;
 import dev.muster.schemas.admission.Reconcile;
 import dev.muster.schemas.admission.ReleasePermit;
+import dev.muster.schemas.admission.ReportModel;
 import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.Send;
 import dev.muster.schemas.admission.Spawn;
@@ -75,8 +77,11 @@ final class Router {
     return switch (command.getBody()) {
       case Stop stop -> Stops.stop(turn, stop, principal);
       case Resume resume -> Resumes.resume(turn, resume, principal);
-      case Send send ->
-          Waits.send(turn, turn.namedTask(send.getTaskId()), send.getText(), principal);
+      case Send send -> {
+        TaskState task = turn.namedTask(send.getTaskId());
+        Messages.noteRead(turn, task, send.getTracked() ? Long.valueOf(0) : null);
+        yield Messages.send(turn, task, send.getText(), principal);
+      }
       case Answer answer -> Approvals.answer(turn, answer, principal);
       case Reconcile reconcile -> Permits.reconcile(turn, reconcile, principal);
       case Configure configure -> Settings.configure(turn, configure);
@@ -95,6 +100,8 @@ final class Router {
       case Spawn spawn -> Spawns.spawn(turn, spawn);
       case AskPermit ask -> Permits.ask(turn, ask);
       case ReleasePermit release -> Permits.release(turn, release);
+      case AskProbe ask -> Outages.askProbe(turn, ask);
+      case ReportModel report -> Outages.report(turn, report);
       default -> throw unknown(body);
     }
     return "";
@@ -135,6 +142,8 @@ final class Router {
       case Spawn spawn -> new Sender(spawn.getWorkerId(), spawn.getRef());
       case AskPermit ask -> new Sender(ask.getWorkerId(), ask.getRef());
       case ReleasePermit release -> new Sender(release.getWorkerId(), release.getRef());
+      case AskProbe ask -> new Sender(ask.getWorkerId(), ask.getRef());
+      case ReportModel report -> new Sender(report.getWorkerId(), report.getRef());
       case Join join -> new Sender(join.getWorkerId(), null);
       case Heartbeat heartbeat -> new Sender(heartbeat.getWorkerId(), null);
       case Leave leave -> new Sender(leave.getWorkerId(), null);

@@ -40,6 +40,13 @@ final class Spending {
     task.setUsage(usage);
   }
 
+  /** Heartbeats have counted the time of calls that then turned out to meet an outage. */
+  static void refundTime(TaskState task, long runningMs) {
+    Usage usage = Records.copy(task.getUsage(), new Usage());
+    usage.setRunningMs(runningMs);
+    task.setUsage(usage);
+  }
+
   static Usage withDescendants(TaskState task) {
     Brood brood = task.getBrood();
     return brood == null ? task.getUsage() : combine(task.getUsage(), brood.getUsage(), Long::sum);

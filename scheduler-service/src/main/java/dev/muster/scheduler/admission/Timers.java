@@ -7,6 +7,7 @@ import dev.muster.scheduler.admission.state.Table;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Blocker;
 import dev.muster.schemas.admission.Ending;
+import dev.muster.schemas.admission.Outage;
 import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.TaskState;
@@ -42,6 +43,7 @@ final class Timers {
       }
     }
     Lanes.serveAll(turn);
+    Outages.tick(turn);
     Retention.expire(turn);
   }
 
@@ -68,6 +70,9 @@ final class Timers {
     for (Table<Pointer> table : List.of(Tables.ALARMS, Tables.PENDING, Tables.LANE_HOLDS)) {
       Row<Pointer> first = turn.draft.first(table.all());
       next = first == null ? next : Math.min(next, first.key().firstNumber());
+    }
+    for (Outage outage : Outages.all(turn)) {
+      next = Math.min(next, Outages.dueMs(outage));
     }
     return next;
   }

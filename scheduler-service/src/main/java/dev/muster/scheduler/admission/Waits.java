@@ -1,22 +1,18 @@
 package dev.muster.scheduler.admission;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Arrivals;
 import dev.muster.schemas.admission.Blocker;
 import dev.muster.schemas.admission.Brood;
 import dev.muster.schemas.admission.Ending;
-import dev.muster.schemas.admission.Message;
 import dev.muster.schemas.admission.Moved;
 import dev.muster.schemas.admission.Nudge;
 import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.task.Reason;
-import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.wire.AvroBinary;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Parked tasks, and what wakes them. A wait names counts, so nothing that came early is missed. */
 final class Waits {
-  private static final int LARGEST_MESSAGE_BYTES = 16 * 1024;
-  private static final int MOST_MESSAGES = 1_000;
   private static final int LARGEST_WAIT_BYTES = 32 * 1024;
 
   private Waits() {}
@@ -53,7 +47,11 @@ final class Waits {
   }
 
   private static void wake(Turn turn, TaskState task) {
-    turn.emit(task, new Moved(Phase.QUEUED, "its wait is over"));
+    wake(turn, task, "its wait is over");
+  }
+
+  static void wake(Turn turn, TaskState task, String why) {
+    turn.emit(task, new Moved(Phase.QUEUED, why));
     Gate.enter(turn, task);
   }
 
@@ -70,6 +68,9 @@ final class Waits {
     }
     if (wait.getResults() != null || wait.getFailureAfter() != null) {
       open.add(hasResults(task.getBrood(), wait) ? Blocker.NONE : Blocker.CHILDREN);
+    }
+    if (!wait.getModels().isEmpty()) {
+      open.add(ModelWaits.allPaused(turn, wait) ? Blocker.MODEL : Blocker.NONE);
     }
     Long wakeAt = wakeTime(task);
     if (wakeAt != null) {
@@ -88,26 +89,6 @@ final class Waits {
     Wait wait = task.getWaitsFor();
     Long sleep = wait == null ? null : wait.getSleepMs();
     return sleep == null ? null : task.getSinceMs() + Math.clamp(sleep, 0, Long.MAX_VALUE / 2);
-  }
-
-  static String send(Turn turn, TaskState task, String text, @Nullable String principal) {
-    Refusal.checkSize("the message", text.getBytes(UTF_8).length, LARGEST_MESSAGE_BYTES);
-    if (task.getMessages() >= MOST_MESSAGES) {
-      throw new Refusal(
-          RefusalCode.TOO_LARGE, "a task takes at most " + MOST_MESSAGES + " messages");
-    }
-    task.setMessages(task.getMessages() + 1);
-    turn.save(task);
-    turn.draft.put(
-        Tables.MESSAGES.key(task.getTaskId()).and(task.getMessages()),
-        new Message(task.getMessages(), text, principal));
-    if (task.getPhase() == Phase.RUNNING) {
-      nudge(turn, task);
-    }
-    wakeIfDue(turn, task);
-    return Records.isOver(task)
-        ? "task " + task.getTaskId() + " has ended; it gets the message if it is resumed"
-        : "task " + task.getTaskId() + " gets the message at its next step";
   }
 
   static void nudge(Turn turn, TaskState task) {

@@ -68,6 +68,7 @@ final class Workers {
             0L));
     turn.draft.put(Tables.OFFERS.key(id), join);
     turn.emit(new Joined(id));
+    Outages.tellNewcomer(turn, joined(turn, id));
   }
 
   static void heartbeat(Turn turn, Heartbeat heartbeat) {

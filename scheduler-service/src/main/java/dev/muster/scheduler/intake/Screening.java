@@ -100,6 +100,9 @@ final class Screening {
       // Intake may pass a record on twice, and the id makes the second time a repeat.
       command.setId(record.topic() + "@" + record.offset());
     }
+    if (command.getBody() instanceof Send send) {
+      send.setTracked(true);
+    }
     return new Passed(command);
   }
 

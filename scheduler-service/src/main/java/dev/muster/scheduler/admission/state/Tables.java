@@ -10,6 +10,7 @@ import dev.muster.schemas.admission.Join;
 import dev.muster.schemas.admission.LaneState;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Message;
+import dev.muster.schemas.admission.Outage;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.admission.RunState;
@@ -73,6 +74,18 @@ public final class Tables {
 
   /** Time, ticket: a lane with a place that is taken by a call that was cut off. */
   public static final Table<Pointer> LANE_HOLDS = table('Z', Pointer.class, Kept.ALL);
+
+  /** Model id, of one whose calls are paused. */
+  public static final Table<Outage> OUTAGES = table('D', Outage.class, Kept.ALL);
+
+  /** Model id, of one that has ever answered. */
+  public static final Table<Pointer> ANSWERED = table('d', Pointer.class, Kept.NONE);
+
+  /** Model id, negated priority, ticket: the tasks that are parked until it is back. */
+  public static final Table<Pointer> MODEL_QUEUE = table('M', Pointer.class, Kept.ALL);
+
+  /** Model id, of one that is back while tasks may still be parked on it. */
+  public static final Table<Pointer> RECOVERED = table('R', Pointer.class, Kept.ALL);
 
   /** Expiry, approval id: the task and call of a pending approval. */
   public static final Table<Pointer> PENDING = table('V', Pointer.class, Kept.ALL);
