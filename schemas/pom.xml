@@ -38,6 +38,24 @@
 
   <build>
     <plugins>
+      <plugin>
+        <groupId>org.apache.avro</groupId>
+        <artifactId>avro-maven-plugin</artifactId>
+        <version>${avro.version}</version>
+        <executions>
+          <execution>
+            <goals><goal>idl</goal></goals>
+            <configuration>
+              <stringType>String</stringType>
+              <recordSpecificClass>dev.muster.schemas.common.Contract</recordSpecificClass>
+              <!-- JSpecify's annotations cannot precede the qualified names that Avro writes. -->
+              <createNullSafeAnnotations>true</createNullSafeAnnotations>
+              <nullSafeAnnotationNullable>jakarta.annotation.Nullable</nullSafeAnnotationNullable>
+              <nullSafeAnnotationNotNull>jakarta.annotation.Nonnull</nullSafeAnnotationNotNull>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- A generated class embeds the schemas that it imports, and Avro compares it only with its
            own source. So any changed contract discards them all. -->
       <plugin>
@@ -57,22 +75,18 @@
               </target>
             </configuration>
           </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <groupId>org.apache.avro</groupId>
-        <artifactId>avro-maven-plugin</artifactId>
-        <version>${avro.version}</version>
-        <executions>
+          <!-- Avro generates only a constructor of all fields, and agents make gaps of two. -->
           <execution>
-            <goals><goal>idl</goal></goals>
+            <id>add-gap-constructor</id>
+            <phase>generate-sources</phase>
+            <goals><goal>run</goal></goals>
             <configuration>
-              <stringType>String</stringType>
-              <recordSpecificClass>dev.muster.schemas.common.Contract</recordSpecificClass>
-              <!-- JSpecify's annotations cannot precede the qualified names that Avro writes. -->
-              <createNullSafeAnnotations>true</createNullSafeAnnotations>
-              <nullSafeAnnotationNullable>jakarta.annotation.Nullable</nullSafeAnnotationNullable>
-              <nullSafeAnnotationNotNull>jakarta.annotation.Nonnull</nullSafeAnnotationNotNull>
+              <target>
+                <replaceregexp
+                    file="${project.build.directory}/generated-sources/avro/dev/muster/schemas/task/Gap.java"
+                    encoding="UTF-8" byline="true" match="(public Gap\(\) \{\})$"
+                    replace="\1 public Gap(String what, String why) { this(what, why, GapKind.MISSING); }"/>
+              </target>
             </configuration>
           </execution>
         </executions>

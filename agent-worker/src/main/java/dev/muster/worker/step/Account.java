@@ -52,12 +52,15 @@ final class Account {
     return new Allowance(
         left(allowance.getTokens(), used.getTokens() + childrenHold.getTokens()),
         left(allowance.getCostMicros(), used.getCostMicros() + childrenHold.getCostMicros()),
-        left(allowance.getSteps(), used.getSteps() + childrenHold.getSteps()),
+        left(
+            allowance.getSteps(),
+            used.getSteps() + (allowance.getOwnSteps() ? 0 : childrenHold.getSteps())),
         calls,
         perTool,
         left(allowance.getRetries(), used.getRetries()),
         left(allowance.getSoftMs(), used.getRunningMs()),
-        left(allowance.getHardMs(), used.getRunningMs()));
+        left(allowance.getHardMs(), used.getRunningMs()),
+        allowance.getOwnSteps());
   }
 
   /** Says which limit the amount would break, if any. */

@@ -64,7 +64,8 @@ final class Batches {
               "",
               0,
               NOT_RUN,
-              true);
+              true,
+              null);
       String uncertainTask = row.getUncertainTask();
       if (load.getReuse() && uncertainTask != null && hasInput(row, input)) {
         item.setTaskId(uncertainTask);

@@ -43,7 +43,7 @@ final class Allowances {
 
   static Allowance of(@Nullable Budget budget) {
     if (budget == null) {
-      return new Allowance(null, null, null, null, Map.of(), null, null, null);
+      return new Allowance(null, null, null, null, Map.of(), null, null, null, false);
     }
     Double cost = budget.getCostUsd();
     return new Allowance(
@@ -54,7 +54,8 @@ final class Allowances {
         new TreeMap<>(budget.getPerTool()),
         budget.getRetries(),
         millis(budget.getSoftTimeout()),
-        millis(budget.getHardTimeout()));
+        millis(budget.getHardTimeout()),
+        false);
   }
 
   static @Nullable Long millis(@Nullable String duration) {

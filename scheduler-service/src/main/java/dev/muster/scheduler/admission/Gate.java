@@ -222,7 +222,8 @@ final class Gate {
             task.getDeadlineMs(),
             task.getFencedAttempt(),
             Waits.arrivalsOf(turn, task),
-            submit.getTraceparent()));
+            submit.getTraceparent(),
+            submit.getSalt()));
     task.setTicket(worker.getSequence());
   }
 }

@@ -72,6 +72,7 @@ final class Submissions {
   static TaskState create(Turn turn, Submit submit, @Nullable TaskState parent) {
     TaskRequest request =
         inherit(submit.getRequest(), parent == null ? null : turn.requestOf(parent).getRequest());
+    String salt = (parent == null ? submit : turn.requestOf(parent)).getSalt();
     TaskState task = new TaskState();
     task.setTaskId(request.getTaskId());
     task.setRunId(requireNonNull(request.getRunId()));
@@ -91,7 +92,7 @@ final class Submissions {
     turn.save(task);
     turn.draft.put(
         Tables.REQUESTS.key(task.getTaskId()),
-        new Submit(request, submit.getInputHash(), null, submit.getTraceparent()));
+        new Submit(request, submit.getInputHash(), null, submit.getTraceparent(), salt, null));
     Runs.addMember(turn, task);
     turn.emit(
         task,

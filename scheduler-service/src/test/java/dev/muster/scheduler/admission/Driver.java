@@ -107,13 +107,23 @@ final class Driver {
   }
 
   void join(String id, int capacity, String workspace, AgentOffer... agents) {
-    ask(new Join(id, 0, capacity, List.of(agents), List.of(), workspace, ""));
+    ask(
+        new Join(
+            id,
+            0,
+            capacity,
+            List.of(agents),
+            List.of(),
+            workspace,
+            "",
+            Map.of("model", 100L),
+            true));
     alive.add(id);
   }
 
   void submit(TaskRequest.Builder... requests) {
     for (TaskRequest.Builder request : requests) {
-      send(new Command(null, null, new Submit(request.build(), "hash", null, null)));
+      send(new Command(null, null, new Submit(request.build(), "hash", null, null, "salt", null)));
     }
   }
 
@@ -128,7 +138,7 @@ final class Driver {
         .setUsage(used(0))
         .setChildren(
             Arrays.stream(children)
-                .map(child -> new Submit(child.build(), "hash", null, null))
+                .map(child -> new Submit(child.build(), "hash", null, null, "salt", null))
                 .toList());
   }
 

@@ -158,7 +158,8 @@ class GateTest {
         new Command(
             null,
             null,
-            new Submit(request("1").build(), "other", new Origin("requests", 2, 7L), null)));
+            new Submit(
+                request("1").build(), "other", new Origin("requests", 2, 7L), null, "", null)));
 
     assertThat(driver.startOrder()).containsExactly("1");
     assertThat(driver.all(Repeated.class).getLast().getReport()).isEqualTo(driver.report("1"));

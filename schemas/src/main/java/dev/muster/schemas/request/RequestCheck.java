@@ -119,7 +119,8 @@ public final class RequestCheck {
     checkJson(request);
     TaskRequest whole =
         request.getAgent().equals(BATCH_AGENT) ? withBatchLedger(request, longestId) : request;
-    return new Submit(whole, Hashes.ofJson(content(whole, PlainJson.toTree(whole))), null, null);
+    return new Submit(
+        whole, Hashes.ofJson(content(whole, PlainJson.toTree(whole))), null, null, "", null);
   }
 
   private static void checkJson(TaskRequest request) {

@@ -59,7 +59,13 @@ final class Operator {
           new Command(
               null,
               null,
-              new Submit(again.getRequest(), world.chance(0.5) ? "other" : "hash", null, null)));
+              new Submit(
+                  again.getRequest(),
+                  world.chance(0.5) ? "other" : "hash",
+                  null,
+                  null,
+                  "salt",
+                  null)));
     }
     if (world.chance(0.01)) {
       world.send(newLimits());
@@ -115,7 +121,8 @@ final class Operator {
     if (world.chance(0.6)) {
       request.setBudget(Budget.newBuilder().setTokens(100L).setHardTimeout("10s").build());
     }
-    Command command = new Command(null, null, new Submit(request.build(), "hash", null, null));
+    Command command =
+        new Command(null, null, new Submit(request.build(), "hash", null, null, "salt", null));
     submitted.add(command);
     world.send(command);
   }

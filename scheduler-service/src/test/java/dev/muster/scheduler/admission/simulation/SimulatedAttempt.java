@@ -131,7 +131,7 @@ final class SimulatedAttempt {
               .setGoal("part")
               .setBudget(share)
               .build();
-      children.add(new Submit(request, "hash", null, null));
+      children.add(new Submit(request, "hash", null, null, "salt", null));
     }
     Integer concurrency = journal.plan.size() % 2 == 0 ? 1 : null;
     spawnId =
@@ -243,7 +243,8 @@ final class SimulatedAttempt {
               null,
               false,
               outcome,
-              null));
+              null,
+              false));
     }
   }
 }

@@ -52,7 +52,9 @@ final class SimulatedWorker {
             id.equals("w1") ? agents.subList(1, 3) : agents,
             List.of(),
             "",
-            ""));
+            "",
+            Map.of(),
+            true));
   }
 
   void step() {
