@@ -152,7 +152,8 @@ public final class HttpModel implements Model {
             .headers()
             .firstValue("Retry-After")
             .map(header -> ProviderErrors.retryAfter(header, Instant.now()))
-            .orElse(null));
+            .orElse(null),
+        response.statusCode());
   }
 
   private ModelException failure(Throwable cause) {

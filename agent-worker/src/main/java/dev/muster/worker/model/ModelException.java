@@ -1,6 +1,7 @@
 package dev.muster.worker.model;
 
 import java.time.Duration;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A model call that gave no usable reply, sorted by what can be done about it. */
@@ -28,34 +29,38 @@ public final class ModelException extends RuntimeException {
     }
   }
 
+  private static final int NOT_CONNECTED = -1;
+  private static final Set<Integer> BUSY = Set.of(503, 529);
+
   private final Kind kind;
   private final @Nullable Duration retryAfter;
-  private final boolean unreachable;
+  private final int status;
 
   public ModelException(Kind kind, String message) {
-    this(kind, message, null);
+    this(kind, message, null, 0);
   }
 
-  ModelException(Kind kind, String message, @Nullable Duration retryAfter) {
-    this(kind, message, retryAfter, false);
-  }
-
-  private ModelException(
-      Kind kind, String message, @Nullable Duration retryAfter, boolean unreachable) {
+  /** An error that came with an HTTP status. */
+  public ModelException(Kind kind, String message, @Nullable Duration retryAfter, int status) {
     super(message);
-    this.unreachable = unreachable;
     this.kind = kind;
     this.retryAfter = retryAfter;
+    this.status = status;
   }
 
   /** No request went out: the name did not resolve, or the connection or its TLS failed. */
   public static ModelException unreachable(String message) {
-    return new ModelException(Kind.UNAVAILABLE, message, null, true);
+    return new ModelException(Kind.UNAVAILABLE, message, null, NOT_CONNECTED);
   }
 
   /** Tells an address that may be wrong from a provider that answered that it is busy. */
   public boolean isUnreachable() {
-    return unreachable;
+    return status == NOT_CONNECTED;
+  }
+
+  /** A 5xx that does not say "busy", so that this one request may be its cause. */
+  public boolean isServerError() {
+    return kind == Kind.UNAVAILABLE && status >= 500 && !BUSY.contains(status);
   }
 
   public Kind kind() {

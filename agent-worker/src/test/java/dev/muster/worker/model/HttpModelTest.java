@@ -154,6 +154,14 @@ class HttpModelTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"429,false", "503,false", "529,false", "500,true", "502,true"})
+  void tellsABusyProviderFromOneThatFailed(int status, boolean failed) {
+    try (var server = ScriptedServer.playing(Provider.OPENAI, Turn.raw(status, "no"))) {
+      assertThat(failure(model(server)).isServerError()).isEqualTo(failed);
+    }
+  }
+
   @Test
   void marksAnthropicPromptsForCaching() {
     JsonNode request = new AnthropicMessages("m").request(prompt());
