@@ -4,10 +4,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
 import dev.muster.schemas.common.Spelling;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Every result that the task has had. The model reads it on demand, and facts cite it. */
@@ -84,14 +87,26 @@ final class Archive {
 
     /** The result for the model: its conclusion first, and word of anything that was cut. */
     String show(int tokens) {
-      String conclusion = TokenEstimate.shorten(head, body.isEmpty() ? tokens : tokens / 2);
-      String start = TokenEstimate.prefix(body, tokens - TokenEstimate.of(conclusion));
+      String start = start(tokens);
       String trimmed =
           start.length() == length
               ? ""
               : "\n[Trimmed to %d of %d characters. read_evidence with id %s and offset %d gives more.]"
                   .formatted(start.length(), length, label, start.length());
-      return "[" + label + "] " + conclusion + (start.isEmpty() ? "" : "\n" + start) + trimmed;
+      return "["
+          + label
+          + "] "
+          + conclusion(tokens)
+          + (start.isEmpty() ? "" : "\n" + start)
+          + trimmed;
+    }
+
+    private String conclusion(int tokens) {
+      return TokenEstimate.shorten(head, body.isEmpty() ? tokens : tokens / 2);
+    }
+
+    private String start(int tokens) {
+      return TokenEstimate.prefix(body, tokens - TokenEstimate.of(conclusion(tokens)));
     }
 
     String line() {
@@ -105,6 +120,38 @@ final class Archive {
   }
 
   private final Map<String, Entry> entries = new LinkedHashMap<>();
+
+  private final Map<String, List<String>> pagesRead = new HashMap<>();
+  private boolean hidesText;
+
+  /** Shows an entry, and remembers if that left some of it out. */
+  String show(Entry entry, int tokens) {
+    hidesText |= entry.start(tokens).length() < entry.length();
+    return entry.show(tokens);
+  }
+
+  void compacted() {
+    hidesText |= !entries.isEmpty();
+  }
+
+  /** Whether there is text that the model can see only by asking for it. */
+  boolean hidesText() {
+    return hidesText;
+  }
+
+  void pageRead(Entry entry, String page) {
+    pagesRead.computeIfAbsent(entry.id(), id -> new ArrayList<>()).add(page);
+  }
+
+  /** An entry's text, and the parts beyond it that the model has read. */
+  Stream<String> knownText(Entry entry) {
+    return Stream.concat(
+        Stream.of(entry.text()), pagesRead.getOrDefault(entry.id(), List.of()).stream());
+  }
+
+  boolean has(String label) {
+    return entries.containsKey(label);
+  }
 
   Entry add(Entry entry) {
     entries.put(entry.label(), entry);

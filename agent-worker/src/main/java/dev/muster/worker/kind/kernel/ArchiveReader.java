@@ -72,7 +72,11 @@ final class ArchiveReader implements Toolkit {
       return view(entry.body().isEmpty() ? entry.head() : entry.body(), arguments);
     }
     ToolResult page = context.tools().callOwn(new WholeResult(entry), arguments);
-    return page.succeeded() ? page.output().asText() : page.summary();
+    if (!page.succeeded()) {
+      return page.summary();
+    }
+    state.archive.pageRead(entry, page.output().asText());
+    return page.output().asText();
   }
 
   private String view(String whole, JsonNode arguments) {

@@ -7,6 +7,7 @@ import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.model.Prompt;
 import dev.muster.worker.model.Reply;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Keeps a conversation inside its window. */
 final class Assembler {
@@ -14,10 +15,17 @@ final class Assembler {
   private final TaskState state;
   private final Briefing.Shares shares;
   private final List<Toolkit> toolkits;
+  private final Supplier<List<Prompt.Function>> offer;
   private long window;
   private String lastWord = "";
 
-  Assembler(Conversation conversation, TaskState state, Setup setup, List<Toolkit> toolkits) {
+  Assembler(
+      Conversation conversation,
+      TaskState state,
+      Setup setup,
+      List<Toolkit> toolkits,
+      Supplier<List<Prompt.Function>> offer) {
+    this.offer = offer;
     this.conversation = conversation;
     this.state = state;
     this.shares = setup.context();
@@ -55,14 +63,21 @@ final class Assembler {
   }
 
   void fit() {
-    if (conversation.size() > window) {
+    List<Prompt.Function> tools = offer.get();
+    // Providers refuse other tools before signed reasoning, and a history of calls without any
+    // tool.
+    boolean needsSegment =
+        !tools.equals(conversation.tools())
+            && (conversation.isSigned() || (tools.isEmpty() && conversation.hasCalls()));
+    conversation.offer(tools);
+    if (needsSegment || conversation.size().inWindow() > window) {
       compact();
     }
   }
 
   /** The provider's window is smaller than was thought, so this one shrinks for good. */
   void overflowed() {
-    window = Math.min(window, conversation.size()) * 2 / 3;
+    window = Math.min(window, conversation.size().inWindow()) * 2 / 3;
     compact();
   }
 
@@ -71,7 +86,7 @@ final class Assembler {
       throw new StepException(
           ErrorClass.CONTEXT_OVERFLOW,
           "the instructions, tools, goal and current step need about %d tokens, and the model's context has room for %d: shorten them, or raise context_tokens"
-              .formatted(conversation.stableTokens() + TokenEstimate.of(pinned()), window));
+              .formatted(conversation.size().stable() + TokenEstimate.of(pinned()), window));
     }
   }
 
@@ -79,12 +94,14 @@ final class Assembler {
    * Starts a segment that fills a share of what the pinned parts leave; false if they do not fit.
    */
   boolean squeeze(long tokens, double share) {
+    state.archive.compacted();
     String pinned = pinned();
-    long room = Math.min(tokens, window) - conversation.stableTokens() - TokenEstimate.of(pinned);
+    long room = Math.min(tokens, window) - conversation.size().stable() - TokenEstimate.of(pinned);
     if (room < Briefing.HEADINGS_TOKENS) {
       return false;
     }
     Briefing briefing = Briefing.of(state, shares, (int) (room * share));
+    conversation.offer(offer.get());
     conversation.restart(new Briefing(briefing.text() + pinned, briefing.leftOut()));
     return true;
   }

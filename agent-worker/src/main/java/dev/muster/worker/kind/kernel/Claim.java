@@ -15,15 +15,23 @@ import java.util.regex.Pattern;
 record Claim(Status status, String summary, JsonNode output, JsonNode details) {
   private static final Pattern FENCED = Pattern.compile("(?s)```(?:json)?\\s*(.*?)\\s*```");
 
-  static Claim ofReport(JsonNode arguments) {
+  static Claim ofReport(JsonNode arguments, JsonNode output) {
     Status status = Status.valueOf(arguments.path("status").asText().toUpperCase(Locale.ROOT));
-    return new Claim(
-        status, arguments.path("summary").asText(), arguments.path("output"), arguments);
+    return new Claim(status, arguments.path("summary").asText(), output, arguments);
   }
 
-  /** A plain answer, which is read as JSON where the task asks for structured output. */
-  static Claim ofAnswer(String text, boolean structured) {
-    String answer = text.strip();
+  /** A plain answer: JSON where the task asks for structured output, and else cited text. */
+  static Claim ofAnswer(String answer, OutputSchemas schemas, Citations citations) {
+    if (!schemas.isEmpty()) {
+      return new Claim(
+          Status.SUCCEEDED, answer, schemas.read(TextNode.valueOf(answer)), Json.object());
+    }
+    String text = citations.strip(answer);
+    return new Claim(Status.SUCCEEDED, text, TextNode.valueOf(text), citations.facts(answer));
+  }
+
+  /** A plain answer, as a journal of the first format read it. */
+  static Claim ofFirstFormat(String answer, boolean structured) {
     return new Claim(
         Status.SUCCEEDED,
         answer,

@@ -1,60 +1,55 @@
 package dev.muster.worker.kind.kernel;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.worker.model.Prompt;
 import dev.muster.worker.model.Reply;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What the model sees. Instructions, tools and goal never change, and within a segment messages are
- * only added: providers cache by prefix, and refuse signed reasoning after an edit.
+ * What the model sees. Instructions and goal never change, and within a segment messages are only
+ * added: providers cache by prefix, and refuse signed reasoning after an edit.
  */
 final class Conversation {
-  private static final int MESSAGE_OVERHEAD = 8;
-
-  /** Servers add their own instructions on how to call tools. */
-  private static final int TEMPLATE_OVERHEAD = 200;
-
-  /** The estimate errs high, but never by this factor. */
-  private static final int UNDERCOUNT = 5;
-
   private final String system;
-  private final List<Prompt.Function> tools;
-  private final String opening;
-  private final int stableTokens;
-  private final String stableHash;
+  private final Prompt.User opening;
+  private final PromptSize size;
   private final List<Prompt.Message> messages = new ArrayList<>();
+  private List<Prompt.Function> tools;
   private int segment;
-  private int estimated;
-  private long measured;
   private String hash = "";
   private List<String> leftOut = List.of();
 
-  Conversation(String system, List<Prompt.Function> tools, String opening) {
+  Conversation(
+      String system, List<Prompt.Function> tools, Prompt.User opening, Setup setup, double scale) {
     this.system = system;
     this.tools = tools;
     this.opening = opening;
-    String stable = system + Json.write(tools) + opening;
-    this.stableTokens = TokenEstimate.of(stable) + TEMPLATE_OVERHEAD;
-    this.stableHash = Hashes.sha256(stable);
+    this.size = new PromptSize(system + Json.write(tools), opening, scale, !setup.isFirstFormat());
     restart();
   }
 
   private void restart() {
     segment++;
     messages.clear();
-    messages.add(new Prompt.User(opening));
-    estimated = stableTokens;
-    measured = stableTokens;
-    hash = stableHash;
+    messages.add(opening);
+    size.restart();
+    hash = Hashes.sha256(system + Json.write(tools) + opening.text());
   }
 
-  /** Starts a new segment, with no reply of the old one. */
+  /** Starts a new segment, with no reply of the old one. Pictures that just came stay in view. */
   void restart(Briefing briefing) {
+    List<Prompt.Image> latest =
+        exchanges().reversed().stream()
+            .limit(1)
+            .flatMap(exchange -> exchange.results().stream())
+            .flatMap(result -> result.images().stream())
+            .toList();
     restart();
-    say(briefing.text());
+    say(new Prompt.User(briefing.text(), latest));
     leftOut = briefing.leftOut();
   }
 
@@ -62,49 +57,66 @@ final class Conversation {
     return segment;
   }
 
+  List<Prompt.Function> tools() {
+    return tools;
+  }
+
+  /** Whether a reply's reasoning is signed together with all before it, the tools included. */
+  boolean isSigned() {
+    return exchanges().stream()
+        .anyMatch(exchange -> exchange.reply().raw().findValue("signature") != null);
+  }
+
+  boolean hasCalls() {
+    return exchanges().stream().anyMatch(exchange -> !exchange.results().isEmpty());
+  }
+
+  void offer(List<Prompt.Function> others) {
+    if (!others.equals(tools)) {
+      String text = Json.write(others).toString();
+      size.growStable(TokenEstimate.of(text) - TokenEstimate.of(Json.write(tools).toString()));
+      tools = others;
+      hash = Hashes.sha256(hash + text);
+    }
+  }
+
   void say(String text) {
-    messages.add(new Prompt.User(text));
-    grow(text);
+    say(new Prompt.User(text));
+  }
+
+  private void say(Prompt.User message) {
+    messages.add(message);
+    grow(message.text(), message.images().size());
   }
 
   void add(Reply reply, List<Prompt.Result> results) {
     messages.add(new Prompt.Exchange(reply, results));
     leftOut = List.of();
-    grow(Hashes.canonical(reply.raw()));
+    grow(Hashes.canonical(reply.raw()), 0);
     if (reply.usage() != null) {
-      measured = reply.usage().total();
+      size.counted(reply.usage());
     }
-    results.forEach(result -> grow(result.callId() + result.content()));
+    results.forEach(result -> grow(result.callId() + result.content(), result.images().size()));
   }
 
-  /** A server whose chat template has no place for tools leaves them out, and says nothing. */
-  boolean wasUndercounted(Reply reply) {
-    return reply.usage() != null && reply.usage().input() * UNDERCOUNT < stableTokens;
-  }
-
-  private void grow(String text) {
-    int tokens = TokenEstimate.of(text) + MESSAGE_OVERHEAD;
-    estimated += tokens;
-    measured += tokens;
+  private void grow(String text, int images) {
+    size.grow(text, images);
     hash = Hashes.sha256(hash + text);
   }
 
-  Prompt prompt(int maxOutputTokens) {
-    return new Prompt(system, tools, List.copyOf(messages), maxOutputTokens);
+  private List<Prompt.Exchange> exchanges() {
+    return messages.stream()
+        .filter(Prompt.Exchange.class::isInstance)
+        .map(Prompt.Exchange.class::cast)
+        .toList();
   }
 
-  int stableTokens() {
-    return stableTokens;
+  Prompt prompt(int maxOutputTokens, @Nullable JsonNode outputSchema) {
+    return new Prompt(system, tools, List.copyOf(messages), maxOutputTokens, outputSchema);
   }
 
-  /** The provider's last count, and an estimate of what came after it. */
-  long billableTokens() {
-    return measured;
-  }
-
-  /** The size to hold against the window. A server that drops messages silently counts too few. */
-  long size() {
-    return Math.max(estimated, measured);
+  PromptSize size() {
+    return size;
   }
 
   /** What the journal keeps of a context. The text itself follows from the steps before it. */
@@ -113,7 +125,7 @@ final class Conversation {
         Json.object()
             .put("segment", segment)
             .put("messages", messages.size())
-            .put("tokens", (int) size())
+            .put("tokens", (int) size.inWindow())
             .put("context", hash);
     return leftOut.isEmpty() ? description : description.set("left_out", Json.write(leftOut));
   }

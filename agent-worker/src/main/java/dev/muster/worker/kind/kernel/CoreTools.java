@@ -43,7 +43,9 @@ final class CoreTools implements Toolkit {
   }
 
   private Answer report(JsonNode arguments) {
-    Claim claim = Claim.ofReport(arguments);
+    JsonNode output = arguments.path("output");
+    Claim claim =
+        Claim.ofReport(arguments, setup.isFirstFormat() ? output : state.schemas.read(output));
     if (claim.status() == Status.SUCCEEDED && !state.plan.onLastStep() && state.halt == null) {
       throw new Refusal("The plan is not finished. " + state.plan.directions().orElse(""));
     }

@@ -11,5 +11,14 @@ import java.util.function.Function;
  *
  * @param checks gives the tool that runs a check, by the check's name
  * @param contexts is shown each context, with its hash, before the call
+ * @param calibration is shown the provider's count of each task's first prompt
  */
-record Equipment(Model model, Function<String, Tool> checks, BiConsumer<String, Prompt> contexts) {}
+record Equipment(
+    Model model,
+    Function<String, Tool> checks,
+    BiConsumer<String, Prompt> contexts,
+    Calibration calibration) {
+  Equipment(Model model, Function<String, Tool> checks, BiConsumer<String, Prompt> contexts) {
+    this(model, checks, contexts, new Calibration());
+  }
+}

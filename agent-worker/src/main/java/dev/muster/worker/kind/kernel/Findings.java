@@ -26,19 +26,25 @@ final class Findings {
   private static final String VALUE = "value";
 
   private final Archive archive;
+  private final boolean excerpts;
   private final Map<String, Fact> byId = new LinkedHashMap<>();
   private final Map<String, Fact> byClaim = new HashMap<>();
   private final Set<String> ofChecks = new HashSet<>();
   private int version;
 
-  Findings(Archive archive) {
+  /**
+   * With {@code excerpts}, a fact shows the passage that supports it, and else a result's start.
+   */
+  Findings(Archive archive, boolean excerpts) {
     this.archive = archive;
+    this.excerpts = excerpts;
   }
 
   /** Takes a fact in the model's words. */
   Fact state(JsonNode stated) {
     List<String> evidence = new ArrayList<>();
     List<String> sources = new ArrayList<>();
+    List<String> readable = new ArrayList<>();
     String raw = null;
     for (String cited : Json.strings(stated.path("evidence"))) {
       Fact earlier = byId.get(cited);
@@ -52,19 +58,21 @@ final class Findings {
         sources.add(
             requireNonNullElse(entry.source(), entry.sensitive() ? entry.id() : entry.call()));
         raw = raw == null ? raw(entry) : raw;
+        if (excerpts && !entry.sensitive()) {
+          archive.knownText(entry).forEach(readable::add);
+        }
       }
     }
     if (evidence.isEmpty()) {
       throw new Refusal("A fact needs evidence. Without any it is a hypothesis.");
     }
+    String claim = stated.path("claim").asText();
+    raw = readable.isEmpty() ? raw : Excerpt.supporting(claim, readable, RAW_TOKENS);
     List<Fact> opposed = Json.strings(stated.path("opposes")).stream().map(this::get).toList();
     Map<String, String> scope = new TreeMap<>();
     stated.path("scope").forEachEntry((key, value) -> scope.put(key, Json.show(value)));
     Fact fact =
-        keep(
-            Fact.newBuilder().setClaim(stated.path("claim").asText()).setScope(scope).setRaw(raw),
-            evidence,
-            sources);
+        keep(Fact.newBuilder().setClaim(claim).setScope(scope).setRaw(raw), evidence, sources);
     opposed.forEach(other -> oppose(fact, other));
     return fact;
   }

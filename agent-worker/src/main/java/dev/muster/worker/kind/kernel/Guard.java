@@ -19,6 +19,8 @@ import java.util.stream.Stream;
 /** Decides, before anything runs, whether a call of the model's may be made. */
 final class Guard {
   private final TaskState state;
+  private final boolean unquotes;
+  private final ToolOffer offer;
   private final Map<String, Setup.Offered> offered = new LinkedHashMap<>();
   private final Map<String, OwnTool> own = new LinkedHashMap<>();
 
@@ -36,21 +38,27 @@ final class Guard {
     setup.tools().forEach(tool -> offered.put(tool.function().name(), tool));
     toolkits.forEach(
         toolkit -> toolkit.tools().forEach(tool -> own.put(tool.function().name(), tool)));
+    this.unquotes = !setup.isFirstFormat();
+    this.offer =
+        new ToolOffer(
+            setup,
+            state,
+            Stream.concat(
+                    offered.values().stream().map(Setup.Offered::function),
+                    own.values().stream().map(OwnTool::function))
+                .toList());
   }
 
-  /** Every tool, whatever the phase: the list is part of the prefix that must not change. */
+  /** The tools to tell the model of, whatever the phase: a change to them spoils the cache. */
   List<Prompt.Function> functions() {
-    return Stream.concat(
-            offered.values().stream().map(Setup.Offered::function),
-            own.values().stream().map(OwnTool::function))
-        .toList();
+    return offer.now();
   }
 
   Admitted admit(Reply.Call call, Phase phase) {
     OwnTool inside = own.get(call.name());
     if (inside != null) {
       requirePhase(phase, inside.use());
-      JsonNode arguments = arguments(call);
+      JsonNode arguments = arguments(call, inside.function());
       List<String> problems = JsonSchemas.problems(inside.function().input(), arguments);
       if (!problems.isEmpty()) {
         throw new Refusal("Invalid arguments: " + String.join("; ", problems));
@@ -68,7 +76,7 @@ final class Guard {
     if (allowed != null && !allowed.contains(call.name())) {
       throw new Refusal("This step may use only " + allowed + ".");
     }
-    ObjectNode arguments = arguments(call);
+    ObjectNode arguments = arguments(call, tool.function());
     if (tool.needsVerified()) {
       requireSupport(Json.strings(arguments.path(Setup.Offered.SUPPORT)));
       arguments.remove(Setup.Offered.SUPPORT);
@@ -99,9 +107,11 @@ final class Guard {
     }
   }
 
-  private static ObjectNode arguments(Reply.Call call) {
+  private ObjectNode arguments(Reply.Call call, Prompt.Function tool) {
     try {
-      if (PlainJson.parse(call.arguments()) instanceof ObjectNode object) {
+      JsonNode given = PlainJson.parse(call.arguments());
+      if ((unquotes ? QuotedValues.unquote(tool.input(), given) : given)
+          instanceof ObjectNode object) {
         return object;
       }
       throw new Refusal("The arguments must be a JSON object.");

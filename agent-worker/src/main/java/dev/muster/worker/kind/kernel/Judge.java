@@ -36,16 +36,16 @@ final class Judge {
     if (TokenEstimate.of(question) > tokens) {
       return CheckResults.skipped("the work is too large for the judge's context");
     }
-    ModelCalls.Called called;
+    ModelCalls.Aside called;
     try {
-      called = calls.judge(INSTRUCTIONS, question);
+      called = calls.ask(INSTRUCTIONS, question);
     } catch (StepException e) {
       return CheckResults.skipped(e.getMessage());
     }
     ObjectNode verdict =
         Json.object()
             .put("assertion", assertion)
-            .put("answer", called.reply().text().strip())
+            .put("answer", called.answer())
             .put("asked_in", called.evidenceId());
     return context.tools().callOwn(new VerdictCheck(check), verdict);
   }

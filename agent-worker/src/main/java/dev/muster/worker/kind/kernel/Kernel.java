@@ -2,14 +2,17 @@ package dev.muster.worker.kind.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.BudgetExhaustedException;
 import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
+import dev.muster.api.ToolResult;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.worker.kind.kernel.Phase.Event;
+import dev.muster.worker.model.Prompt;
 import dev.muster.worker.model.Reply;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -17,6 +20,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One run of one task: does the work of each phase, and lets the table say what follows. */
 final class Kernel {
@@ -38,6 +42,7 @@ final class Kernel {
   private List<String> uncheckedWrites = List.of();
   private String trouble = "";
   private boolean approachFailed;
+  private boolean warned;
   private int failedClaims;
   private int failedChanges;
   private int savedFindings;
@@ -46,21 +51,35 @@ final class Kernel {
   Kernel(TaskContext context, Setup setup, Equipment equipment) {
     this.context = context;
     this.setup = setup;
-    this.state = new TaskState(setup);
+    this.state = new TaskState(setup, context.request());
     int resultTokens = Math.min(setup.context().resultTokens(), setup.model().inputTokens() / 8);
     this.toolkits = Toolkits.of(context, setup, state, resultTokens);
     Guard guard = new Guard(setup, state, toolkits);
     List<String> surveyed =
         toolkits.stream().flatMap(toolkit -> toolkit.survey().stream()).toList();
+    var opening =
+        new Prompt.User(
+            Opening.task(context.request(), setup, state.schemas, surveyed),
+            pictures(setup.images()));
     var conversation =
         new Conversation(
-            Opening.system(setup), guard.functions(), Opening.task(context.request(), surveyed));
-    this.assembler = new Assembler(conversation, state, setup, toolkits);
+            Opening.system(setup, state.schemas),
+            guard.functions(),
+            opening,
+            setup,
+            setup.tokenScale());
+    this.assembler = new Assembler(conversation, state, setup, toolkits, guard::functions);
     this.calls = new ModelCalls(context, setup, equipment);
     this.verifier = new Verifier(context, setup, state, equipment, calls);
-    this.watchdog = new Watchdog(setup.halts());
+    this.watchdog =
+        new Watchdog(setup.halts(), setup.isFirstFormat() ? call -> "" : state.changes::stateFor);
     this.rounds =
-        new Round.Shared(context.tools(), state, guard, watchdog, resultTokens, new HashSet<>());
+        new Round.Shared(
+            context.tools(), state, guard, watchdog, resultTokens, new HashSet<>(), this::pictures);
+  }
+
+  private List<Prompt.Image> pictures(List<ToolResult.Image> images) {
+    return setup.model().images() ? InputImages.toShow(images, context.artifacts()) : List.of();
   }
 
   Report run() {
@@ -100,7 +119,7 @@ final class Kernel {
     boolean told = takeMessages();
     ModelCalls.Called called;
     try {
-      called = calls.work(phase, assembler);
+      called = calls.work(phase, assembler, schemaToEnforce());
     } catch (BudgetExhaustedException e) {
       return limit(new Halt(Reason.BUDGET_EXHAUSTED, e.getMessage()));
     }
@@ -122,10 +141,19 @@ final class Kernel {
     } else if (round.hitDeadEnd() || !round.misused().isEmpty()) {
       dropClaim("Another call of that reply failed, so your report was not taken.");
     }
+    if (called.warning() != null && !warned && state.claim == null) {
+      warned = true;
+      assembler.tell(called.warning());
+    }
     Optional<Halt> stuck =
         watchdog.afterRound(
             told || state.claim != null || round.broughtNews(), called.evidenceId());
     return stuck.map(halt -> limit(withCause(halt, reply))).orElseGet(() -> route(round, phase));
+  }
+
+  /** Only the answer that ends the task is its output. */
+  private @Nullable JsonNode schemaToEnforce() {
+    return state.plan.onLastStep() ? state.schemas.enforceable() : null;
   }
 
   private static Halt withCause(Halt halt, Reply reply) {
@@ -138,7 +166,9 @@ final class Kernel {
     Round round = new Round(rounds, reply, phase);
     state.toolsUnseen =
         reply.calls().isEmpty()
-            && (state.toolsUnseen || assembler.conversation().wasUndercounted(reply));
+            && (state.toolsUnseen
+                || (reply.usage() != null
+                    && assembler.conversation().size().isUndercount(reply.usage())));
     assembler.add(reply, round.results());
     state.writes.addAll(round.writes());
     uncheckedWrites = round.writes();
@@ -151,18 +181,25 @@ final class Kernel {
         context.messages().stream().map(message -> "Message for you: " + message).toList();
     state.messages.addAll(messages);
     messages.forEach(assembler::tell);
+    messages.forEach(message -> state.changes.effect(message, ""));
     return !messages.isEmpty();
   }
 
   private void takeAnswer(Reply reply, Phase phase) {
+    String text =
+        setup.isFirstFormat() ? reply.text().strip() : AnswerText.withoutThinking(reply.text());
     if (reply.finish() == Reply.Finish.TRUNCATED) {
       assembler.tell("Your reply was cut off at the length limit. Be briefer.");
     } else if (phase == Phase.PLAN) {
       state.plan.directions().ifPresent(assembler::tell);
-    } else if (reply.text().isBlank()) {
+    } else if (text.isEmpty()) {
       assembler.tell("Your reply was empty. Call a tool, or give your answer.");
+    } else if (setup.isFirstFormat()) {
+      state.claim = Claim.ofFirstFormat(text, !state.schemas.isEmpty());
+    } else if (AnswerText.isUnparsedCall(text)) {
+      assembler.tell("Your tool call could not be read, and was not made.");
     } else {
-      state.claim = Claim.ofAnswer(reply.text(), context.request().getOutputSchema() != null);
+      state.claim = Claim.ofAnswer(text, state.schemas, new Citations(state.archive::has));
     }
   }
 
@@ -316,6 +353,8 @@ final class Kernel {
     state.halt = null;
     failedClaims = 0;
     failedChanges = 0;
+    warned = false;
+    state.answersOnly = false;
     watchdog.reset();
     calls.reopen();
     assembler.tell("The task was resumed. Carry on with what is missing, then report again.");

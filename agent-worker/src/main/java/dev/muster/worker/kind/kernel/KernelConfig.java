@@ -12,12 +12,14 @@ import dev.muster.worker.kind.kernel.check.ChangesCheck;
 import dev.muster.worker.kind.kernel.check.CommandCheck;
 import dev.muster.worker.kind.kernel.check.SyntaxCheck;
 import dev.muster.worker.model.ModelConfig;
+import dev.muster.worker.step.JsonSchemas;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +28,20 @@ import org.jspecify.annotations.Nullable;
 final class KernelConfig {
   private static final List<String> KEYS =
       List.of(
-          "model", "instructions", "plan", "checks", "halts", "context", "ask", "ledger", "memory");
+          "model",
+          "instructions",
+          "plan",
+          "checks",
+          "halts",
+          "context",
+          "ask",
+          "ledger",
+          "memory",
+          "findings",
+          "output_schema");
   private static final Duration CHECK_TIMEOUT = Duration.ofMinutes(5);
+
+  private static final Pattern ABOUT_FINDINGS = Pattern.compile("\\b(facts|report)\\b");
 
   private record CheckEntry(
       @Nullable String name,
@@ -51,6 +65,8 @@ final class KernelConfig {
   private final boolean ask;
   private final @Nullable Boolean ledger;
   private final @Nullable MemoryConfig memory;
+  private final @Nullable Boolean findings;
+  private final @Nullable String outputSchema;
 
   KernelConfig(ConfigNode node, List<String> toolNames) {
     this.node = node;
@@ -71,12 +87,26 @@ final class KernelConfig {
     shares = node.get("context").as(Briefing.Shares.class);
     ask = node.get("ask").as(Boolean.class, false);
     ledger = node.get("ledger").isPresent() ? node.get("ledger").as(Boolean.class) : null;
+    findings = node.get("findings").isPresent() ? node.get("findings").as(Boolean.class) : null;
+    outputSchema = node.get("output_schema").isPresent() ? schema(node.get("output_schema")) : null;
     memory = MemoryConfig.read(node.get("memory"));
     items("checks", "a list of checks, such as [{command: [./test.sh]}]").forEach(this::readCheck);
     ownPlan = node.get("plan").json().asText().equals("own");
     if (!ownPlan) {
       items("plan", "a list of steps, or the word own").forEach(this::readStep);
     }
+  }
+
+  private static String schema(ConfigNode at) {
+    if (!at.json().isObject()) {
+      throw at.error("expected a JSON Schema, such as {type: object}");
+    }
+    try {
+      JsonSchemas.checkUsable(at.json());
+    } catch (StepException e) {
+      throw at.error(e.getMessage());
+    }
+    return at.json().toString();
   }
 
   private List<ConfigNode> items(String key, String expected) {
@@ -106,7 +136,7 @@ final class KernelConfig {
     }
     List<String> after = requireNonNullElse(entry.after(), List.of());
     requireKnown(at.get("after"), "tool", after, toolNames);
-    checks.add(new Setup.Check(name, after, judge));
+    checks.add(new Setup.Check(name, after, judge, demand(entry)));
     if (entry.command() != null) {
       checkTools.put(
           name,
@@ -119,6 +149,22 @@ final class KernelConfig {
     } else if (syntax) {
       checkTools.put(name, new SyntaxCheck(name));
     }
+  }
+
+  /** A command's arguments are left out, since they may come from the environment. */
+  private static String demand(CheckEntry entry) {
+    if (entry.command() != null) {
+      return requireNonNullElse(entry.name(), entry.command().stream().findFirst().orElse(""))
+          + " must pass";
+    }
+    if (entry.onlyChanges() != null) {
+      return entry.onlyChanges().isEmpty()
+          ? "no file may change"
+          : "only " + String.join(", ", entry.onlyChanges()) + " may change";
+    }
+    return entry.judge() == null || entry.judge().isEmpty()
+        ? "JSON and YAML files must parse"
+        : String.join("; ", entry.judge()).replaceAll("\\.(;|$)", "$1");
   }
 
   private static Tool changesCheck(ConfigNode at, String name, List<String> globs) {
@@ -169,10 +215,17 @@ final class KernelConfig {
       ModelConfig model,
       TaskContext context,
       List<Setup.Delegate> delegates,
-      @Nullable String baseline) {
+      @Nullable String baseline,
+      boolean isDelegate,
+      double tokenScale) {
     List<Setup.Offered> tools =
         context.tools().available().stream().map(Setup.Offered::of).toList();
     boolean usesLedger = requireNonNullElse(ledger, !context.request().getTables().isEmpty());
+    boolean needsFindings =
+        isDelegate
+            || !delegates.isEmpty()
+            || tools.stream().anyMatch(Setup.Offered::needsVerified)
+            || context.request().getAcceptance().stream().anyMatch(ABOUT_FINDINGS.asPredicate());
     return new Setup(
         instructions,
         Setup.ModelLimits.of(model),
@@ -186,6 +239,11 @@ final class KernelConfig {
         usesLedger,
         delegates,
         baseline,
-        memory);
+        memory,
+        Setup.FORMAT,
+        requireNonNullElse(findings, needsFindings),
+        outputSchema,
+        InputImages.store(context.input(), model.images(), context.artifacts()),
+        tokenScale);
   }
 }

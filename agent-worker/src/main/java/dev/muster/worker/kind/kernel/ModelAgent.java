@@ -72,6 +72,11 @@ public final class ModelAgent implements Agent {
             .toList();
     String baseline =
         config.watchesFiles() ? Snapshot.of(context.workspace()).saveTo(context.artifacts()) : null;
-    return config.setup(model, context, delegates, baseline);
+    boolean isDelegate =
+        agents.entries().values().stream()
+            .anyMatch(
+                agent -> agent.get("delegates").texts().contains(context.request().getAgent()));
+    return config.setup(
+        model, context, delegates, baseline, isDelegate, equipment.calibration().scale());
   }
 }

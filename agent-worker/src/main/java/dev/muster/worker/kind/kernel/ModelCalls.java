@@ -10,6 +10,7 @@ import dev.muster.api.Meter;
 import dev.muster.api.Step;
 import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
+import dev.muster.schemas.admission.Allowance;
 import dev.muster.schemas.admission.Spend;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Usage;
@@ -42,29 +43,36 @@ final class ModelCalls {
    * The result of a model step.
    *
    * @param retriesLimited whether the task has a budget of retries
+   * @param warning set if the budget is nearly spent
    */
-  record Called(String evidenceId, Reply reply, boolean retriesLimited) {}
+  record Called(String evidenceId, Reply reply, boolean retriesLimited, @Nullable String warning) {}
+
+  /** The answer to a question outside the task's conversation. */
+  record Aside(String evidenceId, String answer) {}
 
   private record Left(@Nullable Long tokens, @Nullable Long costMicros) {}
 
   private final TaskContext context;
+  private final Setup setup;
   private final Setup.ModelLimits limits;
   private final Equipment equipment;
   private final boolean holdsBack;
   private boolean tight;
   private boolean begun;
+  private long longestReply;
   private long retriesOwed;
   private boolean retriesLimited;
 
   ModelCalls(TaskContext context, Setup setup, Equipment equipment) {
     this.context = context;
+    this.setup = setup;
     this.limits = setup.model();
     this.equipment = equipment;
     this.holdsBack = setup.canAct();
   }
 
   /** A working call, which leaves enough of the budget for a wrap-up. */
-  Called work(Phase phase, Assembler assembler) {
+  Called work(Phase phase, Assembler assembler, @Nullable JsonNode schema) {
     assembler.fit();
     while (true) {
       Conversation conversation = assembler.conversation();
@@ -72,10 +80,10 @@ final class ModelCalls {
       Spend holdBack = holdsBack && (begun || !tight) ? wrapUpCost(conversation) : NOTHING;
       int output =
           tight
-              ? affordableOutput(left(), conversation.billableTokens(), holdBack)
+              ? affordableOutput(left(), conversation.size().billable(), holdBack)
               : limits.maxOutputTokens();
       try {
-        return converse(phase, conversation, output, holdBack);
+        return converse(phase, conversation, output, holdBack, schema);
       } catch (BudgetExhaustedException e) {
         if (tight) {
           throw e;
@@ -105,21 +113,28 @@ final class ModelCalls {
     }
     Conversation conversation = assembler.conversation();
     long input = affordableInput(left, wrapUpOutput());
-    if (conversation.billableTokens() > input) {
+    if (conversation.size().billable() > input) {
       assembler.squeeze(input, 1);
     }
     return Optional.of(
         converse(
             Phase.WRAP_UP,
             conversation,
-            affordableOutput(left, conversation.billableTokens(), NOTHING),
-            NOTHING));
+            affordableOutput(left, conversation.size().billable(), NOTHING),
+            NOTHING,
+            null));
   }
 
-  /** One narrow question, outside the task's conversation. */
-  Called judge(String system, String question) {
-    Conversation aside = new Conversation(system, List.of(), question);
-    return converse(Phase.VERIFY, aside, wrapUpOutput(), NOTHING);
+  /** One narrow question, outside the task's conversation. Reasoning counts against its output. */
+  Aside ask(String system, String question) {
+    var aside = new Conversation(system, List.of(), new Prompt.User(question), setup, 1);
+    if (setup.isFirstFormat()) {
+      Called called = converse(Phase.VERIFY, aside, wrapUpOutput(), NOTHING, null);
+      return new Aside(called.evidenceId(), called.reply().text().strip());
+    }
+    int output = affordableOutput(left(), aside.size().billable(), NOTHING);
+    Called called = converse(Phase.VERIFY, aside, output, NOTHING, null);
+    return new Aside(called.evidenceId(), AnswerText.withoutThinking(called.reply().text()));
   }
 
   /**
@@ -144,9 +159,14 @@ final class ModelCalls {
     tight = false;
   }
 
-  private Called converse(Phase phase, Conversation conversation, int output, Spend holdBack) {
-    long input = conversation.billableTokens();
-    Prompt prompt = conversation.prompt(output);
+  private Called converse(
+      Phase phase,
+      Conversation conversation,
+      int output,
+      Spend holdBack,
+      @Nullable JsonNode schema) {
+    long input = conversation.size().billable();
+    Prompt prompt = conversation.prompt(output, schema);
     ObjectNode description =
         conversation
             .describe()
@@ -164,18 +184,29 @@ final class ModelCalls {
     Called called =
         Json.read(
             context.metered(
-                ModelAgent.MODEL_STEP, description, meter, step -> call(step, prompt, meter)),
+                ModelAgent.MODEL_STEP,
+                description,
+                meter,
+                step -> call(step, prompt, meter, conversation.size())),
             Called.class);
+    Tokens used = called.reply().usage();
+    longestReply = Math.max(longestReply, used == null ? 0 : used.output());
     begun = true;
     retriesOwed = 0;
     retriesLimited = called.retriesLimited();
     return called;
   }
 
-  private JsonNode call(Step step, Prompt prompt, Meter meter) throws InterruptedException {
+  private JsonNode call(Step step, Prompt prompt, Meter meter, PromptSize size)
+      throws InterruptedException {
     Reply reply;
     try {
-      reply = equipment.model().complete(prompt);
+      reply =
+          equipment
+              .model()
+              .complete(
+                  prompt,
+                  delta -> step.show(Step.Piece.valueOf(delta.kind().name()), delta.text()));
     } catch (ModelException e) {
       if (!e.kind().maybeBilled()) {
         step.used(Usage.newBuilder().build());
@@ -185,9 +216,18 @@ final class ModelCalls {
           String.valueOf(e.getMessage()),
           requireNonNullElse(e.retryAfter(), Duration.ZERO));
     }
-    step.used(usage(reply.usage(), meter).setRetries(retriesOwed).build());
+    Usage used = usage(reply.usage(), meter).setRetries(retriesOwed).build();
+    step.used(used);
+    if (!begun && reply.usage() != null && !prompt.tools().isEmpty() && setup.images().isEmpty()) {
+      equipment.calibration().observe(size.firstEstimate(), reply.usage().input());
+    }
+    Allowance left = context.remaining();
     return Json.write(
-        new Called(step.evidenceId(), reply, context.remaining().getRetries() != null));
+        new Called(
+            step.evidenceId(),
+            reply,
+            left.getRetries() != null,
+            BudgetWarning.after(left, meter, used, reply.calls().size())));
   }
 
   private Usage.Builder usage(@Nullable Tokens tokens, Meter meter) {
@@ -216,15 +256,17 @@ final class ModelCalls {
     };
   }
 
+  /** A model that has reasoned at length will do so before its last report too. */
   private int wrapUpOutput() {
-    return Math.min(WRAP_UP_OUTPUT, limits.maxOutputTokens());
+    long reasoning = setup.isFirstFormat() ? 0 : longestReply;
+    return (int) Math.min(WRAP_UP_OUTPUT + reasoning, limits.maxOutputTokens());
   }
 
   private Spend wrapUpCost(Conversation conversation) {
     long input =
-        (long) conversation.stableTokens()
+        (long) conversation.size().stable()
             + Math.clamp(
-                conversation.size() - conversation.stableTokens(),
+                conversation.size().inWindow() - conversation.size().stable(),
                 WRAP_UP_LEAST_CONTEXT,
                 WRAP_UP_MOST_CONTEXT);
     return Spend.newBuilder()

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.yaml.snakeyaml.Yaml;
 
@@ -34,12 +35,22 @@ record OwnTool(Prompt.Function function, Use use, Function<JsonNode, Answer> han
 
   /** Takes the description and schema from own-tools.yaml. */
   static OwnTool named(String name, Use use, Function<JsonNode, Answer> handler) {
-    JsonNode definition = DEFINITIONS.required(name);
-    return new OwnTool(
-        new Prompt.Function(
-            name, definition.path("description").asText(), definition.path("input")),
-        use,
-        handler);
+    return new OwnTool(function(name, DEFINITIONS.required(name)), use, handler);
+  }
+
+  /** Another description of the same tool. */
+  static Prompt.Function function(String name, String variant) {
+    return function(name, DEFINITIONS.required(name).required(variant));
+  }
+
+  private static Prompt.Function function(String name, JsonNode definition) {
+    return new Prompt.Function(
+        name, definition.path("description").asText(), definition.path("input"));
+  }
+
+  /** Whether a call may change what other calls find. Reports and notes stay inside the task. */
+  boolean hasEffect() {
+    return use != Use.READS && !Set.of("report", "note").contains(function.name());
   }
 
   static boolean isReserved(String name) {

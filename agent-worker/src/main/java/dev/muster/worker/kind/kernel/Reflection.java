@@ -99,11 +99,10 @@ public final class Reflection implements Agent {
     int most = isLong ? LONG_PASS : SHORT_PASS;
     String reply =
         new ModelCalls(context, setup, subject.equipment())
-            .judge(
+            .ask(
                 INSTRUCTIONS.formatted(most),
                 record + (known.isEmpty() ? "" : "\n\nAlready known:" + known))
-            .reply()
-            .text();
+            .answer();
     ArrayNode results = JsonNodeFactory.instance.arrayNode();
     for (JsonNode found : proposals(reply).limit(most).toList()) {
       results.add(PlainJson.toTree(propose(context, config, found, record)));

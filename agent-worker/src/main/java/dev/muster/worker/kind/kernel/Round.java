@@ -1,6 +1,7 @@
 package dev.muster.worker.kind.kernel;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import dev.muster.api.Effect;
 import dev.muster.api.ToolError;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out the calls of one reply, and gives each a result whatever becomes of it. */
@@ -42,7 +44,8 @@ final class Round {
       Guard guard,
       Watchdog watchdog,
       int resultTokens,
-      Set<String> seen) {}
+      Set<String> seen,
+      Function<List<ToolResult.Image>, List<Prompt.Image>> pictures) {}
 
   private record Pending(Reply.Call call, Guard.Outside admitted, String fingerprint) {}
 
@@ -99,6 +102,9 @@ final class Round {
             call, mayRepeat ? null : Watchdog.fingerprint(tool.function(), inside.arguments()));
         OwnTool.Answer answer = tool.handler().apply(inside.arguments());
         news |= answer.news() && (mayRepeat || shared.seen().add(Hashes.sha256(answer.text())));
+        if (tool.hasEffect() && answer.news()) {
+          state.changes.effect(Hashes.sha256(call.name() + inside.arguments() + answer.text()), "");
+        }
         answer(call, answer.text(), false);
       }
     }
@@ -144,7 +150,7 @@ final class Round {
             call.fingerprint(),
             result,
             tool.sensitive());
-    answer(call.call(), entry.show(shared.resultTokens()), entry.failed());
+    show(call.call(), entry, result.images());
     ToolError error = result.error();
     if (error == null) {
       called.add(call.call().name());
@@ -156,12 +162,46 @@ final class Round {
       return;
     }
     state.archive.add(entry);
+    noteChange(call, result, entry.text() + entry.reference() + pictures(result));
     // Two writes can both say "ok" and still be two pieces of progress.
     String sameness =
         (tool.effect() == Effect.NONE ? call.call().name() : call.fingerprint())
             + entry.text()
-            + entry.reference();
+            + entry.reference()
+            + pictures(result);
     news |= shared.seen().add(Hashes.sha256(sameness)) || tool.polling();
+  }
+
+  private static String pictures(ToolResult result) {
+    return result.images().stream().map(ToolResult.Image::reference).collect(joining());
+  }
+
+  private void show(Reply.Call call, Archive.Entry entry, List<ToolResult.Image> images) {
+    List<Prompt.Image> visible = shared.pictures().apply(images);
+    String text =
+        state.archive.show(entry, shared.resultTokens())
+            + (visible.size() < images.size()
+                ? "\n[It holds a picture, which you cannot see.]"
+                : "");
+    results.put(call.id(), new Prompt.Result(call.id(), text, entry.failed(), visible));
+  }
+
+  private void noteChange(Pending call, ToolResult result, String content) {
+    ToolError error = result.error();
+    if (call.admitted().tool().effect() == Effect.NONE) {
+      state.changes.read(call.fingerprint(), content);
+    } else if (error == null || mayHaveActed(call.admitted().tool(), error)) {
+      state.changes.effect(call.fingerprint(), result.evidenceId(), result.undoState());
+    }
+  }
+
+  /**
+   * A command can change much and still fail. A call that can be undone acts wholly or not at all.
+   */
+  private static boolean mayHaveActed(Setup.Offered tool, ToolError error) {
+    return !tool.undoable()
+        && error.errorClass() != ErrorClass.BAD_ARGUMENTS
+        && error.errorClass() != ErrorClass.PERMISSION;
   }
 
   /** Acts on a failure by its class, and says whether it tells anything about the world. */

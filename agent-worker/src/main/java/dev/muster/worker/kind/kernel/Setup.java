@@ -1,8 +1,11 @@
 package dev.muster.worker.kind.kernel;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.Effect;
 import dev.muster.api.StepException;
+import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.model.ModelConfig;
@@ -17,6 +20,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param plan the fixed plan; empty for a single step, or if the model makes its own
  * @param baseline the artifact that lists the workspace's files at the start, if a check needs it
+ * @param format how the kernel words its prompts and reads replies. A journal can be followed only
+ *     in the format that wrote it. The first had no number, and reads as 0.
+ * @param findings whether the model gets the tools for notes and a detailed report
+ * @param outputSchema the agent's own, as JSON text
+ * @param images the pictures in the request's input
+ * @param tokenScale corrects the estimate of the instructions and tools
  */
 record Setup(
     String instructions,
@@ -31,7 +40,19 @@ record Setup(
     boolean ledger,
     List<Delegate> delegates,
     @Nullable String baseline,
-    @Nullable MemoryConfig memory) {
+    @Nullable MemoryConfig memory,
+    int format,
+    boolean findings,
+    @Nullable String outputSchema,
+    List<ToolResult.Image> images,
+    double tokenScale) {
+
+  static final int FORMAT = 2;
+
+  Setup {
+    images = requireNonNullElse(images, List.of());
+    tokenScale = tokenScale > 0 ? tokenScale : 1;
+  }
 
   /** What the kernel needs to know of a model. Its address and key stay out of the journal. */
   record ModelLimits(
@@ -40,7 +61,8 @@ record Setup(
       int maxOutputTokens,
       @Nullable Price price,
       @Nullable String lane,
-      long timeoutMs) {
+      long timeoutMs,
+      boolean images) {
     /** A cap that nothing counts against would be no cap. */
     void requirePriceFor(@Nullable Long costCap) {
       if (price == null && costCap != null) {
@@ -59,7 +81,8 @@ record Setup(
           config.maxOutputTokens(),
           config.price(),
           config.lane(),
-          config.timeout().toMillis());
+          config.timeout().toMillis(),
+          config.images());
     }
 
     int inputTokens() {
@@ -78,7 +101,8 @@ record Setup(
       boolean undoable,
       boolean polling,
       boolean sensitive,
-      boolean needsVerified) {
+      boolean needsVerified,
+      boolean approval) {
     static final String SUPPORT = "based_on";
 
     static Offered of(ToolSpec spec) {
@@ -99,7 +123,8 @@ record Setup(
           spec.undoable(),
           spec.polling(),
           spec.sensitive(),
-          spec.needsVerified());
+          spec.needsVerified(),
+          spec.approval());
     }
 
     /** The tool as a rerun declares it: with its schema, and with no effect to ask a permit for. */
@@ -121,8 +146,9 @@ record Setup(
    * When a check runs, and for a model's judgement what it asserts.
    *
    * @param after the tools whose calls it follows
+   * @param demand what it asks, in words for the model
    */
-  record Check(String name, List<String> after, List<String> judge) {}
+  record Check(String name, List<String> after, List<String> judge, @Nullable String demand) {}
 
   /** An agent that the task may hand work to. */
   record Delegate(String name, String description) {}
@@ -130,6 +156,14 @@ record Setup(
   /** Whether there is anything to do besides answering. */
   boolean canAct() {
     return !tools.isEmpty() || !delegates.isEmpty() || ledger || ask || memory != null;
+  }
+
+  boolean isFirstFormat() {
+    return format < FORMAT;
+  }
+
+  boolean keepsFindings() {
+    return findings || isFirstFormat();
   }
 
   Setup with(String otherInstructions, ModelLimits otherModel) {
@@ -146,6 +180,11 @@ record Setup(
         ledger,
         delegates,
         baseline,
-        memory);
+        memory,
+        format,
+        findings,
+        outputSchema,
+        images,
+        otherModel.equals(model) ? tokenScale : 1);
   }
 }

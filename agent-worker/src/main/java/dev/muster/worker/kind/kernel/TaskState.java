@@ -1,6 +1,7 @@
 package dev.muster.worker.kind.kernel;
 
 import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.TaskRequest;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,7 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class TaskState {
   final Archive archive = new Archive();
-  final Findings findings = new Findings(archive);
+  final ChangeLog changes = new ChangeLog();
+  final Findings findings;
+  final OutputSchemas schemas;
   final Plan plan;
 
   /** The model's own lists, by name. */
@@ -35,10 +38,15 @@ final class TaskState {
   /** Rows in the ledger are a usable result, whatever the report holds. */
   boolean wroteRows;
 
+  /** Whether the model is offered no tool, so that any server can enforce the output's schema. */
+  boolean answersOnly;
+
   @Nullable Claim claim;
   @Nullable Halt halt;
 
-  TaskState(Setup setup) {
+  TaskState(Setup setup, TaskRequest request) {
+    this.findings = new Findings(archive, !setup.isFirstFormat());
+    this.schemas = OutputSchemas.of(setup, request);
     this.plan = new Plan(setup.plan(), setup.ownPlan());
   }
 }

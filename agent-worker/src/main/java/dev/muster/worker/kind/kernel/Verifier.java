@@ -94,6 +94,13 @@ final class Verifier {
     if (endsTask && claim.status() == Status.SUCCEEDED) {
       Acceptance.unmet(context.request(), Reports.draft(claim, state.findings).build())
           .forEach(gap -> outcome.problems().add(gap.getWhat() + ": " + gap.getWhy()));
+      JsonNode output = claim.output().isMissingNode() ? NullNode.getInstance() : claim.output();
+      List<String> misfits =
+          state.schemas.problems(output).stream().map(why -> "output_schema: " + why).toList();
+      misfits.stream()
+          .filter(misfit -> !outcome.problems().contains(misfit))
+          .forEach(outcome.problems()::add);
+      state.answersOnly = !misfits.isEmpty() && !setup.canAct();
     }
     if (!outcome.passed()) {
       return outcome;
@@ -179,7 +186,7 @@ final class Verifier {
               "The check '"
                   + check.name()
                   + "' failed: "
-                  + entry.show(PROBLEM_TOKENS)
+                  + state.archive.show(entry, PROBLEM_TOKENS)
                   + refuted.stream().map(fact -> "\n" + Findings.line(fact)).collect(joining()));
     }
   }
@@ -198,6 +205,7 @@ final class Verifier {
       state.writes.remove(id);
       if (result.succeeded()) {
         undone.add(id);
+        state.changes.undone(id);
       } else {
         state.gaps.put(id, new Gap("undo of " + id, result.summary()));
       }

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** Notices a model that repeats itself or gets nowhere. */
 final class Watchdog {
@@ -32,10 +33,12 @@ final class Watchdog {
   }
 
   private final Thresholds thresholds;
+  private final UnaryOperator<String> stateFor;
   private final Map<String, Integer> calls = new HashMap<>();
   private final List<String> idle = new ArrayList<>();
 
-  Watchdog(Thresholds thresholds) {
+  Watchdog(Thresholds thresholds, UnaryOperator<String> stateFor) {
+    this.stateFor = stateFor;
     this.thresholds = thresholds;
   }
 
@@ -71,9 +74,10 @@ final class Watchdog {
     };
   }
 
-  /** Counts a call, and says whether it is one too many. */
+  /** Counts a call in the task's present state, and says whether it is one too many. */
   boolean isLoop(String fingerprint) {
-    return calls.merge(fingerprint, 1, Integer::sum) >= thresholds.repeats();
+    return calls.merge(fingerprint + stateFor.apply(fingerprint), 1, Integer::sum)
+        >= thresholds.repeats();
   }
 
   Optional<Halt> afterRound(boolean news, String modelStep) {

@@ -26,6 +26,16 @@ report:
         type: array
         items: {type: object, required: [what], properties: {what: {type: string}, why: {type: string}}}
       next: {type: string}
+  # What an agent that keeps no findings is told.
+  short:
+    description: Use only to say that you cannot finish.
+    input:
+      type: object
+      properties:
+        status: {enum: [succeeded, partial, failed]}
+        summary: {type: string}
+        output: {}
+      required: [status, summary]
 note:
   description: Keep facts for the report as soon as you find them. Each other list replaces your last.
   input:

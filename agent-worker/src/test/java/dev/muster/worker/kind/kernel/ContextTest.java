@@ -119,11 +119,12 @@ class ContextTest {
     for (int i = 1; i < requests.size(); i++) {
       List<JsonNode> before = requests.get(i - 1).path("messages").valueStream().toList();
       List<JsonNode> now = requests.get(i).path("messages").valueStream().toList();
-      for (String stable : List.of("/system", "/tools", "/messages/0/content/0")) {
+      for (String stable : List.of("/system", "/tools/0", "/tools/1", "/messages/0/content/0")) {
         assertThat(requests.get(i).at(stable))
             .hasToString(requests.getFirst().at(stable).toString());
       }
-      assertThat(now.size() == 1 || now.subList(0, before.size()).equals(before))
+      boolean sameTools = requests.get(i).path("tools").equals(requests.get(i - 1).path("tools"));
+      assertThat(now.size() == 1 || (sameTools && now.subList(0, before.size()).equals(before)))
           .as("request %d", i)
           .isTrue();
     }
