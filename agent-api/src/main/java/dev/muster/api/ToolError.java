@@ -27,6 +27,9 @@ public record ToolError(
   public static final String APPROVAL_DENIED = "approval_denied";
   public static final String APPROVAL_EXPIRED = "approval_expired";
 
+  /** An approved call did not run, since the model has a message to read first. */
+  public static final String MESSAGE_UNREAD = "message_unread";
+
   /** A tool's way to say that its effect may have happened. Agents never see it. */
   public static final String OUTCOME_UNKNOWN = "outcome_unknown";
 

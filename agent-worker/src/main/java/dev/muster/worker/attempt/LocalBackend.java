@@ -42,6 +42,8 @@ public class LocalBackend implements Backend {
   private final Map<String, Permit.Builder> answers = new ConcurrentHashMap<>();
   private final Set<String> unreleased = ConcurrentHashMap.newKeySet();
 
+  private final LocalModels models = new LocalModels();
+
   /** Every entry so far. */
   public List<JournalEntry> journal() {
     return List.copyOf(journal);
@@ -97,6 +99,7 @@ public class LocalBackend implements Backend {
   public List<JournalEntry> open(JournalEntry started) {
     List<JournalEntry> earlier = journal();
     journal.add(started);
+    models.openProbes();
     return earlier;
   }
 
@@ -109,6 +112,13 @@ public class LocalBackend implements Backend {
         unreleased.contains(key)
             ? Permit.newBuilder().setState(CallState.OUTCOME_UNKNOWN)
             : answers.getOrDefault(key, Permit.newBuilder().setState(unanswered));
+    Long read = ask.getMessagesRead();
+    if (permit.getState() == CallState.GRANTED
+        && ask.getApprovalMs() != null
+        && read != null
+        && read < messages.size()) {
+      permit = Permit.newBuilder().setState(CallState.DEFERRED);
+    }
     if (permit.getState() == CallState.GRANTED && ask.getUnrepeatable()) {
       unreleased.add(key);
     }
@@ -128,6 +138,11 @@ public class LocalBackend implements Backend {
   public Future<Ack> spawn(Spawn.Builder spawn) {
     spawns.add(spawn.setWorkerId("").setRef(ref()).build());
     return CompletableFuture.completedFuture(Ack.newBuilder().build());
+  }
+
+  @Override
+  public LocalModels models() {
+    return models;
   }
 
   @Override

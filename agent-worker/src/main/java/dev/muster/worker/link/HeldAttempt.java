@@ -27,6 +27,7 @@ import dev.muster.worker.step.Backend;
 import dev.muster.worker.step.Control;
 import dev.muster.worker.step.Facilities;
 import dev.muster.worker.step.Halt;
+import dev.muster.worker.step.ModelLink;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,8 @@ final class HeldAttempt implements Backend {
   private final Outbox outbox;
   private final Lease lease;
   private final Wires wires;
+  private final ModelLink models;
+  private final Untimed untimed = new Untimed(this::control);
   private final Attempt attempt;
   private final Map<String, PermitAnswers> permits = new ConcurrentHashMap<>();
   private @Nullable Progress progressSent;
@@ -56,13 +59,16 @@ final class HeldAttempt implements Backend {
       Facilities facilities,
       Outbox outbox,
       Lease lease,
+      PausedModels paused,
       Wires wires) {
     this.workerId = workerId;
     this.ref = dispatch.getRef();
     this.outbox = outbox;
     this.lease = lease;
     this.wires = wires;
-    this.attempt = new Attempt(dispatch, facilities, this);
+    this.models = paused.linkFor(ref);
+    this.attempt =
+        new Attempt(dispatch, facilities.with(untimed.artifacts(facilities.artifacts())), this);
   }
 
   Attempt attempt() {
@@ -136,12 +142,12 @@ final class HeldAttempt implements Backend {
   @Override
   public Future<Ack> release(ReleasePermit.Builder release) {
     permits.remove(release.getCallKey());
-    return send(release.setWorkerId(workerId).setRef(ref).build());
+    return outbox.ask(release.setWorkerId(workerId).setRef(ref).build());
   }
 
   @Override
   public Future<Ack> spawn(Spawn.Builder spawn) {
-    return send(spawn.setWorkerId(workerId).setRef(ref).build());
+    return outbox.ask(spawn.setWorkerId(workerId).setRef(ref).build());
   }
 
   @Override
@@ -151,12 +157,17 @@ final class HeldAttempt implements Backend {
 
   @Override
   public LedgerLink ledger() {
-    return wires.ledger();
+    return untimed.ledger(wires.ledger());
   }
 
   @Override
   public MemoryLink memory() {
-    return wires.memory();
+    return untimed.memory(wires.memory());
+  }
+
+  @Override
+  public ModelLink models() {
+    return models;
   }
 
   @Override
@@ -179,10 +190,6 @@ final class HeldAttempt implements Backend {
     String path = "tasks/%s/%s?after=%d".formatted(Urls.escape(ref.getTaskId()), name, after);
     JsonNode page = wires.read(path, reply -> !reply.path(name).isEmpty());
     return page.path(name).valueStream().map(item -> PlainJson.fromReply(item, type)).toList();
-  }
-
-  private Future<Ack> send(SpecificRecord body) {
-    return outbox.send(body).thenApply(event -> (Ack) event.getBody());
   }
 
   /** Passes on only answers to the latest request, since a grant for an earlier try is spent. */

@@ -43,9 +43,15 @@ final class KafkaWires implements Wires, AutoCloseable {
     this.connection = connection;
     this.reads = reads;
     this.deltas = new DeltaPublisher(connection);
-    // Giving up on one entry and delivering the next would leave a hole in a journal.
+    // Giving up on one entry and delivering the next would leave a hole in a journal. A send also
+    // blocks in an outage, for a topic's metadata or for room in the buffer.
     this.producer =
-        connection.producer(Map.of(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE));
+        connection.producer(
+            Map.of(
+                ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG,
+                Integer.MAX_VALUE,
+                ProducerConfig.MAX_BLOCK_MS_CONFIG,
+                Long.MAX_VALUE));
     this.sender = Thread.ofPlatform().daemon().name("muster-worker-out").start(this::sendAll);
   }
 

@@ -75,7 +75,21 @@ public final class Link implements AutoCloseable {
     Thread.ofPlatform().daemon().name("muster-worker-in").start(this::readAll);
     var unused =
         heart.scheduleWithFixedDelay(
-            () -> session.beat(), BEAT.toMillis(), BEAT.toMillis(), TimeUnit.MILLISECONDS);
+            this::beat, BEAT.toMillis(), BEAT.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  /** An exception that escaped would cancel every later heartbeat. */
+  private void beat() {
+    try {
+      session.beat();
+    } catch (RuntimeException | Error e) {
+      LOG.error("A heartbeat failed", e);
+    }
+  }
+
+  /** Whether the scheduler is answering this worker. */
+  public boolean hasLease() {
+    return session.hasLease();
   }
 
   /** The position is fixed before the join is sent, so that no answer can be missed. */

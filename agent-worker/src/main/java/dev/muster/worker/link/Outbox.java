@@ -7,6 +7,7 @@ import dev.muster.schemas.admission.Heartbeat;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecord;
 
@@ -33,6 +34,10 @@ final class Outbox {
     pending.put(command.getId(), new Pending(command, answer, beat));
     transport.accept(command);
     return answer;
+  }
+
+  Future<Ack> ask(SpecificRecord body) {
+    return send(body).thenApply(event -> (Ack) event.getBody());
   }
 
   synchronized void send(Heartbeat heartbeat, long number) {

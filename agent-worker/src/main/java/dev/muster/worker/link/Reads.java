@@ -3,7 +3,6 @@ package dev.muster.worker.link;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.schemas.common.Backoff;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
@@ -18,15 +17,15 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Reads committed state from the stack, and waits out short outages and lag. */
+/** Reads committed state from the stack, and waits out outages and lag. */
 public final class Reads implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+
   private static final Duration REPLY_TIME = Duration.ofSeconds(30);
-  private static final Backoff BACKOFF =
-      Backoff.exponential(Duration.ofMillis(10), Duration.ofSeconds(2));
+
   private static final int MOST_AT_ONCE = 32;
 
   private final HttpClient http =
@@ -36,9 +35,12 @@ public final class Reads implements AutoCloseable {
           .build();
   private final Semaphore connections = new Semaphore(MOST_AT_ONCE, true);
   private final String base;
+  private final BooleanSupplier hasLease;
   private final @Nullable String token;
 
-  public Reads(URI server, @Nullable String token) {
+  /** While {@code hasLease} is false the stack is out of reach, and no read gives up. */
+  public Reads(URI server, @Nullable String token, BooleanSupplier hasLease) {
+    this.hasLease = hasLease;
     this.base = server.toString().replaceAll("/+$", "") + "/api/v1/";
     this.token = token;
   }
@@ -83,9 +85,9 @@ public final class Reads implements AutoCloseable {
     if (token != null) {
       request.header("Authorization", "Bearer " + token);
     }
-    long began = System.nanoTime();
-    String problem = "";
-    for (int tries = 1; System.nanoTime() - began < PATIENCE.toNanos(); tries++) {
+    var patience = new Patience(hasLease, System::nanoTime);
+    String problem;
+    do {
       connections.acquire();
       try {
         HttpResponse<byte[]> reply =
@@ -106,8 +108,7 @@ public final class Reads implements AutoCloseable {
       } finally {
         connections.release();
       }
-      Thread.sleep(BACKOFF.delay(tries, began));
-    }
+    } while (patience.awaitRetry());
     throw Halt.failed(
         ErrorClass.TRANSIENT, "The worker could not read " + base + path + ": " + problem);
   }

@@ -10,6 +10,7 @@ import dev.muster.schemas.admission.Holding;
 import dev.muster.schemas.admission.Join;
 import dev.muster.schemas.admission.Kill;
 import dev.muster.schemas.admission.Leave;
+import dev.muster.schemas.admission.ModelsPaused;
 import dev.muster.schemas.admission.Nudge;
 import dev.muster.schemas.admission.Permit;
 import dev.muster.schemas.admission.Pong;
@@ -38,6 +39,7 @@ final class Session {
   private final Watchdog watchdog;
   private final Outbox outbox;
   private final Lease lease;
+  private final PausedModels models;
   private final Map<AttemptRef, HeldAttempt> held = new ConcurrentHashMap<>();
   private final CompletableFuture<Event> joined;
   private long position;
@@ -53,6 +55,7 @@ final class Session {
     this.watchdog = watchdog;
     this.outbox = new Outbox(offer.getWorkerId(), wires::publish);
     this.lease = new Lease(clock);
+    this.models = new PausedModels(offer.getWorkerId(), outbox);
     lease.sending(0);
     this.joined = outbox.send(offer);
   }
@@ -106,6 +109,7 @@ final class Session {
         lease.answered(pong.getBeat());
         outbox.resendBefore(pong.getBeat());
       }
+      case ModelsPaused paused -> models.update(paused);
       case Ack ack -> acknowledge(ack, event);
       case Evicted evicted -> end(evicted.getDetail());
       case Kill kill ->
@@ -135,7 +139,7 @@ final class Session {
   }
 
   private void start(Dispatch dispatch) {
-    var attempt = new HeldAttempt(id(), dispatch, facilities, outbox, lease, wires);
+    var attempt = new HeldAttempt(id(), dispatch, facilities, outbox, lease, models, wires);
     held.put(dispatch.getRef(), attempt);
     if (draining) {
       attempt.control().drain();

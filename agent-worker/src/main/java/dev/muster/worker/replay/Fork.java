@@ -6,11 +6,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.github.difflib.DiffUtils;
 import com.github.difflib.UnifiedDiffUtils;
 import dev.muster.schemas.admission.Failure;
+import dev.muster.schemas.admission.Outage;
 import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.common.Backoff;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.StepKind;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.worker.attempt.LocalBackend;
 import dev.muster.worker.attempt.LocalRun;
@@ -18,6 +22,8 @@ import dev.muster.worker.kind.kernel.Rerun;
 import dev.muster.worker.model.Model;
 import dev.muster.worker.model.ModelConfig;
 import dev.muster.worker.step.Facilities;
+import dev.muster.worker.step.Halt;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +38,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record Fork(Recording journal, Optional<String> failure, List<String> diff) {
   private static final int DIFF_CONTEXT_LINES = 3;
+
+  /** A person waits for a fork, so it sits out only a short outage. */
+  private static final Backoff PROBES =
+      Backoff.exponential(Duration.ofMillis(500), Duration.ofSeconds(10));
+
+  private static final int MOST_PROBES = 3;
 
   public static Fork of(
       Recording original, @Nullable String instructions, ModelConfig config, Model model)
@@ -60,9 +72,25 @@ public record Fork(Recording journal, Optional<String> failure, List<String> dif
             .substitutes(world::sharedStateStep);
 
     Object outcome = run.attempt().getOutcome();
-    while (outcome instanceof Wait wait
-        && (wait.getSleepMs() != null || world.answer(wait, backend))) {
-      Thread.sleep(requireNonNullElse(wait.getSleepMs(), 0L));
+    int probes = 0;
+    while (outcome instanceof Wait wait) {
+      if (!wait.getModels().isEmpty()) {
+        Outage outage = backend.models().outages().getFirst();
+        long toldMs = outage.getNextProbeMs() - System.currentTimeMillis();
+        if (++probes > MOST_PROBES || toldMs > PROBES.max().toMillis()) {
+          outcome =
+              Halt.failure(
+                  Reason.ERROR,
+                  ErrorClass.TRANSIENT,
+                  "The model " + outage.getName() + " is down: " + outage.getCause());
+          break;
+        }
+        Thread.sleep(Math.max(toldMs, PROBES.delay(probes).toMillis()));
+      } else if (wait.getSleepMs() != null || world.answer(wait, backend)) {
+        Thread.sleep(requireNonNullElse(wait.getSleepMs(), 0L));
+      } else {
+        break;
+      }
       outcome = run.attempt().getOutcome();
     }
     Optional<String> failure =

@@ -48,6 +48,8 @@ public interface Backend {
     return MemoryLink.ABSENT;
   }
 
+  ModelLink models();
+
   /** Returns once it is certain that the scheduler has not given the task to another worker. */
   void awaitLease() throws InterruptedException;
 

@@ -26,6 +26,7 @@ public final class Control {
   private final CompletableFuture<Failure> killed = new CompletableFuture<>();
   private final Set<Runnable> wrapUpActions = new HashSet<>();
   private long runningNanos;
+  private long keptNanos;
   private long since;
   private int waits;
   private boolean wrapUp;
@@ -33,6 +34,7 @@ public final class Control {
   private volatile boolean localEffects;
   private volatile boolean unjournalledEffect;
   private volatile Arrivals arrivals;
+  private volatile long messagesRead;
   private volatile Usage settled;
   private volatile @Nullable Progress progress;
 
@@ -42,6 +44,7 @@ public final class Control {
     this.arrivals = dispatch.getArrivals();
     this.settled = dispatch.getUsage();
     this.runningNanos = TimeUnit.MILLISECONDS.toNanos(settled.getRunningMs());
+    this.keptNanos = runningNanos;
     this.since = nanos.getAsLong();
   }
 
@@ -98,6 +101,26 @@ public final class Control {
   /** Whether running the attempt again could repeat an external effect. */
   public boolean hasUnjournalledEffect() {
     return unjournalledEffect;
+  }
+
+  public long messagesRead() {
+    return messagesRead;
+  }
+
+  void noteRead(long messages) {
+    messagesRead = messages;
+  }
+
+  /** The running time so far went into work, and cannot be refunded. */
+  synchronized void keepTime() {
+    changeWaits(0);
+    keptNanos = runningNanos;
+  }
+
+  /** The running time since then went into an outage, or into a replay that led up to one. */
+  synchronized void refundTime() {
+    changeWaits(0);
+    runningNanos = keptNanos;
   }
 
   synchronized boolean wrapsUp() {

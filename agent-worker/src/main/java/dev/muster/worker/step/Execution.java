@@ -3,6 +3,7 @@ package dev.muster.worker.step;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.BudgetExhaustedException;
 import dev.muster.api.Effect;
+import dev.muster.api.Meter;
 import dev.muster.api.StepException;
 import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
@@ -45,11 +46,12 @@ final class Execution {
 
   private final Scope scope;
   private final int number;
-  private final Job job;
   private final StepHead head;
-  private final Usage worstCase;
-  private final @Nullable Permits permits;
+  private Job job;
+  private @Nullable Permits permits;
+  private @Nullable Failover failover;
   private int tries;
+  private int failures;
   private boolean inDoubt;
   private @Nullable String principal;
 
@@ -59,25 +61,41 @@ final class Execution {
     this.job = job;
     this.head =
         new StepHead(number, job.kind(), Texts.brief(job.name(), 200), scope.store(job.input()));
-    this.worstCase = Usages.of(job.meter().tokens(), job.meter().costMicros(), 0, 0);
-    this.permits = job.needsPermit() ? new Permits(scope, ask()) : null;
     this.tries = scope.history().tries(number);
+    // A model call's earlier tries may have met an outage, and those do not count.
+    this.failures = job.routes().isEmpty() ? tries : 0;
     this.inDoubt = scope.history().isInDoubt(number);
+    this.permits = job.needsPermit() ? new Permits(scope, ask(Permits.callKey(number))) : null;
   }
 
-  private AskPermit.Builder ask() {
+  static Duration backoff(int failures) {
+    return BACKOFF.delay(failures, ThreadLocalRandom.current().nextInt());
+  }
+
+  private static Usage worstCase(Meter meter) {
+    return Usages.of(meter.tokens(), meter.costMicros(), 0, 0);
+  }
+
+  private Optional<String> shortfall(Meter meter) {
+    return scope.account().shortfall(Usages.plus(count(), worstCase(meter)), meter.holdBack());
+  }
+
+  private AskPermit.Builder ask(String callKey) {
     ToolSpec tool = job.tool();
     String inline = head.getInput().getJson();
     String arguments =
         inline != null ? inline : "{\"artifact\":\"" + head.getInput().getRef() + "\"}";
     return AskPermit.newBuilder()
-        .setCallKey(Permits.callKey(number))
+        .setCallKey(callKey)
         .setTool(head.getName())
         .setArguments(tool == null ? "{}" : arguments)
         .setUnrepeatable(!job.repeatable())
         .setTimeoutMs(job.meter().timeout().toMillis())
         .setLane(job.meter().lane())
         .setTokens(job.meter().tokens())
+        // A call that may have had its effect has to end under its own idempotency key.
+        .setMessagesRead(
+            tries > 0 && job.repeatable() ? null : scope.inbox().limitForApprovedCalls())
         .setApprovalMs(
             tool != null && job.needsApproval()
                 ? Long.valueOf(tool.approvalExpires().toMillis())
@@ -87,11 +105,7 @@ final class Execution {
   StepResult run() {
     while (true) {
       Optional<StepResult> result =
-          scope
-              .account()
-              .shortfall(Usages.plus(count(), worstCase), job.meter().holdBack())
-              .map(this::refuse)
-              .or(this::tryWithPermit);
+          shortfall(job.meter()).map(this::refuse).or(this::tryWithPermit);
       if (result.isPresent()) {
         return result.get();
       }
@@ -123,8 +137,23 @@ final class Execution {
     return tries == 0 ? job.count() : Usages.zero();
   }
 
+  /** Each model has its own worst case and lane, and so its own permit. */
+  private void chooseModel() {
+    if (failover == null) {
+      failover = new Failover(scope, job.routes(), meter -> shortfall(meter).isEmpty());
+    }
+    ModelRoute route = failover.choose();
+    int rank = job.routes().indexOf(route);
+    job = job.with(route.meter(), failover::call);
+    String callKey = Permits.callKey(number) + (rank == 0 ? "" : "-" + rank);
+    permits = job.needsPermit() ? new Permits(scope, ask(callKey)) : null;
+  }
+
   /** Empty if the step needs another try. */
   private Optional<StepResult> tryWithPermit() {
+    if (!job.routes().isEmpty()) {
+      chooseModel();
+    }
     if (job.effect() == Effect.LOCAL) {
       scope.enterWorkspace();
     }
@@ -137,7 +166,17 @@ final class Execution {
     principal = permit.getPrincipal();
     String note = permit.getNote() == null ? "" : " " + permit.getNote();
     return switch (permit.getState()) {
-      case GRANTED -> tryOnce();
+      case GRANTED -> {
+        if (failover != null && failover.isPausedSince()) {
+          permits.giveUp();
+          yield Optional.empty();
+        }
+        yield tryOnce();
+      }
+      case DEFERRED ->
+          unapproved(
+              ToolError.MESSAGE_UNREAD,
+              "The call did not run, since a message came for you. Read it. If the call is still right, make it again with the same arguments.");
       case DENIED ->
           unapproved(ToolError.APPROVAL_DENIED, "The call was denied, and did not run." + note);
       case EXPIRED ->
@@ -204,6 +243,7 @@ final class Execution {
 
   private Optional<StepResult> tryOnce() {
     Usage count = count();
+    Usage worstCase = worstCase(job.meter());
     Optional<String> shortfall =
         scope.account().reserve(number, Usages.plus(count, worstCase), job.meter().holdBack());
     if (shortfall.isPresent()) {
@@ -233,6 +273,13 @@ final class Execution {
     } finally {
       scope.account().settle(number, Usages.plus(count, step.price()));
     }
+    if (failure instanceof ModelDown) {
+      scope.control().refundTime();
+      abandon(failure.getMessage());
+      release(CallOutcome.NOT_DONE, step.price(), failure.retryAfter());
+      return Optional.empty();
+    }
+    scope.control().keepTime();
     if (failure != null && triesAgain(failure, step.price())) {
       return Optional.empty();
     }
@@ -280,17 +327,17 @@ final class Execution {
       }
       return true;
     }
+    failures++;
     Duration told = failure.retryAfter();
     if (failure.errorClass() != ErrorClass.TRANSIENT
         || !scope
             .account()
-            .takeRetry(tries < (told.isPositive() ? TRIES_WHEN_TOLD_TO_WAIT : TRIES))) {
+            .takeRetry(failures < (told.isPositive() ? TRIES_WHEN_TOLD_TO_WAIT : TRIES))) {
       return false;
     }
     abandon(failure.getMessage());
     release(CallOutcome.NOT_DONE, price, told);
-    Duration delay =
-        told.isPositive() ? told : BACKOFF.delay(tries, ThreadLocalRandom.current().nextInt());
+    Duration delay = told.isPositive() ? told : backoff(failures);
     if (delay.compareTo(Permits.PATIENCE) > 0 && job.plannedFirst()) {
       throw Halt.parked(Wait.newBuilder().setSleepMs(delay.toMillis()));
     }

@@ -15,6 +15,10 @@ public record Facilities(
     Workspace workspace,
     Tracing tracing) {
 
+  public Facilities with(ArtifactStore other) {
+    return new Facilities(agents, other, workspace, tracing);
+  }
+
   /** For runs that leave no spans, such as replays. */
   public Facilities(
       Map<String, AgentDefinition> agents, ArtifactStore artifacts, Workspace workspace) {

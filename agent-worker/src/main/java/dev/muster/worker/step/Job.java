@@ -7,6 +7,7 @@ import dev.muster.api.Step;
 import dev.muster.api.ToolSpec;
 import dev.muster.schemas.journal.StepKind;
 import dev.muster.schemas.task.Usage;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param count what it adds to the counted budgets, once however often it is tried
  * @param tool set for a tool call or an undo
  * @param statusCheck set if it can find out whether an interrupted try took effect
+ * @param routes for a model call, the models that may answer it, the preferred one first
  */
 record Job(
     StepKind kind,
@@ -25,12 +27,25 @@ record Job(
     Meter meter,
     @Nullable ToolSpec tool,
     Step.Body body,
-    @Nullable StatusCheck statusCheck) {
+    @Nullable StatusCheck statusCheck,
+    List<ModelRoute> routes) {
 
   static final Meter UNMETERED = Meter.of(0, 0);
 
   interface StatusCheck {
     Optional<JsonNode> find() throws Exception;
+  }
+
+  Job(
+      StepKind kind,
+      String name,
+      JsonNode input,
+      Usage count,
+      Meter meter,
+      @Nullable ToolSpec tool,
+      Step.Body body,
+      @Nullable StatusCheck statusCheck) {
+    this(kind, name, input, count, meter, tool, body, statusCheck, List.of());
   }
 
   static Job free(StepKind kind, String name, JsonNode input, Step.Body body) {
@@ -39,6 +54,25 @@ record Job(
 
   static Job counted(StepKind kind, String name, JsonNode input, Meter meter, Step.Body body) {
     return new Job(kind, name, input, Usages.of(0, 0, 1, 0), meter, null, body, null);
+  }
+
+  static Job modelCall(String name, JsonNode input, List<ModelRoute> routes) {
+    ModelRoute first = routes.getFirst();
+    return new Job(
+        StepKind.METERED,
+        name,
+        input,
+        Usages.of(0, 0, 1, 0),
+        first.meter(),
+        null,
+        step -> first.call(step, () -> {}),
+        null,
+        routes);
+  }
+
+  /** The same step, as one try makes it. */
+  Job with(Meter otherMeter, Step.Body otherBody) {
+    return new Job(kind, name, input, count, otherMeter, tool, otherBody, statusCheck, routes);
   }
 
   Effect effect() {

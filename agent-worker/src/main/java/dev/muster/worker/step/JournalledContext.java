@@ -95,7 +95,17 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     var account = new Account(dispatch, history.usage(), control);
     var journal = new Journal(dispatch.getRef(), backend, control, account);
     Workspace.Claim claim = facilities.workspace().claimFor(dispatch.getRef(), control);
-    var scope = new Scope(dispatch, facilities, backend, control, history, account, journal, claim);
+    var scope =
+        new Scope(
+            dispatch,
+            facilities,
+            backend,
+            control,
+            history,
+            account,
+            journal,
+            new Inbox(control),
+            claim);
     var context = new JournalledContext(scope, definition, substitutes, replayOnly);
     context.begin();
     return context;
@@ -155,6 +165,25 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   @Override
   public JsonNode metered(String name, JsonNode input, Meter meter, Step.Body body) {
     return steps.run(Job.counted(StepKind.METERED, name, input, meter, body)).orThrow();
+  }
+
+  /**
+   * A metered step that goes to the first of these models that is up, and parks while none is. The
+   * model reads the messages that were taken before it.
+   */
+  public JsonNode callModel(String name, JsonNode input, List<ModelRoute> routes) {
+    JsonNode result = steps.run(Job.modelCall(name, input, routes)).orThrow();
+    scope.inbox().confirm();
+    return result;
+  }
+
+  public Inbox inbox() {
+    return scope.inbox();
+  }
+
+  /** Whether a message waits to be taken. A replay finds none where the task itself ended. */
+  public boolean hasMessages() {
+    return !scope.inbox().isEmpty() && !(replayOnly && steps.next() > scope.history().lastStep());
   }
 
   @Override
@@ -255,7 +284,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
 
   @Override
   public List<String> messages() {
-    return signals.takeMessages();
+    return scope.inbox().takeAll();
   }
 
   @Override
@@ -269,8 +298,9 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
                 TextNode.valueOf(question),
                 step -> NullNode.getInstance()))
         .orThrow();
-    return signals
-        .takeMessage()
+    return scope
+        .inbox()
+        .take()
         .orElseThrow(
             () ->
                 steps.stop(Halt.parked(signals.nextMessage().setQuestion(Texts.brief(question)))));

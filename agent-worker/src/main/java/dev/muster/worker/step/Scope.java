@@ -15,6 +15,7 @@ record Scope(
     History history,
     Account account,
     Journal journal,
+    Inbox inbox,
     Workspace.Claim claim) {
 
   AttemptRef ref() {

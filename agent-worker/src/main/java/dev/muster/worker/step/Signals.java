@@ -4,11 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.journal.Signalled;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
-import java.util.List;
-import java.util.Optional;
 
 /**
  * What an agent is shown between steps. It changes only at a boundary, and the change is
@@ -16,8 +12,7 @@ import java.util.Optional;
  */
 final class Signals {
   private final Scope scope;
-  private final Deque<String> unread = new ArrayDeque<>();
-  private long received;
+
   private boolean wrapUp;
   private boolean resumed;
 
@@ -36,6 +31,7 @@ final class Signals {
 
   /** Shows what is new. That is safe only where no later step is recorded. */
   void refresh(int before, boolean justResumed) {
+    long received = scope.inbox().received();
     var fresh = new ArrayList<String>();
     while (received + fresh.size() < scope.control().arrivals().getMessages()) {
       long after = received + fresh.size();
@@ -61,8 +57,7 @@ final class Signals {
   private void show(Signalled change) {
     wrapUp = change.getWrapUp();
     resumed |= change.getResumed();
-    unread.addAll(change.getMessages());
-    received += change.getMessages().size();
+    scope.inbox().add(change.getMessages());
   }
 
   boolean wrapUp() {
@@ -75,28 +70,17 @@ final class Signals {
     return was;
   }
 
-  Optional<String> takeMessage() {
-    return Optional.ofNullable(unread.poll());
-  }
-
-  List<String> takeMessages() {
-    List<String> all = List.copyOf(unread);
-    unread.clear();
-    return all;
-  }
-
   /** Wakes the task for the next message. */
   Wait.Builder nextMessage() {
-    return Wait.newBuilder().setMessages(received + 1);
+    return Wait.newBuilder().setMessages(scope.inbox().received() + 1);
   }
 
   void save(ObjectNode state) {
-    unread.forEach(state.put("received", received).put("wrap_up", wrapUp).putArray("unread")::add);
+    scope.inbox().save(state.put("wrap_up", wrapUp));
   }
 
   void restore(JsonNode state) {
-    received = state.path("received").asLong();
     wrapUp = state.path("wrap_up").asBoolean();
-    state.path("unread").forEach(message -> unread.add(message.asText()));
+    scope.inbox().restore(state);
   }
 }

@@ -1,12 +1,12 @@
 package dev.muster.worker.wiring;
 
-import dev.muster.api.ArtifactStore;
 import dev.muster.client.Artifacts;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.worker.link.Link;
 import dev.muster.worker.link.Reads;
+import dev.muster.worker.link.StackArtifacts;
 import dev.muster.worker.step.Facilities;
 import java.net.URI;
 import java.util.concurrent.ExecutionException;
@@ -28,8 +28,9 @@ public final class Worker implements AutoCloseable {
   private Worker(
       WorkerSettings settings, Connection connection, URI server, @Nullable String token) {
     this.settings = settings;
-    this.reads = new Reads(server, token);
-    Facilities facilities = settings.facilities(new StackArtifacts(Artifacts.at(server, token)));
+    this.reads = new Reads(server, token, this::hasLease);
+    Facilities facilities =
+        settings.facilities(new StackArtifacts(Artifacts.at(server, token), this::hasLease));
     this.link = new Link(connection, reads, settings.offer(), facilities, settings.drainTime());
   }
 
@@ -67,15 +68,7 @@ public final class Worker implements AutoCloseable {
     settings.close();
   }
 
-  private record StackArtifacts(Artifacts client) implements ArtifactStore {
-    @Override
-    public String put(byte[] content) {
-      return client.put(content);
-    }
-
-    @Override
-    public byte[] get(String reference) {
-      return client.get(reference);
-    }
+  private boolean hasLease() {
+    return link.hasLease();
   }
 }

@@ -17,6 +17,8 @@ import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
+import dev.muster.worker.step.Inbox;
+import dev.muster.worker.step.JournalledContext;
 import java.util.Map;
 import java.util.Optional;
 
@@ -39,11 +41,16 @@ final class JsonlAgent implements Agent {
     try (var program = new Conversation(settings.start(context, Map.of()))) {
       var calls = new JsonlCalls(context, program);
       ObjectNode reply = start(context);
+      Inbox inbox = ((JournalledContext) context).inbox();
+      inbox.passOn();
       while (true) {
         context.messages().forEach(reply.putArray("messages")::add);
         program.say(reply.put("wrap_up", context.wrapUp()).put("resumed", context.resumed()));
         ObjectNode line = program.hear();
         String type = line.remove("type").asText();
+        if (line.remove("unread") == null) {
+          inbox.confirm();
+        }
         try {
           Optional<Outcome> outcome = ending(type, line);
           if (outcome.isPresent()) {
