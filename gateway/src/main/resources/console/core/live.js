@@ -45,7 +45,7 @@ export async function follow(signal, query, onEvent, onState) {
       const reply = await request("events", { query, headers, signal: AbortSignal.any([signal, hidden.signal]) });
       onState(true);
       await readFrames(reply, (frame) => {
-        last = frame.id;
+        last = frame.id ?? last;
         if (frame.data) onEvent(frame.event, parse(frame.data));
       });
     } catch {

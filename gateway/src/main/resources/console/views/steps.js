@@ -9,7 +9,7 @@ import { button } from "../parts/forms.js";
 import { artifact, payload } from "../parts/payload.js";
 
 const GIST_LENGTH = 200;
-const isModelCall = (step) => step.kind === "METERED" && step.name === "model";
+export const isModelCall = (step) => step.kind === "METERED" && step.name === "model";
 const kindOf = (step) => (isModelCall(step) ? "model" : words(step.kind));
 
 /** `chosen` is the number of the step that the address names. */

@@ -11,6 +11,7 @@ import { ask, button, input, toast } from "../parts/forms.js";
 import { taskCards } from "./cards.js";
 import { claimsPanel } from "./claims.js";
 import { Journal } from "./journal.js";
+import { LiveReply, outputPanel } from "./output.js";
 import { factId, walk } from "./provenance.js";
 import { reportPanel, whyLine } from "./report.js";
 import { journalPanel } from "./steps.js";
@@ -24,6 +25,12 @@ export function taskView(screen) {
   let ledger;
   let wantsMore = true;
   let mustScroll = true;
+  let draw = () => {};
+  let frame;
+  const live = new LiveReply(screen.signal, id, () => {
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(draw);
+  });
 
   const refresh = screen.every(1500, async () => {
     const detail = await get(path`tasks/${id}`);
@@ -43,7 +50,8 @@ export function taskView(screen) {
     const fact = facts.find((each, index) => factId(each, index) === query.fact);
     if (walked.id !== query.fact || !walked.restsOn) walked = { id: query.fact, restsOn: fact && (await walk(fact)) };
 
-    screen.draw(
+    live.watch(task.phase !== "ENDED");
+    draw = () => screen.draw(
       `Task ${id}`,
       head(detail, refresh),
       task.phase !== "ENDED" && whyLine(detail.why),
@@ -55,11 +63,13 @@ export function taskView(screen) {
           detail.report ? reportPanel("Report", detail.report) : detail.progress && reportPanel("Progress", detail.progress),
           claimsPanel(id, facts, walked),
           children?.tasks.length > 0 && childrenPanel(task, children),
+          outputPanel(journal, live),
           journalPanel(journal, step, readMore),
         ),
         h("aside.stack", panel("Budget", body(budget(task))), about(detail, ledger?.name)),
       ),
     );
+    draw();
     if (mustScroll && query === screen.query) {
       mustScroll = false;
       document.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });

@@ -2,6 +2,7 @@ package dev.muster.cli;
 
 import dev.muster.cli.audit.AuditCommand;
 import dev.muster.cli.debug.ForkCommand;
+import dev.muster.cli.debug.LogsCommand;
 import dev.muster.cli.debug.ReplayCommand;
 import dev.muster.cli.debug.TraceCommand;
 import dev.muster.cli.eval.EvalCommand;
@@ -76,6 +77,7 @@ final class Commands {
 
     // Debug
     all.put("audit", () -> new AuditCommand());
+    all.put("logs", () -> new LogsCommand());
     all.put("trace", () -> new TraceCommand());
     all.put("replay", () -> new ReplayCommand());
     all.put("fork", () -> new ForkCommand());

@@ -52,6 +52,15 @@ public final class Output {
     }
   }
 
+  /** Prints text for people, and leaves the line open. */
+  public synchronized void part(String text) {
+    if (!json) {
+      PrintWriter out = command.commandLine().getOut();
+      out.print(SafeText.block(text));
+      out.flush();
+    }
+  }
+
   /** Prints a table for people, or {@code whenEmpty} if it has no rows. */
   public void table(Table table, String whenEmpty) {
     if (table.isEmpty()) {

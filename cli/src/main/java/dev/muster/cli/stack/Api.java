@@ -8,10 +8,13 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.Optional;
@@ -82,19 +85,29 @@ public final class Api {
     return page.hasNonNull("next") ? get(with(path, "after", page.get("next").asText())) : null;
   }
 
+  /** Opens a stream of Server-Sent Events. */
+  public BufferedReader events(String path) throws IOException {
+    InputStream stream = connect("GET", path, "text/event-stream").getInputStream();
+    return new BufferedReader(new InputStreamReader(stream, StandardCharsets.UTF_8));
+  }
+
   // HttpURLConnection, since HttpClient's start-up alone is a third of a query's second.
+  private HttpURLConnection connect(String method, String path, String accept) throws IOException {
+    var http = (HttpURLConnection) URI.create(server + "/api/v1/" + path).toURL().openConnection();
+    http.setRequestMethod(method);
+    http.setConnectTimeout(CONNECT_MILLIS);
+    http.setReadTimeout(REPLY_MILLIS);
+    http.setInstanceFollowRedirects(false);
+    http.setRequestProperty("Accept", accept);
+    if (token != null) {
+      http.setRequestProperty("Authorization", "Bearer " + token);
+    }
+    return http;
+  }
+
   private Reply call(String method, String path, @Nullable JsonNode body) {
     try {
-      var http =
-          (HttpURLConnection) URI.create(server + "/api/v1/" + path).toURL().openConnection();
-      http.setRequestMethod(method);
-      http.setConnectTimeout(CONNECT_MILLIS);
-      http.setReadTimeout(REPLY_MILLIS);
-      http.setInstanceFollowRedirects(false);
-      http.setRequestProperty("Accept", "application/json");
-      if (token != null) {
-        http.setRequestProperty("Authorization", "Bearer " + token);
-      }
+      HttpURLConnection http = connect(method, path, "application/json");
       if (body != null) {
         http.setDoOutput(true);
         http.setRequestProperty("Content-Type", "application/json");

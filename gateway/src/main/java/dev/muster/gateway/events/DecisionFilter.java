@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericContainer;
 import org.jspecify.annotations.Nullable;
@@ -19,10 +20,13 @@ import org.jspecify.annotations.Nullable;
  */
 record DecisionFilter(@Nullable String run, @Nullable String task, Set<String> types) {
   private static final List<String> ALL_TYPES =
-      Event.getClassSchema().getField("body").schema().getTypes().stream()
-          .map(Schema::getName)
+      Stream.concat(
+              Event.getClassSchema().getField("body").schema().getTypes().stream()
+                  .map(Schema::getName),
+              Stream.of(DeltaFeed.TYPE))
           .toList();
-  private static final Set<String> DETAIL = Set.of("Permit", "Nudge", "Kill", "Fenced");
+  private static final Set<String> DETAIL =
+      Set.of("Permit", "Nudge", "Kill", "Fenced", DeltaFeed.TYPE);
   private static final Set<String> CHATTER = Set.of("Ack", "Pong");
   private static final List<String> BULK =
       List.of(
@@ -41,7 +45,15 @@ record DecisionFilter(@Nullable String run, @Nullable String task, Set<String> t
         throw ApiException.badRequest(Spelling.unknown("event type", type, ALL_TYPES));
       }
     }
+    if (task == null && named.contains(DeltaFeed.TYPE)) {
+      throw ApiException.badRequest("The type " + DeltaFeed.TYPE + " needs the parameter 'task'.");
+    }
     return new DecisionFilter(run, task, Set.copyOf(named));
+  }
+
+  /** The task whose deltas the client gets, if any. */
+  @Nullable String deltasOf() {
+    return types.contains(DeltaFeed.TYPE) ? task : null;
   }
 
   Optional<Feed.Item> select(Event event) {

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 
-/** The scheduler's decisions, and one task's journal, as they happen. */
+/** The scheduler's decisions, and one task's journal and deltas, as they happen. */
 @GatewayRole
 @Controller("/api/v1/events")
 @Produces(MediaType.ALL)
@@ -65,7 +65,8 @@ final class EventRoutes {
             null,
             lastSeen(http),
             record -> filter.select(connection.decode(Topic.DECISIONS, record)),
-            () -> Snapshots.of(http, run, task)));
+            () -> Snapshots.of(http, run, task),
+            filter.deltasOf()));
   }
 
   @Get("/journal")
@@ -82,7 +83,12 @@ final class EventRoutes {
                 .map(entry -> new Feed.Item(entry.at("/body/type").asText(), entry));
     return open(
         new Source(
-            Topic.JOURNAL, task, lastSeen(http), entries, () -> Snapshots.of(http, null, task)));
+            Topic.JOURNAL,
+            task,
+            lastSeen(http),
+            entries,
+            () -> Snapshots.of(http, null, task),
+            null));
   }
 
   @PreDestroy
@@ -103,7 +109,9 @@ final class EventRoutes {
       client.error(ApiException.unavailable("All " + MOST_STREAMS + " event streams are in use."));
       return;
     }
-    try (var reader = new TopicReader(connection, source.topic)) {
+    try (var reader = new TopicReader(connection, source.topic);
+        DeltaFeed deltas =
+            source.deltasOf == null ? null : new DeltaFeed(connection, source.deltasOf)) {
       if (source.key != null) {
         reader.keepPartitionOf(source.key);
       }
@@ -117,7 +125,7 @@ final class EventRoutes {
               .put("missed", reader.position() != wanted)
               .put("live_from", end)
               .set("state", source.state.get());
-      new EventStream(reader, source.feed, stallLimit, client).run(snapshot);
+      new EventStream(reader, source.feed, deltas, stallLimit, client).run(snapshot);
     } catch (KafkaException e) {
       client.error(ApiException.unavailable("Kafka cannot be read: " + e.getMessage()));
     } finally {
@@ -139,5 +147,6 @@ final class EventRoutes {
       @Nullable String key,
       @Nullable Long lastSeen,
       Feed feed,
-      Supplier<JsonNode> state) {}
+      Supplier<JsonNode> state,
+      @Nullable String deltasOf) {}
 }

@@ -3,6 +3,7 @@ package dev.muster.gateway.events;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.topics.TopicReader;
 import dev.muster.schemas.wire.BadRecordException;
 import java.time.Duration;
@@ -10,6 +11,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.publisher.FluxSink;
@@ -21,20 +23,28 @@ import reactor.core.publisher.FluxSink;
 final class EventStream {
   private static final Logger LOG = LoggerFactory.getLogger(EventStream.class);
   private static final Duration POLL = Duration.ofSeconds(1);
+  private static final Duration POLL_WITH_DELTAS = Duration.ofMillis(50);
   private static final Duration KEEP_ALIVE = Duration.ofSeconds(5);
   private static final int CHUNK_CHARS = 32 * 1024;
 
   private final TopicReader reader;
   private final Feed feed;
+  private final @Nullable DeltaFeed deltas;
   private final Duration stallLimit;
   private final FluxSink<byte[]> client;
   private final Semaphore demand = new Semaphore(0);
   private final StringBuilder unsent = new StringBuilder();
   private long lastSent;
 
-  EventStream(TopicReader reader, Feed feed, Duration stallLimit, FluxSink<byte[]> client) {
+  EventStream(
+      TopicReader reader,
+      Feed feed,
+      @Nullable DeltaFeed deltas,
+      Duration stallLimit,
+      FluxSink<byte[]> client) {
     this.reader = reader;
     this.feed = feed;
+    this.deltas = deltas;
     this.stallLimit = stallLimit;
     this.client = client;
     client.onRequest(chunks -> demand.release());
@@ -56,7 +66,14 @@ final class EventStream {
   }
 
   private void pump() throws InterruptedException, TimeoutException {
-    for (ConsumerRecord<String, byte[]> record : reader.poll(POLL)) {
+    var records = reader.poll(deltas == null ? POLL : POLL_WITH_DELTAS);
+    if (deltas != null) {
+      // They have no id, since a client that comes back is not owed those that it missed.
+      deltas
+          .poll()
+          .forEach(delta -> append(new Feed.Item(DeltaFeed.TYPE, PlainJson.toTree(delta))));
+    }
+    for (ConsumerRecord<String, byte[]> record : records) {
       try {
         feed.select(record).ifPresent(item -> append(record.offset(), item));
       } catch (BadRecordException e) {
@@ -74,7 +91,12 @@ final class EventStream {
   }
 
   private void append(long id, Feed.Item item) {
-    unsent.append("id: ").append(id).append("\nevent: ").append(item.type());
+    unsent.append("id: ").append(id).append('\n');
+    append(item);
+  }
+
+  private void append(Feed.Item item) {
+    unsent.append("event: ").append(item.type());
     unsent.append("\ndata: ").append(item.data()).append("\n\n");
   }
 

@@ -1,5 +1,6 @@
 package dev.muster.gateway.openapi;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.kit.Role;
 import dev.muster.schemas.admission.Answer;
@@ -9,6 +10,7 @@ import dev.muster.schemas.admission.Reconcile;
 import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.Send;
 import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
 import io.micronaut.http.MediaType;
@@ -40,11 +42,13 @@ final class GatewayPaths {
     paths
         .get("/artifacts/{ref}", "Read an artifact.")
         .gives(MediaType.APPLICATION_OCTET_STREAM, bytes);
+    ObjectNode decisionOrDelta = JsonNodeFactory.instance.objectNode();
+    decisionOrDelta.putArray("anyOf").add(shapes.of(Event.class)).add(shapes.of(ReplyDelta.class));
     resumable(paths.get("/events", "The scheduler's decisions, after a snapshot."))
         .text("run", "Only this run's.")
-        .text("task", "Only this task's, in full.")
+        .text("task", "Only this task's, in full, with the deltas of its model's replies.")
         .text("type", "Only these types, with commas between them.")
-        .gives(MediaType.TEXT_EVENT_STREAM, events(shapes.of(Event.class)));
+        .gives(MediaType.TEXT_EVENT_STREAM, events(decisionOrDelta));
     resumable(paths.get("/events/journal", "One task's journal entries, after a snapshot."))
         .required("task", "The task.")
         .gives(MediaType.TEXT_EVENT_STREAM, events(shapes.of(JournalEntry.class)));

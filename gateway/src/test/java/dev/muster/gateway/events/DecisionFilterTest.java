@@ -1,6 +1,7 @@
 package dev.muster.gateway.events;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.admission.Event;
@@ -40,6 +41,15 @@ class DecisionFilterTest {
     assertThat(DecisionFilter.of("r", null, "Kill, Moved").select(KILL)).isPresent();
     assertThat(DecisionFilter.of("r", null, "Kill, Moved").select(REPORT)).isEmpty();
     assertThat(DecisionFilter.of("other", null, "Kill").select(KILL)).isEmpty();
+  }
+
+  @Test
+  void deltasComeOnlyWithOneTask() {
+    assertThat(DecisionFilter.of(null, "t", null).deltasOf()).isEqualTo("t");
+    assertThat(DecisionFilter.of(null, "t", "Report").deltasOf()).isNull();
+    assertThat(DecisionFilter.of("r", null, null).deltasOf()).isNull();
+    assertThatThrownBy(() -> DecisionFilter.of("r", null, "ReplyDelta"))
+        .hasMessageContaining("'task'");
   }
 
   private static Event event(Object body) {
