@@ -1,5 +1,6 @@
 package dev.muster.kit;
 
+import java.util.List;
 import java.util.Optional;
 
 /** A part of the process that can be unready or broken. Every such bean counts towards health. */
@@ -8,6 +9,11 @@ public interface HealthCheck {
 
   /** Why it cannot do its job now, if it cannot. */
   Optional<String> problem();
+
+  /** What has gone wrong without stopping it. It stays ready, but a person should look. */
+  default List<String> warnings() {
+    return List.of();
+  }
 
   /** False once only a restart can help. */
   default boolean isAlive() {

@@ -25,6 +25,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -119,6 +120,11 @@ final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable 
   @Override
   public Optional<String> problem() {
     return streams.join().problem();
+  }
+
+  @Override
+  public List<String> warnings() {
+    return streams.join().warnings();
   }
 
   @Override

@@ -11,7 +11,6 @@ import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.topics.Topic;
-import dev.muster.schemas.wire.BadRecordException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -61,8 +60,7 @@ public final class Scheduler implements Projector<Command> {
   }
 
   @Override
-  public void unreadable(BadRecordException problem, Delivery delivery, Outbox outbox) {
-    Projector.super.unreadable(problem, delivery, outbox);
+  public void unreadable(Delivery delivery, Outbox outbox) {
     decide(admission, null, delivery).forEach(event -> Routes.send(event, outbox));
   }
 

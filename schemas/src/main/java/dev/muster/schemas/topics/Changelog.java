@@ -1,6 +1,7 @@
 package dev.muster.schemas.topics;
 
 import dev.muster.schemas.common.Limits;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
 import org.apache.kafka.common.config.TopicConfig;
@@ -12,6 +13,9 @@ public enum Changelog {
   LEDGER(Topic.LEDGER_COMMANDS),
   MEMORY(Topic.MEMORY_COMMANDS);
 
+  /** How long the record of a deletion must outlast compaction. It is Kafka's default. */
+  public static final Duration DELETIONS_KEPT = Duration.ofDays(1);
+
   /** The settings that each is created with. */
   public static final Map<String, String> SETTINGS =
       Map.of(
@@ -21,6 +25,8 @@ public enum Changelog {
           "CreateTime",
           TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
           String.valueOf(Limits.RECORD_BYTES),
+          TopicConfig.DELETE_RETENTION_MS_CONFIG,
+          String.valueOf(DELETIONS_KEPT.toMillis()),
           // Or a quiet changelog would keep deleted values for ever.
           TopicConfig.MAX_COMPACTION_LAG_MS_CONFIG,
           String.valueOf(Topic.RETENTION.toMillis()));

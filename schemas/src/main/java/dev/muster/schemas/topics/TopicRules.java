@@ -1,6 +1,7 @@
 package dev.muster.schemas.topics;
 
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_CONFIG;
+import static org.apache.kafka.common.config.TopicConfig.DELETE_RETENTION_MS_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.MAX_MESSAGE_BYTES_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG;
@@ -90,6 +91,13 @@ final class TopicRules {
     String policy = log.settings().getOrDefault(CLEANUP_POLICY_CONFIG, "compact");
     if (!policy.equals("compact")) {
       problems.add("has cleanup.policy=" + policy + ", but needs compact, because it holds state");
+    }
+    String kept = log.settings().get(DELETE_RETENTION_MS_CONFIG);
+    long needed = Changelog.DELETIONS_KEPT.toMillis();
+    if (kept != null && Long.parseLong(kept) < needed) {
+      problems.add(
+          "has delete.retention.ms=%s, but needs at least %s, or deleted rows can come back"
+              .formatted(kept, needed));
     }
     String largest = log.settings().get(MAX_MESSAGE_BYTES_CONFIG);
     if (largest != null && Long.parseLong(largest) < Limits.RECORD_BYTES) {

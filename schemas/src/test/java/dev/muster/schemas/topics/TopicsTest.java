@@ -54,14 +54,16 @@ class TopicsTest {
     var topics =
         Map.of(
             "muster.journal", new Found(4, 3, Topic.JOURNAL.settings()),
-            "muster.journal-state-changelog", new Found(1, 3, Map.of("cleanup.policy", "delete")),
+            "muster.journal-state-changelog",
+                new Found(1, 3, Map.of("cleanup.policy", "delete", "delete.retention.ms", "60000")),
             "muster.ledger-state-changelog", new Found(2, 3, Changelog.SETTINGS));
 
     assertThat(TopicRules.problems(Namespace.DEFAULT, topics))
         .map(problem -> problem.substring(0, problem.indexOf(", but")))
         .containsExactly(
             "muster.journal-state-changelog has 1 partitions",
-            "muster.journal-state-changelog has cleanup.policy=delete");
+            "muster.journal-state-changelog has cleanup.policy=delete",
+            "muster.journal-state-changelog has delete.retention.ms=60000");
   }
 
   @Test

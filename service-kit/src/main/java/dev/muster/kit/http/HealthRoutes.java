@@ -1,5 +1,6 @@
 package dev.muster.kit.http;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.kit.HealthCheck;
@@ -11,7 +12,7 @@ import io.micronaut.http.annotation.Controller;
 import io.micronaut.http.annotation.Get;
 import java.util.function.Predicate;
 
-/** Readiness and liveness: 200, or 503 with what is wrong. */
+/** Readiness and liveness: 200, or 503 with what is wrong. Warnings fail neither. */
 @Controller("/health")
 @Needs({})
 final class HealthRoutes {
@@ -37,6 +38,12 @@ final class HealthRoutes {
     ObjectNode body = JsonNodeFactory.instance.objectNode().put("status", up ? "UP" : "DOWN");
     ObjectNode parts = body.putObject("checks");
     checks.forEach(check -> parts.put(check.name(), check.problem().orElse("ready")));
+    ArrayNode warnings = body.putArray("warnings");
+    checks.forEach(
+        check -> check.warnings().forEach(text -> warnings.add(check.name() + ": " + text)));
+    if (up && !warnings.isEmpty()) {
+      body.put("status", "DEGRADED");
+    }
     return Replies.json(body).status(up ? HttpStatus.OK : HttpStatus.SERVICE_UNAVAILABLE);
   }
 }

@@ -22,7 +22,11 @@ public final class Metrics {
   }
 
   /** A figure that only rises. Its name gets {@code _total} added. */
-  public void counter(String name, String help, double value) {
-    Counter.builder("muster." + name).description(help).register(registry).increment(value);
+  public void counter(String name, String help, double value, String... labels) {
+    Counter.builder("muster." + name)
+        .description(help)
+        .tags(labels)
+        .register(registry)
+        .increment(value);
   }
 }

@@ -1,10 +1,14 @@
 package dev.muster.kit.streams;
 
+import java.nio.ByteBuffer;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.apache.kafka.clients.consumer.ConsumerInterceptor;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 
 /**
@@ -15,14 +19,21 @@ import org.apache.kafka.common.header.Headers;
 public final class BatchEnds implements ConsumerInterceptor<byte[], byte[]> {
   private static final String MARK = "muster-batch-end";
 
-  static boolean isLast(Headers headers) {
-    return headers.lastHeader(MARK) != null;
+  /** If this record is a poll's last, the offset at which the next poll begins. */
+  static OptionalLong endAfter(Headers headers) {
+    Header mark = headers.lastHeader(MARK);
+    return mark == null || mark.value() == null || mark.value().length != Long.BYTES
+        ? OptionalLong.empty()
+        : OptionalLong.of(ByteBuffer.wrap(mark.value()).getLong());
   }
 
   @Override
   public ConsumerRecords<byte[], byte[]> onConsume(ConsumerRecords<byte[], byte[]> records) {
     for (TopicPartition partition : records.partitions()) {
-      records.records(partition).getLast().headers().add(MARK, new byte[0]);
+      ConsumerRecord<?, ?> last = records.records(partition).getLast();
+      OffsetAndMetadata next = records.nextOffsets().get(partition);
+      long end = next == null ? last.offset() + 1 : next.offset();
+      last.headers().add(MARK, ByteBuffer.allocate(Long.BYTES).putLong(end).array());
     }
     return records;
   }

@@ -136,7 +136,7 @@ public final class CommittedState {
   }
 
   private static long applied(StoreView view) {
-    return view.getNumber(ProjectorHost.APPLIED, -1);
+    return view.getNumber(InputPosition.APPLIED, -1);
   }
 
   private StoreView view(int partition) {

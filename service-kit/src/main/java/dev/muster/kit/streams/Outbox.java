@@ -12,4 +12,7 @@ public interface Outbox {
 
   /** Sends to one partition, whatever the key. */
   <V extends SpecificRecord> void sendTo(Topic<V> topic, int partition, String key, V value);
+
+  /** Makes known a broken invariant that the projector has worked around. */
+  void survived(RuntimeException fault);
 }

@@ -1,5 +1,6 @@
 package dev.muster.kit.streams;
 
+import dev.muster.kit.Incidents;
 import dev.muster.kit.store.Store;
 import dev.muster.kit.store.StoreView;
 import dev.muster.kit.streams.ProjectorHost.Outgoing;
@@ -42,12 +43,13 @@ public record Projection<C extends SpecificRecord>(
   }
 
   public Topology topology(Connection connection) {
-    return topology(connection, new HashMap<>());
+    return topology(connection, new HashMap<>(), InputLog.WHOLE, new Incidents(name));
   }
 
   /** For each partition, {@code deferred} gets the last offset that was left to a later commit. */
   @SuppressWarnings("removal") // The partitioner's one abstract method is the deprecated one.
-  Topology topology(Connection connection, Map<Integer, Long> deferred) {
+  Topology topology(
+      Connection connection, Map<Integer, Long> deferred, InputLog log, Incidents incidents) {
     connection.serde(input).prepare();
     outputs.forEach(topic -> connection.serde(topic).prepare());
     TopicNameExtractor<String, Outgoing> topics = (key, value, context) -> value.topic();
@@ -59,7 +61,10 @@ public record Projection<C extends SpecificRecord>(
     var bytes = Serdes.ByteArray().deserializer();
     return new Topology()
         .addSource("input", bytes, bytes, connection.name(input))
-        .addProcessor("projector", () -> new ProjectorHost<>(this, connection, deferred), "input")
+        .addProcessor(
+            "projector",
+            () -> new ProjectorHost<>(this, connection, deferred, log, incidents),
+            "input")
         .addStateStore(
             Stores.keyValueStoreBuilder(
                     Stores.persistentKeyValueStore(STORE), Serdes.Bytes(), Serdes.ByteArray())

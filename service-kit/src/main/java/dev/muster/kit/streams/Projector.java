@@ -1,8 +1,5 @@
 package dev.muster.kit.streams;
 
-import dev.muster.schemas.wire.BadRecordException;
-import org.slf4j.LoggerFactory;
-
 /**
  * Turns one partition's commands into state and records. One is made for each partition that an
  * instance takes over, after its store is restored, and one thread calls it. It must not block.
@@ -21,9 +18,7 @@ public interface Projector<C> {
   }
 
   /** Called in place of {@link #apply} for a record that will never decode. */
-  default void unreadable(BadRecordException problem, Delivery delivery, Outbox outbox) {
-    LoggerFactory.getLogger(Projector.class).warn("Skipped {}: {}", delivery, problem.getMessage());
-  }
+  default void unreadable(Delivery delivery, Outbox outbox) {}
 
   /** Called after the last command that was waiting, before any commit. */
   default void afterBatch(Delivery last, Outbox outbox) {}

@@ -1,12 +1,14 @@
 package dev.muster.kit.streams;
 
-import dev.muster.kit.store.Key;
+import dev.muster.kit.Incidents;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.wire.AvroSerde;
 import dev.muster.schemas.wire.BadRecordException;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.streams.processor.api.Processor;
@@ -20,9 +22,6 @@ import org.jspecify.annotations.Nullable;
 final class ProjectorHost<C extends SpecificRecord>
     implements Processor<byte[], byte[], String, ProjectorHost.Outgoing>, Outbox {
 
-  /** Holds the offset of the last command applied, which is what a reader waits for. */
-  static final Key APPLIED = Key.of('#');
-
   @SuppressWarnings("ArrayRecordComponent") // It only passes from the processor to the sink.
   record Outgoing(String topic, @Nullable Integer partition, byte[] bytes) {}
 
@@ -30,15 +29,24 @@ final class ProjectorHost<C extends SpecificRecord>
   private final Connection connection;
   private final AvroSerde<C> commands;
   private final Map<Integer, Long> deferred;
+  private final InputLog log;
+  private final Incidents incidents;
   private ProcessorContext<String, Outgoing> context;
-  private StreamsStore store;
+  private InputPosition position;
   private Projector<C> projector;
   private Alarm alarm;
   private long timeMs;
   private long sent;
   private boolean awaited;
 
-  ProjectorHost(Projection<C> projection, Connection connection, Map<Integer, Long> deferred) {
+  ProjectorHost(
+      Projection<C> projection,
+      Connection connection,
+      Map<Integer, Long> deferred,
+      InputLog log,
+      Incidents incidents) {
+    this.log = log;
+    this.incidents = incidents;
     this.deferred = deferred;
     this.projection = projection;
     this.connection = connection;
@@ -48,8 +56,11 @@ final class ProjectorHost<C extends SpecificRecord>
   @Override
   public void init(ProcessorContext<String, Outgoing> context) {
     this.context = context;
-    store = new StreamsStore(context.getStateStore(Projection.STORE));
+    var store = new StreamsStore(context.getStateStore(Projection.STORE));
     context.<BeforeCommit>getStateStore(BeforeCommit.NAME).flushes(store);
+    var partition =
+        new TopicPartition(connection.name(projection.input()), context.taskId().partition());
+    position = new InputPosition(store, partition, log, incidents);
     projector = projection.projectors().apply(store);
     alarm = new Alarm(context, this::onClock);
     // Streams does not tell the time yet, so the projector is first asked when this rings.
@@ -59,13 +70,17 @@ final class ProjectorHost<C extends SpecificRecord>
   @Override
   public void process(Record<byte[], byte[]> record) {
     RecordMetadata source = context.recordMetadata().orElseThrow();
+    if (!position.advanceTo(source.offset())) {
+      return;
+    }
     timeMs = record.timestamp();
     int size = record.value() == null ? 0 : record.value().length;
     Delivery delivery =
         new Delivery(source.topic(), source.partition(), source.offset(), timeMs, size);
     deliver(record, delivery);
-    store.putNumber(APPLIED, source.offset());
-    if (BatchEnds.isLast(record.headers())) {
+    OptionalLong batchEnd = BatchEnds.endAfter(record.headers());
+    if (batchEnd.isPresent()) {
+      position.pass(batchEnd.getAsLong());
       projector.afterBatch(delivery, this);
       alarm.set(projector.nextClockMs());
       if (awaited) {
@@ -97,13 +112,20 @@ final class ProjectorHost<C extends SpecificRecord>
     forward(topic, partition, key, value);
   }
 
+  @Override
+  public void survived(RuntimeException fault) {
+    String message = "an invariant was broken at offset " + position.applied() + " of its input";
+    incidents.report(Incidents.Kind.BROKEN_INVARIANT, message, fault);
+  }
+
   private void deliver(Record<byte[], byte[]> record, Delivery delivery) {
     C command;
     try {
       command = commands.decode(record.value(), record.headers());
     } catch (BadRecordException e) {
       awaited = true;
-      projector.unreadable(e, delivery, this);
+      incidents.report(Incidents.Kind.UNREADABLE_INPUT, "skipped the unreadable " + delivery, e);
+      projector.unreadable(delivery, this);
       return;
     }
     awaited |= projector.isAwaited(command);

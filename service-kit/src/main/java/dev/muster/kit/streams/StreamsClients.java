@@ -1,15 +1,19 @@
 package dev.muster.kit.streams;
 
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.streams.processor.internals.DefaultKafkaClientSupplier;
 
-/** The consumers of a service, which differ from Kafka's in how long they wait. */
+/** The consumers of a service, which differ from Kafka's in their waits and in restoring. */
 final class StreamsClients extends DefaultKafkaClientSupplier {
   private static final Duration IDLE_AFTER = Duration.ofSeconds(10);
   private static final Duration IDLE_POLL = Duration.ofSeconds(1);
@@ -28,7 +32,7 @@ final class StreamsClients extends DefaultKafkaClientSupplier {
 
   @Override
   public Consumer<byte[], byte[]> getRestoreConsumer(Map<String, Object> settings) {
-    return new PromptConsumer(settings);
+    return new RestoreConsumer(settings);
   }
 
   /**
@@ -48,6 +52,48 @@ final class StreamsClients extends DefaultKafkaClientSupplier {
     @Override
     public void close(CloseOptions options) {
       super.close(options.withTimeout(Duration.ZERO));
+    }
+  }
+
+  /** Has Streams wipe and rebuild a store that is too far behind, as if its offset were gone. */
+  private static final class RestoreConsumer extends PromptConsumer {
+    private final RestoreGuard guard = new RestoreGuard();
+
+    RestoreConsumer(Map<String, Object> settings) {
+      super(settings);
+    }
+
+    @Override
+    public void seek(TopicPartition partition, long offset) {
+      guard.resume(partition, offset);
+      super.seek(partition, offset);
+    }
+
+    @Override
+    public void seekToBeginning(Collection<TopicPartition> partitions) {
+      partitions.forEach(partition -> guard.startEmpty(partition, System.currentTimeMillis()));
+      super.seekToBeginning(partitions);
+    }
+
+    @Override
+    public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+      ConsumerRecords<byte[], byte[]> records = super.poll(timeout);
+      for (TopicPartition partition : records.partitions()) {
+        ConsumerRecord<?, ?> next = records.records(partition).getFirst();
+        if (!guard.mayCatchUp(
+            partition, next.offset(), next.timestamp(), System.currentTimeMillis())) {
+          // The other partitions' records go down with this poll, and must come again.
+          records.partitions().forEach(p -> super.seek(p, records.records(p).getFirst().offset()));
+          throw new OffsetOutOfRangeException(
+              "the local copy of " + partition + " may have missed deletions, and is rebuilt",
+              Map.of(partition, next.offset()));
+        }
+      }
+      for (TopicPartition partition : records.partitions()) {
+        ConsumerRecord<?, ?> last = records.records(partition).getLast();
+        guard.advance(partition, last.offset(), last.timestamp());
+      }
+      return records;
     }
   }
 

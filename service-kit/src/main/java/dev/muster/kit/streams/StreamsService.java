@@ -1,11 +1,13 @@
 package dev.muster.kit.streams;
 
 import dev.muster.kit.HealthCheck;
+import dev.muster.kit.Incidents;
 import dev.muster.kit.ServiceSettings;
 import dev.muster.kit.metrics.Metrics;
 import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.topics.Connection;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
@@ -29,6 +31,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
   private static final Duration OUTAGE_PAUSE = Duration.ofSeconds(1);
 
   private final String name;
+  private final Incidents incidents;
   private final KafkaStreams streams;
   private final CommittedState state;
   private volatile @Nullable String failure;
@@ -38,9 +41,11 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     name = projection.name();
     int partitions = CommittedState.partitionsOf(projection.input(), connection);
     var deferred = new ConcurrentHashMap<Integer, Long>();
+    incidents = new Incidents(name);
+    InputLog input = InputLog.of(connection, connection.namespace().qualify(name));
     streams =
         new KafkaStreams(
-            projection.topology(connection, deferred),
+            projection.topology(connection, deferred, input, incidents),
             new StreamsConfig(StreamsSettings.of(name, connection, settings)),
             new StreamsClients(settings.advertisedUrl().isEmpty()));
     streams.setUncaughtExceptionHandler(this::onFailure);
@@ -77,6 +82,11 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
   }
 
   @Override
+  public List<String> warnings() {
+    return incidents.warnings();
+  }
+
+  @Override
   public boolean isAlive() {
     return failure == null && streams.state() != State.ERROR;
   }
@@ -84,6 +94,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
   @Override
   public void measure(Metrics metrics) {
     metrics.gauge("lag", "Offsets that the service has yet to read", lag(), "service", name);
+    incidents.measure(metrics);
   }
 
   private double lag() {

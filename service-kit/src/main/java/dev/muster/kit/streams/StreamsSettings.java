@@ -1,7 +1,9 @@
 package dev.muster.kit.streams;
 
+import static org.apache.kafka.streams.StreamsConfig.consumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.mainConsumerPrefix;
 import static org.apache.kafka.streams.StreamsConfig.producerPrefix;
+import static org.apache.kafka.streams.StreamsConfig.restoreConsumerPrefix;
 
 import dev.muster.kit.ServiceSettings;
 import dev.muster.schemas.common.InvalidInputException;
@@ -13,15 +15,30 @@ import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.errors.LogAndFailProcessingExceptionHandler;
+import org.apache.kafka.streams.processor.FailOnInvalidTimestamp;
 
 /** The settings of every service's Kafka Streams. */
 final class StreamsSettings {
   /** What exactly-once results and reads of committed state rest on. */
   private static final Map<String, String> FIXED =
       Map.of(
-          StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2,
-          StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG, "true",
-          StreamsConfig.DEFAULT_INTERACTIVE_QUERY_ISOLATION_LEVEL_CONFIG, "READ_COMMITTED");
+          StreamsConfig.PROCESSING_GUARANTEE_CONFIG,
+          StreamsConfig.EXACTLY_ONCE_V2,
+          StreamsConfig.TRANSACTIONAL_STATE_STORES_CONFIG,
+          "true",
+          StreamsConfig.DEFAULT_INTERACTIVE_QUERY_ISOLATION_LEVEL_CONFIG,
+          "READ_COMMITTED",
+          StreamsConfig.DEFAULT_TIMESTAMP_EXTRACTOR_CLASS_CONFIG,
+          FailOnInvalidTimestamp.class.getName(),
+          StreamsConfig.PROCESSING_EXCEPTION_HANDLER_CLASS_CONFIG,
+          LogAndFailProcessingExceptionHandler.class.getName(),
+          mainConsumerPrefix(ConsumerConfig.ISOLATION_LEVEL_CONFIG),
+          "read_committed",
+          restoreConsumerPrefix(ConsumerConfig.ISOLATION_LEVEL_CONFIG),
+          "read_committed",
+          mainConsumerPrefix(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG),
+          "earliest");
 
   private StreamsSettings() {}
 
@@ -43,8 +60,6 @@ final class StreamsSettings {
     // The least that brokers allow by default. A standby takes over after this and a rebalance.
     settings.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 6_000);
     settings.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 1_000);
-    settings.put(
-        mainConsumerPrefix(ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG), BatchEnds.class.getName());
     settings.putAll(connection.clientSettings());
     settings.putAll(service.streamsOverrides());
     FIXED.forEach(
@@ -54,6 +69,7 @@ final class StreamsSettings {
             throw new InvalidInputException("the setting " + key + " must stay " + needed);
           }
         });
+    addInterceptor(settings);
     settings.put(StreamsConfig.APPLICATION_ID_CONFIG, connection.namespace().qualify(name));
     settings.put(StreamsConfig.STATE_DIR_CONFIG, service.stateDir().toString());
     // A static member that restarts takes its own place back, without waiting out its session.
@@ -64,5 +80,16 @@ final class StreamsSettings {
       settings.put(StreamsConfig.APPLICATION_SERVER_CONFIG, url.getHost() + ":" + port);
     }
     return settings;
+  }
+
+  /** Timers and commits rest on {@link BatchEnds}. It comes last, to see what the others leave. */
+  private static void addInterceptor(Map<String, Object> settings) {
+    String key = ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG;
+    String given =
+        settings
+            .getOrDefault(mainConsumerPrefix(key), settings.getOrDefault(consumerPrefix(key), ""))
+            .toString();
+    settings.put(
+        mainConsumerPrefix(key), (given.isBlank() ? "" : given + ",") + BatchEnds.class.getName());
   }
 }
