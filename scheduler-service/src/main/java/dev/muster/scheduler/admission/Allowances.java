@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.schemas.admission.AgentOffer;
+import dev.muster.schemas.admission.AgentState;
 import dev.muster.schemas.admission.Allowance;
+import dev.muster.schemas.admission.Join;
 import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.common.Durations;
 import dev.muster.schemas.common.InvalidInputException;
@@ -67,15 +69,13 @@ final class Allowances {
   }
 
   /**
-   * Fills a task's allowance in from its agent's budget, before its first start. A root that asks
-   * for more than the agent allows is refused, and the reason returned; a child's share only ever
-   * says "at most".
+   * Fills a task's allowance in from its agent's budget, before its first start and each new try of
+   * a row. A root that asks for more than the agent allows is refused, and the reason returned; a
+   * child's share only ever says "at most".
    */
-  static @Nullable String settle(TaskState task, @Nullable Budget asked, AgentOffer offer) {
+  static @Nullable String settle(TaskState task, @Nullable Budget asked, Join worker) {
+    AgentOffer offer = requireNonNull(Workers.offerOf(worker, task.getAgent()));
     Budget offered = offer.getBudget();
-    if (asked == null && offered == null) {
-      return null;
-    }
     Allowance own = task.getAllowance();
     Allowance most = withGrace(of(offered));
     String excess = task.getParentId() == null ? excess(own, most) : null;
@@ -86,25 +86,47 @@ final class Allowances {
           + offer.getName()
           + " allows; a request can only narrow it";
     }
-    Allowance result = Records.copy(own, new Allowance());
-    for (Setting setting : AMOUNTS) {
-      Long cap = setting.of(most);
-      if (cap != null) {
-        setting.write().accept(result, Math.min(cap, requireNonNullElse(setting.of(own), cap)));
-      }
+    Allowance result = narrower(own, most);
+    boolean retryAsked = asked != null && asked.getRetryOnTimeout();
+    boolean retryOffered = offered != null && offered.getRetryOnTimeout();
+    boolean allTimeAtOnce = most.getHardMs() != null && most.getHardMs().equals(result.getHardMs());
+    if (worker.getStrictCaps() && retryAsked && !retryOffered && allTimeAtOnce) {
+      return "budget.retry_on_timeout would run it for longer than agent "
+          + offer.getName()
+          + " allows; set a shorter timeout, or set it on the agent";
     }
-    Map<String, Long> perTool = new TreeMap<>(most.getPerTool());
-    own.getPerTool().forEach((tool, calls) -> perTool.merge(tool, calls, Math::min));
-    result.setPerTool(perTool);
-    if (own.getSoftMs() == null && own.getHardMs() == null) {
-      result.setSoftMs(most.getSoftMs());
+    if (retryAsked || retryOffered) {
+      task.setRetrySpanMs(result.getHardMs());
     }
-    task.setAllowance(withGrace(result));
-    if ((asked != null && asked.getRetryOnTimeout())
-        || (offered != null && offered.getRetryOnTimeout())) {
-      task.setRetrySpanMs(task.getAllowance().getHardMs());
+    Long defaultSteps = worker.getDefaultSteps().get(task.getAgent());
+    if (defaultSteps != null && !Shares.isLimited(result)) {
+      result.setSteps(defaultSteps);
+      result.setOwnSteps(true);
     }
+    if (RowTasks.isNewTry(task)) {
+      requireNonNull(task.getRow()).setNewTry(false);
+      postponeTimeouts(result, task.getUsage().getRunningMs());
+    }
+    task.setAllowance(result);
     return null;
+  }
+
+  /** Refuses totals that are above the agent's own budget. */
+  static void checkCap(AgentState agent, Budget totals) {
+    String excess = excess(withGrace(of(totals)), withGrace(of(agent.getCap())));
+    if (excess != null) {
+      throw Refusal.invalid(
+          "budget.%s is more than agent %s allows; a resume cannot lift a task above its agent's budget"
+              .formatted(excess, agent.getName()));
+    }
+  }
+
+  /** The running time that retries after a timeout may add up to. */
+  static long mostRunningMs(Turn turn, TaskState task) {
+    Budget cap = turn.agent(task.getAgent()).getCap();
+    return cap == null || cap.getRetryOnTimeout()
+        ? Long.MAX_VALUE
+        : requireNonNullElse(withGrace(of(cap)).getHardMs(), Long.MAX_VALUE);
   }
 
   /** The allowance with new totals, none of which may be lower. */
@@ -132,13 +154,39 @@ final class Allowances {
   }
 
   /** Gives a task that timed out its span of running time once more. */
-  static void renewTime(TaskState task) {
+  static void renewTime(TaskState task, long mostMs) {
     Allowance result = Records.copy(task.getAllowance(), new Allowance());
     long grace = requireNonNull(result.getHardMs()) - requireNonNull(result.getSoftMs());
-    long hard = task.getUsage().getRunningMs() + requireNonNull(task.getRetrySpanMs());
+    long hard =
+        Math.min(mostMs, task.getUsage().getRunningMs() + requireNonNull(task.getRetrySpanMs()));
     result.setHardMs(hard);
     result.setSoftMs(hard - grace);
     task.setAllowance(result);
+  }
+
+  private static Allowance narrower(Allowance own, Allowance most) {
+    Allowance result = Records.copy(own, new Allowance());
+    for (Setting setting : AMOUNTS) {
+      Long cap = setting.of(most);
+      if (cap != null) {
+        setting.write().accept(result, Math.min(cap, requireNonNullElse(setting.of(own), cap)));
+      }
+    }
+    Map<String, Long> perTool = new TreeMap<>(most.getPerTool());
+    own.getPerTool().forEach((tool, calls) -> perTool.merge(tool, calls, Math::min));
+    result.setPerTool(perTool);
+    if (own.getSoftMs() == null && own.getHardMs() == null) {
+      result.setSoftMs(most.getSoftMs());
+    }
+    return withGrace(result);
+  }
+
+  private static void postponeTimeouts(Allowance allowance, long byMs) {
+    Long hard = allowance.getHardMs();
+    if (hard != null) {
+      allowance.setHardMs(hard + byMs);
+      allowance.setSoftMs(requireNonNull(allowance.getSoftMs()) + byMs);
+    }
   }
 
   private static void checkRaises(String name, @Nullable Long before, long total) {

@@ -97,6 +97,7 @@ final class Attempts {
     }
     note(turn, task, end.getUsage(), end.getProgress(), end.getLocalEffects());
     Messages.noteRead(turn, task, end.getMessagesRead());
+    task.setNoEffects(task.getNoEffects() && end.getNoEffects());
     Permits.attemptEnded(turn, task, end.getOutcome());
     Ending ending = task.getEnding();
     switch (end.getOutcome()) {
@@ -124,6 +125,7 @@ final class Attempts {
   static void lose(Turn turn, TaskState task, String detail) {
     task.setFencedAttempt(task.getAttempt());
     task.setUsageInDoubt(true);
+    task.setNoEffects(false);
     task.setLosses(task.getLosses() + 1);
     turn.emit(
         task,
@@ -168,15 +170,16 @@ final class Attempts {
   private static void fail(Turn turn, TaskState task, Failure failure) {
     TaskError error = failure.getError();
     boolean timedOut = failure.getReason() == Reason.TIMED_OUT;
+    long mostMs = timedOut ? Allowances.mostRunningMs(turn, task) : Long.MAX_VALUE;
     boolean passing =
         timedOut
-            ? task.getRetrySpanMs() != null
+            ? task.getRetrySpanMs() != null && task.getUsage().getRunningMs() < mostMs
             : error != null && error.getKind() == ErrorClass.TRANSIENT;
     if (passing && hasRetries(turn, task) && !Permits.barsRerun(turn, task)) {
       Spending.countRetry(task);
       task.setFailures(task.getFailures() + 1);
       if (timedOut) {
-        Allowances.renewTime(task);
+        Allowances.renewTime(task, mostMs);
       }
       backOff(turn, task, task.getFailures(), failure.getRetryAfterMs(), failure.getDetail());
       return;

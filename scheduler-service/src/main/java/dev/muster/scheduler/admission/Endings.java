@@ -82,6 +82,7 @@ final class Endings {
   }
 
   private static void tellParent(Turn turn, TaskState parent, TaskState child) {
+    parent.setNoEffects(parent.getNoEffects() && child.getNoEffects());
     Shares.settle(turn, parent, child);
     Ending ending = child.getEnding();
     // A child that only went down with its ancestor comes back with it, so it owes a result still.

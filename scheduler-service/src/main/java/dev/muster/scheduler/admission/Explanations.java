@@ -195,7 +195,8 @@ final class Explanations {
       Turn turn, TaskState parent, Stream<TaskState> running) {
     Stream<TaskState> others =
         turn.draft.values(Spawns.childrenOf(parent), MOST_LOOKED_AT).stream()
-            .map(child -> turn.task(child.getId()))
+            .flatMap(child -> Stream.ofNullable(turn.findTask(child.getId())))
+            .filter(child -> parent.getTaskId().equals(child.getParentId()))
             .filter(child -> child.getPhase() != Phase.ENDED && child.getPhase() != Phase.RUNNING);
     return Stream.concat(
         running.filter(other -> parent.getTaskId().equals(other.getParentId())), others);

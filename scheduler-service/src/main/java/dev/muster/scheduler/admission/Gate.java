@@ -196,15 +196,18 @@ final class Gate {
     WorkerState worker =
         requireNonNull(Workers.leastBusy(Workers.able(turn, task.getAgent(), task.getWorkspace())));
     Submit submit = turn.requestOf(task);
-    if (task.getAttempt() == 0) {
-      AgentOffer offer = requireNonNull(Workers.offerOf(turn.offerOf(worker), task.getAgent()));
-      String refusal = Allowances.settle(task, submit.getRequest().getBudget(), offer);
+    if (task.getAttempt() == 0 || RowTasks.isNewTry(task)) {
+      String refusal =
+          Allowances.settle(task, submit.getRequest().getBudget(), turn.offerOf(worker));
       if (refusal != null) {
         Endings.cancel(turn, task, new Ending(Reason.REFUSED, refusal, false));
         return;
       }
+    }
+    if (task.getAttempt() == 0) {
       task.setStartedMs(turn.now());
     }
+    task.setDispatchedMs(turn.now());
     task.setAttempt(task.getAttempt() + 1);
     Phases.run(turn, task, worker);
     Lines.sendBack(turn, turn.runOf(task));

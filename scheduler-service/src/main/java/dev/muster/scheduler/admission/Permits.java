@@ -76,11 +76,13 @@ final class Permits {
         "the call's arguments", ask.getArguments().getBytes(UTF_8).length, LARGEST_TEXT_BYTES);
     Lanes.check(turn, ask);
     Call call = turn.draft.get(keyOf(task, ask.getCallKey()));
+    boolean isNew = call == null;
     if (call == null) {
       call = open(turn, task, ask);
     } else {
       renew(call, ask);
     }
+    RowDoubts.checkCall(turn, task, call, isNew);
     if (call.getState() == CallState.READY) {
       proceed(turn, task, call);
     } else {
@@ -144,7 +146,8 @@ final class Permits {
     turn.emit(
         task, new Moved(task.getPhase(), "reconciled" + Records.by(principal) + ": " + finding));
     Waits.wakeIfDue(turn, task);
-    return "recorded that " + finding + (Records.isOver(task) ? "; resume the task to go on" : "");
+    String next = task.getRow() == null ? "resume the task" : "resume its batch, or run it again,";
+    return "recorded that " + finding + (Records.isOver(task) ? "; " + next + " to go on" : "");
   }
 
   /**
@@ -220,7 +223,7 @@ final class Permits {
     turn.draft.put(keyOf(task, call.getAsk().getCallKey()), call);
   }
 
-  private static Call open(Turn turn, TaskState task, AskPermit ask) {
+  static Call open(Turn turn, TaskState task, AskPermit ask) {
     if (task.getCalls() >= MOST_PER_TASK) {
       throw new Refusal(
           RefusalCode.TOO_LARGE, "a task has at most " + MOST_PER_TASK + " open calls");
@@ -324,7 +327,7 @@ final class Permits {
     }
   }
 
-  private static void drop(Turn turn, TaskState task, Call call) {
+  static void drop(Turn turn, TaskState task, Call call) {
     Lanes.leave(turn, call);
     if (call.getState() == CallState.AWAITING_APPROVAL) {
       Approvals.voidUnused(turn, task, call);

@@ -34,6 +34,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -132,17 +134,25 @@ public final class Queries {
 
   public Optional<Page<TaskRow>> children(String id, @Nullable String after, int limit) {
     return ofTask(
-        id, (turn, task) -> byTicket(turn, Spawns.childrenOf(task), after, limit, Queries::rowOf));
+        id,
+        (turn, task) ->
+            byTicket(
+                turn,
+                Spawns.childrenOf(task),
+                child -> id.equals(child.getParentId()),
+                after,
+                limit,
+                Queries::rowOf));
   }
 
   /** A run's tasks, each after its parent. */
   public Page<TaskRow> tasksOfRun(String runId, @Nullable String after, int limit) {
-    return read(turn -> byTicket(turn, Tables.MEMBERS.key(runId), after, limit, Queries::rowOf));
+    return read(turn -> members(turn, runId, after, limit, Queries::rowOf));
   }
 
   /** The same tasks as {@link #tasksOfRun}, with only what a timeline shows. */
   public Page<TaskSpan> timeline(String runId, @Nullable String after, int limit) {
-    return read(turn -> byTicket(turn, Tables.MEMBERS.key(runId), after, limit, Queries::spanOf));
+    return read(turn -> members(turn, runId, after, limit, Queries::spanOf));
   }
 
   /** Tasks that are parked on a question to a person, by id. */
@@ -266,15 +276,31 @@ public final class Queries {
     return table.key(number(after.substring(0, colon))).and(after.substring(colon + 1)).end();
   }
 
+  private static <T> Page<T> members(
+      Turn turn,
+      String runId,
+      @Nullable String after,
+      int limit,
+      BiFunction<Turn, TaskState, T> show) {
+    return byTicket(
+        turn, Tables.MEMBERS.key(runId), task -> task.getRunId().equals(runId), after, limit, show);
+  }
+
+  /** Leaves out rows' tasks that a later batch has taken over. */
   private static <T> Page<T> byTicket(
       Turn turn,
       RowKey<Pointer> tasks,
+      Predicate<TaskState> belongs,
       @Nullable String after,
       int limit,
       BiFunction<Turn, TaskState, T> show) {
     List<Row<Pointer>> rows = after(turn, tasks, after == null ? 0 : number(after), limit);
     return new Page<>(
-        rows.stream().map(row -> show.apply(turn, turn.task(row.value().getId()))).toList(),
+        rows.stream()
+            .flatMap(row -> Stream.ofNullable(turn.findTask(row.value().getId())))
+            .filter(belongs)
+            .map(task -> show.apply(turn, task))
+            .toList(),
         rows.size() < limit ? null : Long.toString(rows.getLast().key().lastNumber()));
   }
 

@@ -40,7 +40,12 @@ final class Reports {
     List<Gap> gaps = new ArrayList<>(progress.getGaps());
     gaps.add(new Gap("the rest of the task", detail));
     List<Call> unknown = Permits.unknownOutcomes(turn, task);
-    unknown.forEach(call -> gaps.add(UnknownOutcomes.gapFor(call.getAsk().getTool())));
+    for (Call call : unknown) {
+      Gap gap = UnknownOutcomes.gapFor(call.getAsk().getTool());
+      // Reports of tasks that release 0.1.0 accepted must replay as it wrote them.
+      gaps.add(
+          turn.requestOf(task).getSalt().isEmpty() ? new Gap(gap.getWhat(), gap.getWhy()) : gap);
+    }
     boolean usable =
         progress.getOutput() != null
             || !progress.getFacts().isEmpty()
@@ -93,6 +98,7 @@ final class Reports {
     report.setStartedAt(started == null ? null : Instant.ofEpochMilli(started));
     report.setEndedAt(Instant.ofEpochMilli(turn.now()));
     report.setUsage(Spending.withDescendants(task));
+    report.setNoEffects(task.getNoEffects());
   }
 
   private static Progress progressOf(Turn turn, TaskState task) {

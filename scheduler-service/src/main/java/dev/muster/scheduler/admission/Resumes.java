@@ -1,7 +1,5 @@
 package dev.muster.scheduler.admission;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Brood;
 import dev.muster.schemas.admission.Call;
@@ -47,6 +45,9 @@ final class Resumes {
     if (message != null) {
       Messages.send(turn, child, message, parent.getTaskId());
     }
+    if (child.getRow() != null && child.getPhase() == Phase.ENDED) {
+      RowTasks.beginTry(turn, child);
+    }
     checkAndRestart(turn, child, resume.getBudget(), "its parent resumed it");
   }
 
@@ -72,11 +73,21 @@ final class Resumes {
       return;
     }
     if (Permits.barsRerun(turn, child)) {
-      child.setEnding(null);
-      turn.save(child);
-      Spawns.deliverResult(turn, requireNonNull(turn.parentOf(child)), child);
+      forgoRevival(turn, child);
     } else {
       restart(turn, child, "its parent was resumed");
+    }
+  }
+
+  /** Makes a child's end final: it will not come back with its parent, who gets its result now. */
+  static void forgoRevival(Turn turn, TaskState child) {
+    if (owesResult(child)) {
+      child.setEnding(null);
+      turn.save(child);
+      TaskState parent = turn.parentOf(child);
+      if (parent != null) {
+        Spawns.deliverResult(turn, parent, child);
+      }
     }
   }
 
@@ -95,7 +106,7 @@ final class Resumes {
     }
     TaskState parent = turn.parentOf(task);
     // The parent has counted this child as settled, and may be spending what it gave back.
-    if (parent != null && Shares.isLimited(parent)) {
+    if (parent != null && Shares.isLimited(parent.getAllowance())) {
       throw Refusal.wrongState(
           "task "
               + id
@@ -126,6 +137,7 @@ final class Resumes {
   private static void checkAndRestart(
       Turn turn, TaskState task, @Nullable Budget budget, String detail) {
     if (budget != null) {
+      Allowances.checkCap(turn.agent(task.getAgent()), budget);
       task.setAllowance(Allowances.raise(task.getAllowance(), budget));
     }
     String obstacle = obstacleTo(turn, task);
@@ -143,6 +155,9 @@ final class Resumes {
         && (task.getReason() == Reason.REFUSED || turn.parentOf(task) == null)) {
       return "it is a child that was refused, or whose parent is forgotten";
     }
+    if (RowTasks.isReplaced(turn, task)) {
+      return "another task has taken over its row";
+    }
     Ending closed = Gate.closedBy(turn, task);
     if (closed != null) {
       return closed.getDetail() + "; resume that instead";
@@ -154,7 +169,7 @@ final class Resumes {
           + " is unknown; reconcile it first";
     }
     Long hard = task.getAllowance().getHardMs();
-    if (hard != null && task.getUsage().getRunningMs() >= hard) {
+    if (hard != null && !RowTasks.isNewTry(task) && task.getUsage().getRunningMs() >= hard) {
       return "its running time of " + Records.span(hard) + " is spent; raise budget.hard_timeout";
     }
     return null;
@@ -165,7 +180,7 @@ final class Resumes {
     return ending != null && ending.getInherited();
   }
 
-  private static void restart(Turn turn, TaskState task, String detail) {
+  static void restart(Turn turn, TaskState task, String detail) {
     RunState run = turn.runOf(task);
     Runs.countEnded(run, task, -1);
     Runs.countLive(turn, run, 1);
@@ -184,6 +199,9 @@ final class Resumes {
     task.setFailures(0);
     task.setDeadlineMs(Submissions.deadline(turn, turn.requestOf(task).getRequest(), parent));
     turn.emit(task, new Moved(Phase.QUEUED, detail));
+    if (RowDoubts.endsAtOnce(turn, task)) {
+      return;
+    }
     Gate.enter(turn, task);
     if (task.getBrood() != null) {
       Sweeps.start(turn, Sweeps.Kind.REVIVE_CHILDREN, task.getTaskId());

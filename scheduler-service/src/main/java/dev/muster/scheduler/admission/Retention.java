@@ -74,7 +74,12 @@ final class Retention {
       forgetIfEmpty(turn, run);
       return null;
     }
-    TaskState task = turn.task(next.getFirst().value().getId());
+    TaskState task = turn.findTask(next.getFirst().value().getId());
+    if (task == null || !task.getRunId().equals(runId)) {
+      // A later batch has taken it over.
+      turn.draft.delete(next.getFirst().key());
+      return next.getFirst().key().lastNumber();
+    }
     if (task.getPhase() != Phase.ENDED || task.getSinceMs() + KEEP_MS > turn.now()) {
       return null;
     }
@@ -125,6 +130,7 @@ final class Retention {
     for (Call call : Permits.callsOf(turn, task)) {
       turn.draft.delete(Permits.keyOf(task, call.getAsk().getCallKey()));
     }
+    RowTasks.forget(turn, task);
     turn.draft.delete(Tables.PROGRESS.key(id));
     turn.draft.delete(Tables.REQUESTS.key(id));
     turn.draft.delete(Tables.TASKS.key(id));

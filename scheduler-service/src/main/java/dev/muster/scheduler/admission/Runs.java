@@ -6,7 +6,9 @@ import dev.muster.scheduler.admission.state.RowKey;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.RunState;
+import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.task.TaskRequest;
 import java.util.List;
 
 /** Keeps each run's members and counts. */
@@ -32,12 +34,34 @@ final class Runs {
   }
 
   static void addMember(Turn turn, TaskState task) {
+    countLive(turn, list(turn, task), 1);
+  }
+
+  /** Makes an ended task a member of another run. */
+  static void move(Turn turn, TaskState task, String runId) {
+    if (!task.getRunId().equals(runId)) {
+      RunState before = turn.runOf(task);
+      before.setTasks(before.getTasks() - 1);
+      countEnded(before, task, -1);
+      turn.save(before);
+      task.setRunId(runId);
+      RunState after = list(turn, task);
+      countEnded(after, task, 1);
+      turn.save(after);
+      Submit stored = turn.requestOf(task);
+      stored.setRequest(TaskRequest.newBuilder(stored.getRequest()).setRunId(runId).build());
+      turn.draft.put(Tables.REQUESTS.key(task.getTaskId()), stored);
+    }
+    turn.save(task);
+  }
+
+  private static RunState list(Turn turn, TaskState task) {
     RunState run = open(turn, task.getRunId());
     run.setTasks(run.getTasks() + 1);
     turn.draft.put(
         Tables.MEMBERS.key(run.getRunId()).and(turn.nextTicket()),
         Records.pointer(task.getTaskId()));
-    countLive(turn, run, 1);
+    return run;
   }
 
   static void countLive(Turn turn, RunState run, int change) {

@@ -35,7 +35,7 @@ final class Shares {
       return switch (this) {
         case TOKENS -> allowance.getTokens();
         case COST -> allowance.getCostMicros();
-        case STEPS -> allowance.getSteps();
+        case STEPS -> allowance.getOwnSteps() ? null : allowance.getSteps();
         case TOOL_CALLS -> allowance.getToolCalls();
       };
     }
@@ -72,6 +72,14 @@ final class Shares {
     return new Share(false, new Spend(), Spending.nothing());
   }
 
+  /**
+   * A share for a task that changes its parent, who is charged only for what it spends from now.
+   */
+  static Share carriedOver(TaskState task) {
+    return new Share(
+        false, spend(resource -> resource.takenBy(task)), Spending.withDescendants(task));
+  }
+
   static Share shareOf(TaskState child) {
     return requireNonNull(child.getShare());
   }
@@ -92,9 +100,9 @@ final class Shares {
     return null;
   }
 
-  static boolean isLimited(TaskState parent) {
-    return Stream.of(Resource.values())
-        .anyMatch(resource -> resource.in(parent.getAllowance()) != null);
+  /** Whether it limits anything that children would have to share. */
+  static boolean isLimited(Allowance allowance) {
+    return Stream.of(Resource.values()).anyMatch(resource -> resource.in(allowance) != null);
   }
 
   static Blocker blockerOf(Turn turn, TaskState child) {

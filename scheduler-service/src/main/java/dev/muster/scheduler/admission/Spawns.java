@@ -10,6 +10,7 @@ import dev.muster.schemas.admission.Ending;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.ResumeChild;
+import dev.muster.schemas.admission.RowClaim;
 import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.TaskState;
@@ -37,10 +38,13 @@ final class Spawns {
     steer(turn, parent, spawn);
     for (Submit submit : spawn.getChildren()) {
       TaskState known = turn.findTask(submit.getRequest().getTaskId());
-      if (known == null) {
-        add(turn, parent, submit, spawn.getRows());
-      } else {
+      RowClaim claim = submit.getRow();
+      if (known != null) {
         Submissions.checkSame(known, submit, parent.getTaskId());
+      } else if (claim != null) {
+        RowTasks.start(turn, parent, submit, claim);
+      } else {
+        admit(turn, parent, create(turn, parent, submit), spawn.getRows());
       }
     }
     for (ResumeChild resume : spawn.getResume()) {
@@ -103,14 +107,18 @@ final class Spawns {
     }
   }
 
-  private static void add(Turn turn, TaskState parent, Submit submit, boolean row) {
+  /** Records a new child, which the caller then admits or ends. */
+  static TaskState create(Turn turn, TaskState parent, Submit submit) {
     TaskState child = Submissions.create(turn, submit, parent);
     child.setShare(Shares.newShare());
     Brood brood = Shares.broodOf(parent);
     brood.setLive(brood.getLive() + 1);
     brood.setOutstanding(brood.getOutstanding() + 1);
     turn.draft.put(childrenOf(parent).and(turn.nextTicket()), Records.pointer(child.getTaskId()));
+    return child;
+  }
 
+  static void admit(Turn turn, TaskState parent, TaskState child, boolean row) {
     Limits limits = turn.limits();
     TaskState tree = turn.task(requireNonNullElse(parent.getTreeId(), parent.getTaskId()));
     String refusal = Shares.unbounded(parent, child);

@@ -87,6 +87,8 @@ final class Submissions {
     task.setAcceptedMs(turn.now());
     task.setDeadlineMs(deadline(turn, request, parent));
     task.setWorkspace("");
+    // Reports of tasks that release 0.1.0 accepted must replay as it wrote them.
+    task.setNoEffects(!salt.isEmpty() || submit.getRow() != null);
     task.setAllowance(Allowances.of(request.getBudget()));
     task.setUsage(Spending.nothing());
     turn.save(task);

@@ -54,6 +54,7 @@ final class Workers {
       Allowances.of(offer.getBudget());
       AgentState agent = turn.agent(offer.getName());
       agent.setOffered(true);
+      agent.setCap(join.getStrictCaps() ? offer.getBudget() : null);
       turn.save(agent);
     }
     turn.save(

@@ -24,6 +24,7 @@ import dev.muster.schemas.wire.BadRecordException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Set;
+import java.util.UUID;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
@@ -68,6 +69,7 @@ final class Screening {
       Submit submit = RequestCheck.check(request);
       submit.setOrigin(new Origin(record.topic(), record.partition(), record.offset()));
       submit.setTraceparent(traceparent(record));
+      submit.setSalt(UUID.randomUUID().toString());
       return new Passed(new Command(null, null, submit));
     } catch (InvalidInputException e) {
       boolean large = RequestCheck.isTooLarge(request);

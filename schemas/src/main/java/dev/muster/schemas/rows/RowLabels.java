@@ -15,6 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class RowLabels {
   private static final String LEDGER = "muster.ledger";
   private static final String ROW = "muster.row";
+  private static final String SKIPPED = "muster.skipped";
   private static final Pattern PLACE = Pattern.compile("(\\d{1,18})@(\\d{1,18})");
   private static final Set<Reason> FINAL_REASONS =
       EnumSet.of(
@@ -40,6 +42,13 @@ public final class RowLabels {
   /** The labels for row {@code index} of the batch that was admitted at that offset. */
   public static Map<String, String> of(String ledger, long admitted, long index) {
     return Map.of(LEDGER, ledger, ROW, index + "@" + admitted);
+  }
+
+  /** The labels of a child that is refused because another batch got to its row first. */
+  public static Map<String, String> skipped(Map<String, String> labels) {
+    var marked = new TreeMap<>(labels);
+    marked.put(SKIPPED, "true");
+    return marked;
   }
 
   /**
@@ -63,6 +72,8 @@ public final class RowLabels {
             .setError(error(report))
             .setRetryable(isRetryable(report))
             .setUncertain(UnknownOutcomes.areIn(report))
+            .setNoEffects(report.getNoEffects())
+            .setSkipped(report.getLabels().containsKey(SKIPPED))
             .setEvidence(evidence)
             .setToolCalls(report.getReason() == Reason.REPORTED ? toolCalls(report) : 0)
             .build();

@@ -120,13 +120,16 @@ public final class Tables {
   /** Parent id, its incarnation, number. */
   public static final Table<ChildResult> RESULTS = table('s', ChildResult.class, Kept.NONE);
 
+  /** A ledger row, as RowClaim names it: the task that works on it, or last did. */
+  public static final Table<Pointer> ROWS = table('w', Pointer.class, Kept.NONE);
+
   /** Run id. */
   public static final Table<RunState> RUNS = table('r', RunState.class, Kept.RECENT);
 
   /** Negated time of creation, run id: the newest run first. */
   public static final Table<Pointer> RUN_ORDER = table('n', Pointer.class, Kept.NONE);
 
-  /** Run id, ticket: its tasks, each after its parent. */
+  /** Run id, ticket: its tasks, each after its parent. One may since have moved to another run. */
   public static final Table<Pointer> MEMBERS = table('b', Pointer.class, Kept.NONE);
 
   /** An operator's command id. */
