@@ -1,28 +1,15 @@
 # Signals process groups for a worker, and kills every watched group once its input closes, which
 # the operating system does however the worker dies. Each order is answered with an empty line.
+# It then kills every process whose environment holds one of the lines of its argument.
 trap '' HUP INT TERM PIPE
-worker=$1
 groups=' '
 
-# A process can leave its group, but it keeps the environment that it was started with.
-kill_marked() {
-  for round in 1 2 3 4 5; do
-    found=$(grep -lasF "MUSTER_PROCESS=$1" /proc/[0-9]*/environ)
-    [ -n "$found" ] || return 0
-    for path in $found; do
-      path=${path#/proc/}
-      kill -s KILL "${path%/environ}"
-    done
-  done
-}
-
-while read -r order group mark; do
+while read -r order group; do
   case $order in
     watch) groups="$groups$group " ;;
     term) kill -s TERM -- "-$group" ;;
     kill)
       kill -s KILL -- "-$group"
-      kill_marked "$mark"
       case $groups in *" $group "*) groups="${groups%% $group *} ${groups#* $group }" ;; esac
       ;;
   esac
@@ -30,4 +17,13 @@ while read -r order group mark; do
 done
 
 for group in $groups; do kill -s KILL -- "-$group"; done
-kill_marked "$worker"
+
+# A process can leave its group, but it keeps the environment that it was started with.
+for round in 1 2 3 4 5; do
+  found=$(grep -lasF "$1" /proc/[0-9]*/environ)
+  [ -n "$found" ] || exit 0
+  for path in $found; do
+    path=${path#/proc/}
+    kill -s KILL "${path%/environ}"
+  done
+done
