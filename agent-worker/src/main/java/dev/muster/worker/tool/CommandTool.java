@@ -14,6 +14,7 @@ import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.process.Finished;
 import dev.muster.worker.process.Program;
+import dev.muster.worker.process.ProgramOutput;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
@@ -113,7 +114,8 @@ final class CommandTool implements Tool {
   }
 
   private ToolResult result(Finished finished) {
-    JsonNode output = Exits.output(finished);
+    ProgramOutput printed = ProgramOutput.of(finished.stdout());
+    JsonNode output = printed.value();
     if (finished.exitCode() != 0) {
       ErrorClass kind =
           finished.exitCode() == Finished.TRANSIENT_EXIT
@@ -123,8 +125,14 @@ final class CommandTool implements Tool {
               kind, Exits.code(finished.exitCode()), Exits.explain(spec.name(), finished))
           .withOutput(output);
     }
-    ToolResult result =
-        ToolResult.of(output.path("summary").asText(Exits.describe(spec.name(), finished)), output);
+    // The call has run, so a flaw in its output must not make it look as if it had not.
+    String summary =
+        output.path("summary").asText(Exits.describe(spec.name(), finished))
+            + (printed.flaw() == null || finished.truncated()
+                ? ""
+                : "\nIts output has a flaw: " + printed.flaw())
+            + (printed.aside().isEmpty() ? "" : "\nIt also printed: " + printed.aside());
+    ToolResult result = ToolResult.of(summary, output);
     if (output.path("hint").isTextual()) {
       result = result.withHint(output.path("hint").asText());
     }

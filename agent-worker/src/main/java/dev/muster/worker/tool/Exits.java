@@ -2,11 +2,9 @@ package dev.muster.worker.tool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.StepException;
 import dev.muster.api.ToolCall;
 import dev.muster.schemas.common.Durations;
-import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.process.Finished;
 import dev.muster.worker.process.Program;
@@ -72,9 +70,5 @@ final class Exits {
     String error = finished.stderr().strip();
     String end = error.substring(Math.max(0, error.length() - SHOWN_ERROR_LENGTH));
     return describe(program, finished) + (end.isEmpty() ? "" : ": " + end);
-  }
-
-  static JsonNode output(Finished finished) {
-    return PlainJson.parseOrText(finished.stdout().stripTrailing());
   }
 }

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.Outcome;
 import dev.muster.schemas.admission.Progress;
-import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Reason;
@@ -16,27 +15,37 @@ import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskError;
 import dev.muster.worker.process.Finished;
+import dev.muster.worker.process.ProgramOutput;
 import dev.muster.worker.step.Texts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One run of a command agent's program, as it is journalled.
  *
+ * @param flaw why its output is less than what it meant to give
  * @param lostBytes how much of its output there was no room for
  */
 record CommandRun(
-    int exitCode, JsonNode output, String stderr, long lostBytes, int attempt, boolean toldToStop) {
+    int exitCode,
+    JsonNode output,
+    @Nullable String flaw,
+    String stderr,
+    long lostBytes,
+    int attempt,
+    boolean toldToStop) {
   private static final int PARTIAL = 3;
   private static final int STDERR_CHARACTERS = 2_000;
   private static final int SUMMARY_CHARACTERS = 300;
 
   static CommandRun of(Finished end, int attempt, boolean toldToStop) {
-
+    ProgramOutput printed = ProgramOutput.of(end.stdout());
     return new CommandRun(
         end.exitCode(),
-        parse(end.stdout()),
+        end.stdout().replace("\uFEFF", "").isBlank() ? NullNode.getInstance() : printed.value(),
+        printed.flaw(),
         endOf(end.stderr()),
         end.truncated() ? Math.max(1, end.stdoutBytes() - end.stdout().getBytes(UTF_8).length) : 0,
         attempt,
@@ -52,15 +61,11 @@ record CommandRun(
     return Outcome.succeeded("A person confirmed that the command took effect.", result);
   }
 
-  private static JsonNode parse(String stdout) {
-    String text = (stdout.startsWith("\uFEFF") ? stdout.substring(1) : stdout).stripTrailing();
-    return text.isEmpty() ? NullNode.getInstance() : PlainJson.parseOrText(text);
-  }
-
   JsonNode toJson() {
     ObjectNode json = JsonNodeFactory.instance.objectNode().put("exit_code", exitCode);
     json.set("output", output);
-    return json.put("stderr", stderr)
+    return json.put("flaw", flaw)
+        .put("stderr", stderr)
         .put("lost_bytes", lostBytes)
         .put("attempt", attempt)
         .put("told_to_stop", toldToStop);
@@ -70,6 +75,7 @@ record CommandRun(
     return new CommandRun(
         json.path("exit_code").asInt(),
         json.path("output"),
+        json.path("flaw").textValue(),
         json.path("stderr").asText(),
         json.path("lost_bytes").asLong(),
         json.path("attempt").asInt(),
@@ -110,6 +116,8 @@ record CommandRun(
       gaps.add(
           new Gap(
               "the end of the output", "There was no room for its last " + lostBytes + " bytes."));
+    } else if (flaw != null) {
+      gaps.add(new Gap("output", flaw));
     }
     return new Outcome.Reported(
         report

@@ -89,17 +89,19 @@ final class Conversation implements AutoCloseable {
               + " before it reported. "
               + CommandRun.endOf(process.stderr()));
     }
+    String why = "";
     try {
       if (PlainJson.parse(line) instanceof ObjectNode message && message.path("type").isTextual()) {
         return message;
       }
-    } catch (InvalidInputException ignored) {
-      // Worded below, with the line.
+    } catch (InvalidInputException e) {
+      why = ", which is " + e.getMessage();
     }
     throw new Over(
         ErrorClass.CONFIGURATION,
         "Each line on stdout must be a JSON object with a type; write anything else to stderr. Got "
-            + Spelling.quote(line));
+            + Spelling.quote(line)
+            + why);
   }
 
   private void readAll() {

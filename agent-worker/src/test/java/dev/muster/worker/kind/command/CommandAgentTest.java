@@ -60,6 +60,29 @@ class CommandAgentTest {
   }
 
   @Test
+  void outputWithNaNKeepsItsOtherFieldsAndIsNoSuccess() {
+    Report report = run("echo loading; echo '{\"sold\": 0, \"mean\": NaN}'").report();
+
+    assertThat(report)
+        .extracting(Report::getStatus, Report::getOutput)
+        .containsExactly(Status.PARTIAL, "{\"sold\":0,\"mean\":null}");
+    assertThat(report.getGaps().getFirst().getWhy()).startsWith("mean is NaN");
+  }
+
+  @Test
+  void whatAProgramPrintsIsJournalledWhileItRuns() {
+    LocalRun run = run("echo one; echo two >&2; sleep 600");
+    CompletableFuture<EndAttempt> end =
+        CompletableFuture.supplyAsync(run::attempt, Thread::startVirtualThread);
+
+    await().atMost(Duration.ofMinutes(1)).until(() -> Scripted.printed(run).size() == 2);
+    run.control().kill(Reason.STOPPED, "stopped");
+    end.join();
+
+    assertThat(Scripted.printed(run)).containsExactlyInAnyOrder("stdout: one\n", "stderr: two\n");
+  }
+
+  @Test
   void exitThreeIsPartialWithTheProgramsOwnGaps() {
     Report report =
         run("echo '{\"summary\":\"half\",\"gaps\":[\"a\",{\"what\":\"b\",\"why\":\"down\"}]}'; exit 3")

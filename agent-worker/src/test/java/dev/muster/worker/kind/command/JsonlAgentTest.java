@@ -76,6 +76,15 @@ class JsonlAgentTest {
   }
 
   @Test
+  void whatAProgramPrintsJustBeforeItsReportIsKept() {
+    LocalRun run = run("printf 'last words' >&2; report");
+
+    run.report();
+
+    assertThat(Scripted.printed(run)).containsExactly("stderr: last words");
+  }
+
+  @Test
   void toolErrorIsAValue() {
     assertThat(
             lastReply(run("call \"{'type':'tool','name':'none'}\"; report"))
@@ -105,6 +114,7 @@ class JsonlAgentTest {
           echo debugging                      | write anything else to stderr
           call "{'type':'stpe'}"              | did you mean 'step'?
           call "{'type':'report','sumary':1}" | did you mean 'summary'?
+          call "{'type':'report','output':NaN}" | Non-standard token 'NaN'
           step a "step b"                     | steps cannot nest
           echo oops >&2; exit 1               | code 1 before it reported. oops
           head -c 9000000 /dev/zero           | more than 8 MiB

@@ -1,6 +1,7 @@
 package dev.muster.worker.kind.command;
 
 import dev.muster.api.Effect;
+import dev.muster.schemas.journal.Printed;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.worker.attempt.LocalRun;
 import dev.muster.worker.process.Program;
@@ -8,6 +9,7 @@ import dev.muster.worker.step.AgentDefinition;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Runs a shell script as a command agent. */
 final class Scripted {
@@ -27,5 +29,13 @@ final class Scripted {
             .build();
     return LocalRun.of(
         AgentDefinition.of("a", settings.agent()).withDelegates("helper"), request, folder);
+  }
+
+  static List<String> printed(LocalRun run) {
+    return run.backend().journal().stream()
+        .flatMap(
+            entry -> entry.getBody() instanceof Printed lines ? Stream.of(lines) : Stream.empty())
+        .map(lines -> lines.getStream() + ": " + lines.getText())
+        .toList();
   }
 }
