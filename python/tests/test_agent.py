@@ -76,7 +76,35 @@ def test_a_transient_failure_runs_the_body_again_when_the_worker_says_so():
 def test_a_result_that_is_no_json_fails_its_step():
     said = converse(lambda context: context.step("s", lambda step: {1}), RUN, error("no JSON"))
     assert "not JSON serializable" in said[1]["message"]
-    assert said[2] == {"type": "fail", "class": "SEMANTIC", "message": "no JSON"}
+    assert (said[2]["type"], said[2]["class"]) == ("fail", "SEMANTIC")
+    assert said[2]["message"].splitlines()[0] == "no JSON"
+
+
+def test_a_crash_shows_where_it_happened_also_from_inside_a_step(capsys):
+    def price_of(row):
+        return row["price"]
+
+    outside = converse(lambda context: price_of({}))[-1]
+    inside = converse(
+        lambda context: context.step("s", lambda step: price_of({})),
+        RUN,
+        error("KeyError: 'price'"),
+    )[-1]
+    for failure in (outside, inside):
+        assert failure["message"].startswith("KeyError: 'price'\nTraceback")
+        assert "in price_of" in failure["message"]
+        assert "_context.py" not in failure["message"]
+    assert "in price_of" in capsys.readouterr().err
+
+
+def test_a_print_is_out_before_the_worker_can_end_the_program():
+    program = (
+        "import muster, os; muster.agent(lambda c: print('seen', end='')).serve(); os._exit(0)"
+    )
+    ran = subprocess.run(
+        [sys.executable, "-c", program], input=lines(), capture_output=True, text=True, env={}
+    )
+    assert ran.stderr == "seen"
 
 
 def test_steps_cannot_nest():

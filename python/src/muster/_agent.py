@@ -7,7 +7,7 @@ from typing import Any
 
 from muster._channel import Channel
 from muster._context import Context
-from muster._errors import MusterError, describe
+from muster._errors import MusterError, crash_site, describe
 
 _PROTOCOL = 1
 
@@ -54,7 +54,9 @@ class Agent:
             channel.say("report", result._as_report())
         except Exception as error:
             traceback.print_exc()
-            channel.say("fail", describe(error))
+            failure = describe(error)
+            failure["message"] += crash_site(error)
+            channel.say("fail", failure)
 
 
 def agent(function: Callable[[Context], Any]) -> Agent:

@@ -1,5 +1,6 @@
 """Lines of JSON to and from the worker."""
 
+import io
 import json
 import os
 import sys
@@ -16,11 +17,16 @@ class Channel:
         """Keeps stdin and stdout for the protocol, safe from `print` and from child processes."""
         channel = cls(open(os.dup(0), encoding="utf-8"), open(os.dup(1), "w", encoding="utf-8"))  # noqa: SIM115
         os.dup2(2, 1)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(line_buffering=True)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         return channel
 
     def say(self, kind: str, fields: dict[str, Any]) -> None:
         """Raises TypeError or ValueError, and sends nothing, if a value is no JSON."""
+        # The worker may end the program after any line, and what waits in a buffer would be lost.
+        sys.stdout.flush()
+        sys.stderr.flush()
         self._outgoing.write(json.dumps({"type": kind, **fields}, allow_nan=False) + "\n")
         self._outgoing.flush()
 

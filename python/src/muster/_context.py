@@ -2,6 +2,7 @@
 
 import math
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
@@ -81,6 +82,8 @@ class Context:
         """Runs the body and journals its result, which must be JSON, unless the journal has one.
 
         A crash inside the body runs it again, so an effect that must not repeat belongs in a tool.
+        `input` is what the body works on: a later run that gives another fails, and so never gets
+        the result of other work.
         With a worst case or a lane, the step starts only if that fits, and is charged the worst
         case unless the body calls `Step.used`.
         """
@@ -92,9 +95,9 @@ class Context:
         self.last_evidence_id = reply["evidence_id"]
         return cast(T, reply["value"])
 
-    def record(self, name: str, body: Callable[[Step], T]) -> T:
+    def record(self, name: str, body: Callable[[Step], T], *, input: Any = None) -> T:
         """Like `step`, but free of charge: for bookkeeping, such as reading the clock."""
-        return cast(T, self._call("record", {"name": name}, body)["value"])
+        return cast(T, self._call("record", {"name": name, "input": input}, body)["value"])
 
     def tool(self, name: str, /, **arguments: Any) -> ToolResult:
         """Calls one of the worker's tools, with its approval, lane and guard against repeats."""
@@ -163,24 +166,29 @@ class Context:
         try:
             self._channel.say(kind, fields)
             reply = self._channel.hear()
+            cause = None
             while body is not None and reply["type"] == "run":
-                self._run(body, Step(reply["idempotency_key"]))
+                cause = self._run(body, Step(reply["idempotency_key"]))
                 reply = self._channel.hear()
         finally:
             self._calling.release()
         self._take_signals(reply)
         if reply["type"] == "error":
             error = BudgetExhausted if reply["budget_exhausted"] else StepError
-            raise error(reply["message"], reply["class"])
+            raise error(reply["message"], reply["class"]) from cause
         return reply
 
-    def _run(self, body: Callable[[Step], Any], step: Step) -> None:
+    def _run(self, body: Callable[[Step], Any], step: Step) -> Exception | None:
         try:
             value = body(step)
             self._channel.say("done", {"value": value, "usage": step._usage})
         except Exception as error:
+            if not isinstance(error, StepError):
+                traceback.print_exc()
             # The agent sees the journalled failure, so a first run and a resumed one act alike.
             self._channel.say("failed", {**describe(error), "usage": step._usage})
+            return error
+        return None
 
     def _take_signals(self, line: dict[str, Any]) -> None:
         self.wrap_up = line["wrap_up"]

@@ -1,6 +1,10 @@
 """What can go wrong, for agents and for clients."""
 
+import traceback
+from pathlib import Path
 from typing import Any
+
+_MOST_FRAMES = 5
 
 
 class MusterError(Exception):
@@ -45,6 +49,21 @@ def describe(error: Exception) -> dict[str, Any]:
     if isinstance(error, BudgetExhausted):
         fields["budget_exhausted"] = True
     return fields
+
+
+def crash_site(error: BaseException) -> str:
+    """The end of the traceback, for a report; empty for a failure that was raised on purpose."""
+    while isinstance(error, StepError) and error.__cause__ is not None:
+        error = error.__cause__
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if Path(frame.filename).parent != Path(__file__).parent
+    ]
+    if isinstance(error, StepError) or not frames:
+        return ""
+    lines = "".join(traceback.format_list(frames[-_MOST_FRAMES:])).rstrip()
+    return f"\nTraceback (most recent call last):\n{lines}"
 
 
 def duration(seconds: float) -> str:
