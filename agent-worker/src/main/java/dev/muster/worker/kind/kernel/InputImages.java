@@ -22,7 +22,7 @@ final class InputImages {
   private static final Pattern IMAGE =
       Pattern.compile(
           "(?<!\\\\)\"data:image/(?:png|jpeg|gif|webp);base64,([A-Za-z0-9+/=]++)\""
-              + "|\\{\"image\":\"(sha256:[0-9a-f]{64})\"}");
+              + "|\\{\"\\$image\":\"(sha256:[0-9a-f]{64})\"}");
 
   private InputImages() {}
 

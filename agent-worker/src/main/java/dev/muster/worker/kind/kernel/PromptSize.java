@@ -31,6 +31,7 @@ final class PromptSize {
     this.firstEstimate = TokenEstimate.of(prefix + opening.text()) + TEMPLATE_OVERHEAD + images;
     int shared = TokenEstimate.of(prefix) + TEMPLATE_OVERHEAD;
     this.stable = firstEstimate - shared + (int) Math.ceil(shared * scale);
+    restart();
   }
 
   void restart() {
