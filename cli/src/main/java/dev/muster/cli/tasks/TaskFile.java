@@ -1,5 +1,7 @@
 package dev.muster.cli.tasks;
 
+import dev.muster.schemas.common.ImageType;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.schemas.common.Hashes;
@@ -33,6 +35,7 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 public final class TaskFile {
   private static final int MAX_BYTES = 64 * 1024 * 1024;
   private static final int MAX_PROBLEMS = 10;
+  private static final String IMAGE = "$image";
 
   private final Path file;
   private final MadeUpIds ids;
@@ -107,6 +110,7 @@ public final class TaskFile {
     if (!task.hasNonNull("task_id")) {
       task.put("task_id", ids.idFor(agent, index));
     }
+    attachImages(task.path("input"));
     if (agent.equals(RequestCheck.BATCH_AGENT)) {
       completeBatch(task);
     }
@@ -132,20 +136,40 @@ public final class TaskFile {
 
   private void attachRows(ObjectNode input) throws IOException {
     Path rows = file.resolveSibling(input.path("rows").asText());
-    if (!Files.isRegularFile(rows)) {
-      throw new InvalidInputException("input.rows: there is no file " + rows);
-    }
-    if (Files.size(rows) > Limits.ARTIFACT_BYTES) {
-      throw new InvalidInputException(
-          "input.rows: " + rows + " is over the limit of " + Limits.ARTIFACT_BYTES + " bytes");
-    }
-    byte[] content = Files.readAllBytes(rows);
+    byte[] content = upload("input.rows", rows);
     input
         .putObject("rows")
         .put("artifact", "sha256:" + Hashes.sha256(content))
         .put("name", rows.getFileName().toString());
     BatchPlan.check(input, content);
-    uploads.add(rows);
+  }
+
+  private void attachImages(JsonNode input) throws IOException {
+    for (JsonNode holder : input.findParents(IMAGE)) {
+      String name = holder.path(IMAGE).asText();
+      if (holder.size() > 1 || !holder.path(IMAGE).isTextual()) {
+        throw new InvalidInputException("input: a picture is written {$image: FILE}, with no other key");
+      }
+      if (!name.startsWith("sha256:")) {
+        byte[] content = upload("input", file.resolveSibling(name));
+        if (ImageType.of(content).isEmpty()) {
+          throw new InvalidInputException("input: " + name + " is no PNG, JPEG, GIF or WebP");
+        }
+        ((ObjectNode) holder).put(IMAGE, "sha256:" + Hashes.sha256(content));
+      }
+    }
+  }
+
+  private byte[] upload(String key, Path named) throws IOException {
+    if (!Files.isRegularFile(named)) {
+      throw new InvalidInputException(key + ": there is no file " + named);
+    }
+    if (Files.size(named) > Limits.ARTIFACT_BYTES) {
+      throw new InvalidInputException(
+          key + ": " + named + " is over the limit of " + Limits.ARTIFACT_BYTES + " bytes");
+    }
+    uploads.add(named);
+    return Files.readAllBytes(named);
   }
 
   private boolean isJson(String text) {
