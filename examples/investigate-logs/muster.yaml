@@ -9,7 +9,6 @@ models:
     base_url: ${MODEL_URL:-http://127.0.0.1:8080/v1}
     api_key_env: MODEL_API_KEY
     context_tokens: ${MODEL_CONTEXT:-8192}
-    max_output_tokens: ${MODEL_OUTPUT:-1024}
 tools:
   count_requests:
     description: Use to see how many requests got which status, for each path and ten seconds.

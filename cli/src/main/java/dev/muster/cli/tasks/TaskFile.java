@@ -1,10 +1,10 @@
 package dev.muster.cli.tasks;
 
-import dev.muster.schemas.common.ImageType;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.common.ImageType;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.json.PlainJson;
@@ -148,7 +148,8 @@ public final class TaskFile {
     for (JsonNode holder : input.findParents(IMAGE)) {
       String name = holder.path(IMAGE).asText();
       if (holder.size() > 1 || !holder.path(IMAGE).isTextual()) {
-        throw new InvalidInputException("input: a picture is written {$image: FILE}, with no other key");
+        throw new InvalidInputException(
+            "input: a picture is written {$image: FILE}, with no other key");
       }
       if (!name.startsWith("sha256:")) {
         byte[] content = upload("input", file.resolveSibling(name));

@@ -34,7 +34,11 @@ class PromptTest {
   }
 
   private List<String> tools(int n) {
-    return request(n).path("tools").valueStream().map(tool -> tool.findPath("name").asText()).toList();
+    return request(n)
+        .path("tools")
+        .valueStream()
+        .map(tool -> tool.findPath("name").asText())
+        .toList();
   }
 
   private Rig withDump() {
@@ -141,7 +145,9 @@ class PromptTest {
 
   @Test
   void quotedValuesReachToolsAndReportsAsValues() {
-    JsonNode input = Json.object().set("properties", Json.object().set("ids", Json.object().put("type", "array")));
+    JsonNode input =
+        Json.object()
+            .set("properties", Json.object().set("ids", Json.object().put("type", "array")));
     Report report =
         rig.tool(Rig.spec("tag").input(input), arguments -> ToolResult.of("Tagged", arguments))
             .settings(NEEDS_HOST)

@@ -25,7 +25,10 @@ class RepeatsTest {
   @RegisterExtension final Rig rig = new Rig();
   @TempDir Path folder;
 
-  /** {@code a>b} edits the file from a to b, {@code =a} writes it, and {@code run:x} has an argument. */
+  /**
+   * {@code a>b} edits the file from a to b, {@code =a} writes it, and {@code run:x} has an
+   * argument.
+   */
   private static Turn turn(String word) {
     if (word.contains(">")) {
       return call(
@@ -69,7 +72,8 @@ class RepeatsTest {
 
     var report = rig.report();
 
-    assertThat(report.getReason() == Reason.UNKNOWN ? Reason.REPORTED : report.getReason()).isEqualTo(reason);
+    assertThat(report.getReason() == Reason.UNKNOWN ? Reason.REPORTED : report.getReason())
+        .isEqualTo(reason);
     assertThat(rig.made()).hasSize(calls);
   }
 }
