@@ -4,11 +4,14 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.LocalTime;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -19,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("cluster")
 class ChaosIT {
   private static final long SEED = Long.getLong("chaos.seed", 1);
-  private static final int FAULTS = Integer.getInteger("chaos.faults", 6);
+  private static final int FAULTS = Integer.getInteger("chaos.faults", 8);
   private static final int TASKS = Integer.getInteger("chaos.tasks", 1_200);
 
   @TempDir(cleanup = CleanupMode.ON_SUCCESS)
@@ -43,6 +46,12 @@ class ChaosIT {
         check(load);
       }
       assertThat(fleet.nodes()).allMatch(node -> node.process().isAlive());
+      for (String service : List.of("scheduler-0", "scheduler-1", "projectors")) {
+        JsonNode health =
+            PlainJson.mapper()
+                .readTree(fleet.node(service).url().resolve("/health").toURL().openStream());
+        assertThat(health.required("warnings")).as("the warnings of %s", service).isEmpty();
+      }
       System.out.print(fleet.muster("audit", "admission").expectExit(0).out());
     }
   }
@@ -66,8 +75,14 @@ class ChaosIT {
     Map<Reason, Long> reasons =
         evidence.reports().stream().collect(groupingBy(Report::getReason, counting()));
     System.out.printf(
-        "seed %d: %d faults, %d tasks %s, %d payments, %d reconciled%n",
-        SEED, FAULTS, evidence.reports().size(), reasons, load.payments(), load.reconciled());
+        "seed %d: %d faults, %d tasks %s, %d payments, %d reconciled, %d aborted reports%n",
+        SEED,
+        FAULTS,
+        evidence.reports().size(),
+        reasons,
+        load.payments(),
+        load.reconciled(),
+        evidence.reportsWritten().size() - evidence.reports().size());
     assertThat(evidence.violations()).isEmpty();
     // Giving up on everything would break no promise either.
     assertThat(load.payments()).isGreaterThan(TASKS * 3 / 4);

@@ -4,11 +4,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.stack.Api;
 import dev.muster.cli.stack.Stack;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -20,6 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.TopicPartition;
 
 /** The requester and the operator of a chaos run: half of its tasks in trees, half in batches. */
 final class ChaosLoad implements AutoCloseable {
@@ -132,12 +135,35 @@ final class ChaosLoad implements AutoCloseable {
             .collect(
                 Collectors.toMap(Function.identity(), file -> Folders.lines(folder.resolve(file))));
     return new Evidence(
-        acknowledged, fleet.read(Topic.DECISIONS), fleet.read(Topic.REPORTS), notes, rows);
+        acknowledged,
+        fleet.read(Topic.DECISIONS),
+        fleet.read(Topic.REPORTS),
+        reportsWritten(),
+        notes,
+        rows);
   }
 
   @Override
   public void close() {
     producer.close();
+  }
+
+  private List<Report> reportsWritten() {
+    List<Report> reports = new ArrayList<>();
+    try (var consumer = connection.consumer(Map.of("isolation.level", "read_uncommitted"))) {
+      var partitions =
+          consumer.partitionsFor(connection.name(Topic.REPORTS)).stream()
+              .map(each -> new TopicPartition(each.topic(), each.partition()))
+              .toList();
+      consumer.assign(partitions);
+      var ends = consumer.endOffsets(partitions);
+      while (partitions.stream().anyMatch(each -> consumer.position(each) < ends.get(each))) {
+        consumer
+            .poll(Duration.ofMillis(100))
+            .forEach(record -> reports.add(connection.decode(Topic.REPORTS, record)));
+      }
+    }
+    return reports;
   }
 
   private boolean hasEnded(String run) {

@@ -25,6 +25,7 @@ import java.util.stream.Stream;
  * What a chaos run left behind, and the promises that it breaks.
  *
  * @param requests those that Kafka acknowledged
+ * @param reportsWritten what a consumer sees that does not ask for committed records only
  * @param notes the lines of each file that {@link ChaosAgents} writes
  * @param rows what the ledgers serve in the end, as {@link ChaosAgents#WRITTEN} notes it
  */
@@ -32,13 +33,14 @@ record Evidence(
     List<TaskRequest> requests,
     List<Event> decisions,
     List<Report> reports,
+    List<Report> reportsWritten,
     Map<String, List<String>> notes,
     Set<String> rows) {
   static final int SLOTS = 48;
   static final int SLOTS_PER_RUN = 12;
 
   List<String> violations() {
-    return Stream.of(oneReportEach(), limits(), budgets(), payments(), ledgers())
+    return Stream.of(oneReportEach(), abortedReports(), limits(), budgets(), payments(), ledgers())
         .flatMap(List::stream)
         .toList();
   }
@@ -52,6 +54,14 @@ record Evidence(
     return counts.entrySet().stream()
         .filter(each -> each.getValue() != 1)
         .map(each -> each.getKey() + " has " + each.getValue() + " reports")
+        .toList();
+  }
+
+  private List<String> abortedReports() {
+    Set<Report> committed = new HashSet<>(reports);
+    return reportsWritten.stream()
+        .filter(report -> !committed.contains(report))
+        .map(report -> report.getTaskId() + " has an aborted report unlike its committed one")
         .toList();
   }
 

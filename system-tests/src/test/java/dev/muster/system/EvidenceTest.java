@@ -24,6 +24,7 @@ class EvidenceTest {
   private final List<Event> decisions = new ArrayList<>();
   private final List<Report> reports =
       new ArrayList<>(List.of(report("r", "lead"), report("c", "clerk")));
+  private final List<Report> reportsWritten = new ArrayList<>(reports);
   private final List<String> paid = new ArrayList<>(List.of("c"));
   private final List<String> spent = new ArrayList<>(List.of("r"));
   private final List<String> written = new ArrayList<>(List.of("r c"));
@@ -33,6 +34,7 @@ class EvidenceTest {
           requests,
           decisions,
           reports,
+          reportsWritten,
           Map.of(ChaosAgents.PAID, paid, ChaosAgents.SPENT, spent, ChaosAgents.WRITTEN, written),
           rows);
 
@@ -48,6 +50,16 @@ class EvidenceTest {
     decide("child", "r", new Accepted());
     assertThat(evidence.violations())
         .containsExactly("c has 2 reports", "child has 0 reports", "lost has 0 reports");
+  }
+
+  @Test
+  void anAbortedReportMayRepeatTheCommittedOneButNotDiffer() {
+    reportsWritten.add(report("c", "clerk"));
+    assertThat(evidence.violations()).isEmpty();
+
+    reportsWritten.add(Report.newBuilder(report("c", "clerk")).setSummary("other").build());
+    assertThat(evidence.violations())
+        .containsExactly("c has an aborted report unlike its committed one");
   }
 
   @Test

@@ -1,11 +1,14 @@
 package dev.muster.system;
 
+import dev.muster.schemas.topics.Namespace;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import org.apache.kafka.clients.admin.Admin;
 
 /** Deals faults from a shuffled deck, so that even a short run meets every kind. */
 final class Faults {
@@ -14,10 +17,13 @@ final class Faults {
     FREEZE,
     WIPE,
     ROLL,
-    OUTAGE
+    OUTAGE,
+    /** Of every node of the target at once. */
+    LONG_OUTAGE,
+    LOST_GROUPS
   }
 
-  /** The target is the start of some nodes' names. */
+  /** The target matches the start of some nodes' names. */
   private record Fault(Kind kind, String target) {}
 
   /** One of each kind comes first. */
@@ -29,6 +35,8 @@ final class Faults {
           new Fault(Kind.WIPE, "projectors"),
           new Fault(Kind.ROLL, "scheduler"),
           new Fault(Kind.OUTAGE, "registry"),
+          new Fault(Kind.LONG_OUTAGE, "broker"),
+          new Fault(Kind.LOST_GROUPS, "scheduler|projectors"),
           new Fault(Kind.KILL, "scheduler"),
           new Fault(Kind.KILL, "projectors"),
           new Fault(Kind.KILL, "gateway"),
@@ -41,6 +49,9 @@ final class Faults {
 
   /** Beyond a worker's lease and a service's session, which some freezes are meant to outlast. */
   private static final int LONGEST_SECONDS = 16;
+
+  /** As long as Kafka's producers try to deliver a record, and twice what its other calls wait. */
+  private static final Duration LONG_OUTAGE = Duration.ofMinutes(2);
 
   private final Fleet fleet;
   private final Random random;
@@ -59,7 +70,9 @@ final class Faults {
   String next() {
     Fault fault = hand.removeLast();
     List<Node> group =
-        fleet.nodes().stream().filter(node -> node.name().startsWith(fault.target())).toList();
+        fleet.nodes().stream()
+            .filter(node -> node.name().matches("(" + fault.target() + ").*"))
+            .toList();
     Node node = group.get(random.nextInt(group.size()));
     Duration length = Duration.ofSeconds(1 + random.nextInt(LONGEST_SECONDS));
     switch (fault.kind()) {
@@ -68,8 +81,40 @@ final class Faults {
       case WIPE -> node.kill().wipeState().start().awaitReady();
       case ROLL -> group.forEach(each -> each.stop().start().awaitReady());
       case OUTAGE -> leave(node.kill(), length).start().awaitReady();
+      case LONG_OUTAGE -> {
+        group.forEach(Node::kill);
+        leave(node, LONG_OUTAGE);
+        group.forEach(Node::start);
+        group.forEach(Node::awaitReady);
+      }
+      case LOST_GROUPS -> {
+        group.forEach(Node::pause);
+        deleteGroups();
+        group.forEach(Node::resume);
+      }
     }
-    return fault.kind() + " " + (fault.kind() == Kind.ROLL ? fault.target() : node.name());
+    boolean all = EnumSet.of(Kind.ROLL, Kind.LONG_OUTAGE, Kind.LOST_GROUPS).contains(fault.kind());
+    return fault.kind() + " " + (all ? fault.target() : node.name());
+  }
+
+  /** Kafka deletes a group only once the sessions of its members have run out. */
+  private void deleteGroups() {
+    try (Admin admin = fleet.connection().admin()) {
+      for (String service :
+          List.of("scheduler", "intake-requests", "intake-control", "journal", "ledger")) {
+        var group = List.of(Namespace.DEFAULT.qualify(service));
+        Patience.until(
+            group + " is deleted",
+            () ->
+                admin
+                    .deleteConsumerGroups(group)
+                    .all()
+                    .toCompletionStage()
+                    .handle((done, failure) -> failure == null)
+                    .toCompletableFuture()
+                    .get());
+      }
+    }
   }
 
   private static Node leave(Node node, Duration length) {
