@@ -91,6 +91,7 @@ public final class Attempt {
         .setUsage(control.usage())
         .setProgress(control.progress())
         .setLocalEffects(control.hasLocalEffects())
+        .setNoEffects(!control.hasEffects())
         .setMessagesRead(control.messagesRead())
         .setOutcome(outcome);
   }

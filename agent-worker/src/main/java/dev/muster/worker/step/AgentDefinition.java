@@ -1,6 +1,7 @@
 package dev.muster.worker.step;
 
 import dev.muster.api.Agent;
+import dev.muster.api.Effect;
 import dev.muster.api.Tool;
 import dev.muster.schemas.task.Budget;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param grants tools that it may pass on to children without using them itself
  * @param delegates agents that it may spawn, or {@link #ANY}
  * @param budget the default for its tasks, and the most that a request may ask for
+ * @param logic what decides its steps
  */
 public record AgentDefinition(
     String name,
@@ -20,17 +22,45 @@ public record AgentDefinition(
     List<Tool> tools,
     List<String> grants,
     List<String> delegates,
-    @Nullable Budget budget) {
+    @Nullable Budget budget,
+    Logic logic) {
+
+  /** What the runtime may assume about an agent's own work. */
+  public enum Logic {
+    /** It acts only through tools, and may never stop by itself. */
+    MODEL,
+    /** A plain command that has no external effect, and so may run any number of times. */
+    REPEATABLE_COMMAND,
+    /** Any step of it may have an effect. */
+    CODE
+  }
 
   /** As the only delegate: any agent, with all the tools that the request allows. */
   public static final String ANY = "*";
+
+  public AgentDefinition(
+      String name,
+      Agent agent,
+      List<Tool> tools,
+      List<String> grants,
+      List<String> delegates,
+      @Nullable Budget budget) {
+    this(name, agent, tools, grants, delegates, budget, Logic.CODE);
+  }
 
   public static AgentDefinition of(String name, Agent agent, Tool... tools) {
     return new AgentDefinition(name, agent, List.of(tools), List.of(), List.of(), null);
   }
 
   public AgentDefinition withDelegates(String... agents) {
-    return new AgentDefinition(name, agent, tools, grants, List.of(agents), budget);
+    return new AgentDefinition(name, agent, tools, grants, List.of(agents), budget, logic);
+  }
+
+  /** Whether nothing that it does could be harmful to repeat. */
+  boolean isEffectFree() {
+    return logic != Logic.CODE
+        && delegates.isEmpty()
+        && tools.stream().allMatch(tool -> tool.spec().effect() == Effect.NONE);
   }
 
   /** The tools that it may use or grant. */

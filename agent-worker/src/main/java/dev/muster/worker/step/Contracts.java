@@ -5,6 +5,7 @@ import dev.muster.api.StepException;
 import dev.muster.api.Tool;
 import dev.muster.schemas.admission.Allowance;
 import dev.muster.schemas.admission.Dispatch;
+import dev.muster.schemas.admission.RowClaim;
 import dev.muster.schemas.admission.Spend;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.common.InvalidInputException;
@@ -43,7 +44,7 @@ final class Contracts {
     return Allowance.newBuilder()
         .setTokens(part(whole.getTokens(), parts))
         .setCostMicros(part(whole.getCostMicros(), parts))
-        .setSteps(part(whole.getSteps(), parts))
+        .setSteps(whole.getOwnSteps() ? null : part(whole.getSteps(), parts))
         .setToolCalls(part(whole.getToolCalls(), parts))
         .build();
   }
@@ -136,6 +137,11 @@ final class Contracts {
     return child.tools().stream()
         .map(Tool::spec)
         .anyMatch(spec -> called.contains(spec.name()) && spec.effect() != Effect.NONE);
+  }
+
+  RowClaim claim(RowChildren.Order row) {
+    AgentDefinition child = known.get(row.contract().getAgent());
+    return new RowClaim(row.key(), row.lastTry(), child != null && child.isEffectFree());
   }
 
   private boolean delegatesFreely() {

@@ -31,6 +31,7 @@ public final class Control {
   private int waits;
   private boolean wrapUp;
   private volatile boolean draining;
+  private volatile boolean effects;
   private volatile boolean localEffects;
   private volatile boolean unjournalledEffect;
   private volatile Arrivals arrivals;
@@ -94,6 +95,11 @@ public final class Control {
     return progress;
   }
 
+  /** Whether the attempt may have done something that a fresh start of its task would repeat. */
+  public boolean hasEffects() {
+    return effects;
+  }
+
   public boolean hasLocalEffects() {
     return localEffects;
   }
@@ -152,6 +158,10 @@ public final class Control {
 
   void save(Progress latest) {
     progress = latest;
+  }
+
+  void noteEffect() {
+    effects = true;
   }
 
   void noteLocalEffect() {

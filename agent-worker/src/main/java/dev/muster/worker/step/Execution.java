@@ -292,6 +292,9 @@ final class Execution {
   }
 
   private void makeReady() {
+    if (job.effect() != Effect.NONE) {
+      scope.control().noteEffect();
+    }
     if (job.plannedFirst()) {
       scope.journal().write(new Planned(head));
       inDoubt = true;

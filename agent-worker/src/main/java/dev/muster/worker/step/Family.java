@@ -86,14 +86,18 @@ final class Family implements RowChildren {
   }
 
   @Override
-  public List<String> spawnRows(List<TaskRequest> asked, int concurrency) {
+  public void spawnRows(List<Order> rows, int concurrency) {
     if (concurrency < 1) {
       throw new StepException(ErrorClass.BAD_ARGUMENTS, "The concurrency must be at least 1.");
     }
     List<Submit> submits =
-        draw(asked, () -> Contracts.divide(scope.dispatch().getAllowance(), concurrency));
+        draw(
+            rows.stream().map(Order::contract).toList(),
+            () -> Contracts.divide(scope.dispatch().getAllowance(), concurrency));
+    for (int i = 0; i < rows.size(); i++) {
+      submits.get(i).setRow(contracts.claim(rows.get(i)));
+    }
     start(submits, () -> Spawn.newBuilder().setRows(true).setConcurrency(concurrency));
-    return submits.stream().map(Family::idOf).toList();
   }
 
   /** The shares are journalled first, so that a spawn that is sent again is the same. */

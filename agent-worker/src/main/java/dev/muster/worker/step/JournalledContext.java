@@ -59,11 +59,13 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   private final Family family;
   private final TaskMemories memories;
   private final boolean replayOnly;
+  private final boolean runsCode;
 
   private JournalledContext(
       Scope scope, AgentDefinition definition, Substitutes substitutes, boolean replayOnly) {
     this.scope = scope;
     this.replayOnly = replayOnly;
+    this.runsCode = definition.logic() == AgentDefinition.Logic.CODE;
     this.signals = new Signals(scope);
     this.steps = new Steps(scope, signals, substitutes, replayOnly);
     this.tools = new ToolCalls(scope, steps, definition);
@@ -154,6 +156,9 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
 
   @Override
   public JsonNode step(String name, JsonNode input, Step.Body body) {
+    if (runsCode) {
+      scope.control().noteEffect();
+    }
     return steps.run(Job.counted(StepKind.STEP, name, input, Job.UNMETERED, body)).orThrow();
   }
 
@@ -226,6 +231,9 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
 
   private Optional<JsonNode> declare(Effect effect, @Nullable String lane) {
     steps.pauseIfDraining();
+    if (runsCode && effect != Effect.NONE) {
+      scope.control().noteEffect();
+    }
     if (effect == Effect.LOCAL) {
       scope.enterWorkspace();
       scope.journal().sync();

@@ -2,6 +2,7 @@ package dev.muster.worker.step;
 
 import dev.muster.api.Step;
 import dev.muster.schemas.admission.AttemptRef;
+import dev.muster.schemas.admission.Dispatch;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.task.Usage;
 import dev.muster.worker.log.AttemptLog;
@@ -11,7 +12,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** One try of a step, as its body sees it. */
 final class RunningStep implements Step, AutoCloseable {
-  private final AttemptRef ref;
+  private final Dispatch dispatch;
   private final int number;
   private final Control control;
   private final AttemptLog log;
@@ -20,7 +21,7 @@ final class RunningStep implements Step, AutoCloseable {
   private volatile Usage price;
 
   RunningStep(Scope scope, int number, Usage worstCase) {
-    this.ref = scope.ref();
+    this.dispatch = scope.dispatch();
     this.number = number;
     this.price = worstCase;
     this.control = scope.control();
@@ -33,8 +34,10 @@ final class RunningStep implements Step, AutoCloseable {
   }
 
   /** Never depends on the attempt. A hash, so that it fits any header. */
-  static String idempotencyKey(AttemptRef ref, int number) {
-    return Hashes.sha256(ref.getIncarnation() + "/" + evidenceId(ref, number)).substring(0, 32);
+  static String idempotencyKey(Dispatch task, int number) {
+    AttemptRef ref = task.getRef();
+    String name = task.getSalt() + ref.getIncarnation() + "/" + evidenceId(ref, number);
+    return Hashes.sha256(name).substring(0, 32);
   }
 
   @Override
@@ -44,17 +47,17 @@ final class RunningStep implements Step, AutoCloseable {
 
   @Override
   public String evidenceId() {
-    return evidenceId(ref, number);
+    return evidenceId(dispatch.getRef(), number);
   }
 
   @Override
   public String idempotencyKey() {
-    return idempotencyKey(ref, number);
+    return idempotencyKey(dispatch, number);
   }
 
   @Override
   public int attempt() {
-    return ref.getAttempt();
+    return dispatch.getRef().getAttempt();
   }
 
   @Override

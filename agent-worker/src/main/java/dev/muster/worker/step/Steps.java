@@ -113,7 +113,7 @@ final class Steps {
     Committed recorded = scope.history().take(number);
     checkSame(recorded == null ? scope.history().unfinished(number) : recorded.getStep(), job);
     boolean last = !replayOnly && number == scope.history().lastStep();
-    if (recorded != null && !(last && deservesAnotherTry(recorded))) {
+    if (recorded != null && !(last && deservesAnotherTry(recorded, job))) {
       if (last && !job.repeatable()) {
         new Execution(scope, number, job).settlePermit();
       }
@@ -135,7 +135,7 @@ final class Steps {
   }
 
   /** Otherwise a retry or a resume would only replay the failure that ended the task. */
-  private boolean deservesAnotherTry(Committed last) {
+  private boolean deservesAnotherTry(Committed last, Job job) {
     TaskError error = last.getError();
     if (error == null) {
       return false;
@@ -143,7 +143,12 @@ final class Steps {
     StepKind kind = last.getStep().getKind();
     boolean hadNoEffect =
         last.getStatus() == StepStatus.REFUSED || (kind != StepKind.TOOL && kind != StepKind.UNDO);
-    return hadNoEffect && (isNewGeneration() || error.getKind() == ErrorClass.TRANSIENT);
+    boolean passing = error.getKind() == ErrorClass.TRANSIENT;
+    if (hadNoEffect) {
+      return isNewGeneration() || passing;
+    }
+    // A call that was cut off is never committed, so one that failed in passing did not happen.
+    return isNewGeneration() && (job.repeatable() || passing) && !job.needsApproval();
   }
 
   private void checkSame(@Nullable StepHead recorded, Job job) {

@@ -134,7 +134,7 @@ record ToolInvocation(Scope scope, Tool tool, JsonNode arguments, int number) im
 
   @Override
   public String idempotencyKey() {
-    return RunningStep.idempotencyKey(scope.ref(), number);
+    return RunningStep.idempotencyKey(scope.dispatch(), number);
   }
 
   @Override

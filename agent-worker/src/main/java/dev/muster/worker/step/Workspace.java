@@ -2,6 +2,7 @@ package dev.muster.worker.step;
 
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.task.ErrorClass;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -63,7 +64,7 @@ public final class Workspace {
   }
 
   Claim claimFor(AttemptRef ref, Control control) {
-    String name = RunningStep.idempotencyKey(ref, 0) + ".lock";
+    String name = Hashes.sha256(ref.getIncarnation() + "/" + ref.getTaskId()) + ".lock";
     return new Claim(folder.resolve(".muster").resolve(name).toAbsolutePath(), control);
   }
 

@@ -10,6 +10,7 @@ import dev.muster.worker.config.ConfigFile;
 import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.config.LimitsConfig;
 import dev.muster.worker.kind.Catalog;
+import dev.muster.worker.step.AgentDefinition;
 import dev.muster.worker.step.Facilities;
 import dev.muster.worker.step.Workspace;
 import dev.muster.worker.trace.Tracing;
@@ -18,9 +19,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** A checked muster.yaml, with its agents and tools ready. It needs no Kafka. */
 public final class WorkerSettings implements AutoCloseable {
+  private static final long DEFAULT_MODEL_STEPS = 100;
   private static final int DEFAULT_CAPACITY = 64;
 
   /** A heartbeat lists every attempt, and must fit a command. */
@@ -105,6 +108,11 @@ public final class WorkerSettings implements AutoCloseable {
             catalog.agents().values().stream()
                 .map(agent -> new AgentOffer(agent.name(), agent.budget()))
                 .toList())
+        .setDefaultSteps(
+            catalog.agents().values().stream()
+                .filter(agent -> agent.logic() == AgentDefinition.Logic.MODEL)
+                .collect(Collectors.toMap(AgentDefinition::name, agent -> DEFAULT_MODEL_STEPS)))
+        .setStrictCaps(true)
         .setTools(catalog.toolNames())
         .setWorkspace(workspace.id())
         .setHost(

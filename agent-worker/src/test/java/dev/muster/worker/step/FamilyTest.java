@@ -349,7 +349,7 @@ class FamilyTest {
         lead(
             context -> {
               var rows = (RowChildren) context.children();
-              rows.spawnRows(Collections.nCopies(5, row), 2);
+              rows.spawnRows(Collections.nCopies(5, new RowChildren.Order(row, "", null)), 2);
               return done(rows.awaitEnded(1));
             });
 

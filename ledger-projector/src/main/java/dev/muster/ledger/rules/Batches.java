@@ -12,6 +12,7 @@ import dev.muster.schemas.ledger.Claim;
 import dev.muster.schemas.ledger.ItemState;
 import dev.muster.schemas.ledger.LoadRows;
 import dev.muster.schemas.ledger.Row;
+import dev.muster.schemas.ledger.RowTry;
 import dev.muster.schemas.ledger.SettleRow;
 import dev.muster.schemas.ledger.TableState;
 import dev.muster.schemas.rows.CellText;
@@ -53,28 +54,23 @@ final class Batches {
         tally.setReused(tally.getReused() + 1);
         continue;
       }
-      var item =
-          new BatchItem(
-              tally.getTotal(),
-              row.getNumber(),
-              row.getKey(),
-              input.toString(),
-              ItemState.PENDING,
-              0,
-              "",
-              0,
-              NOT_RUN,
-              true,
-              null);
-      String uncertainTask = row.getUncertainTask();
-      if (load.getReuse() && uncertainTask != null && hasInput(row, input)) {
-        item.setTaskId(uncertainTask);
-        end(item, ItemState.UNCERTAIN, row.getError(), false);
-        count(tally, item, 1);
-      } else {
-        edit.change(
-            table, row, ChangeKind.LOADED, Values.object(), changed -> reopen(changed, input));
+      BatchItem item =
+          BatchItem.newBuilder()
+              .setIndex(tally.getTotal())
+              .setRow(row.getNumber())
+              .setKey(row.getKey())
+              .setInput(input.toString())
+              .setError(NOT_RUN)
+              .setLastTry(store.lastTry(row).orElse(null))
+              .build();
+      RowTry last = item.getLastTry();
+      if (last != null && (row.getComplete() || !hasInput(row, input))) {
+        // That try is over, or answered another question.
+        last.setResume(false);
+        edit.onCommit(() -> store.put(load.getTable(), row.getNumber(), last));
       }
+      edit.change(
+          table, row, ChangeKind.LOADED, Values.object(), changed -> reopen(changed, input));
       edit.onCommit(() -> store.put(batch, item, false));
     }
     edit.onCommit(() -> store.put(batch, tally));
@@ -90,11 +86,14 @@ final class Batches {
     if (sameTask && report.getGeneration() <= item.getGeneration()) {
       return;
     }
+    BatchTally tally = store.tally(batch).orElseThrow();
     if (item.getState() == ItemState.DONE && (!sameTask || report.getError() != null)) {
       // A late or stopped try takes nothing away from a finished row.
+      if (sameTask) {
+        remember(tally, item, report, false);
+      }
       return;
     }
-    BatchTally tally = store.tally(batch).orElseThrow();
     boolean wasUnfinished = item.getState() != ItemState.DONE;
     count(tally, item, -1);
     fill(tally, item, report);
@@ -115,10 +114,39 @@ final class Batches {
   private void fill(BatchTally tally, BatchItem item, SettleRow report) {
     TableState table = edit.table(tally.getTable());
     Row row = edit.row(table, item.getRow());
-    if (!hasInput(row, PlainJson.parse(item.getInput()))) {
+    boolean sameInput = hasInput(row, PlainJson.parse(item.getInput()));
+    if (!sameInput) {
       end(item, ItemState.FAILED, "another batch has changed this row's input", false);
-      return;
+    } else if (report.getSkipped()) {
+      follow(item, row, report);
+    } else {
+      take(tally, item, row, report);
     }
+    if (!report.getSkipped()) {
+      boolean unfinished = sameInput && item.getState() != ItemState.DONE;
+      remember(tally, item, report, unfinished && !report.getNoEffects());
+    }
+  }
+
+  /** Another batch got to the row first. What it made of the row counts for this one too. */
+  private void follow(BatchItem item, Row row, SettleRow report) {
+    item.setLastTry(store.lastTry(row).orElse(null));
+    if (row.getComplete()) {
+      end(item, ItemState.DONE, null, false);
+    } else {
+      end(item, ItemState.FAILED, report.getError(), true);
+    }
+  }
+
+  private void remember(BatchTally tally, BatchItem item, SettleRow report, boolean resume) {
+    var last = new RowTry(edit.author().getTaskId(), report.getGeneration(), resume);
+    item.setLastTry(last);
+    edit.onCommit(() -> store.put(tally.getTable(), item.getRow(), last));
+  }
+
+  private void take(BatchTally tally, BatchItem item, Row before, SettleRow report) {
+    TableState table = edit.table(tally.getTable());
+    Row row = before;
     edit.cite(report.getEvidence());
     boolean uncertain = report.getUncertain();
     try {
@@ -201,10 +229,10 @@ final class Batches {
     if (row.getInput() != null && !hasInput(row, input)) {
       // The earlier values answered another question, so they cannot conflict with the new ones.
       row.getCells().clear();
+      row.setUncertainTask(null);
     }
     row.setInput(input.toString());
     row.setError(NOT_RUN);
-    row.setUncertainTask(null);
   }
 
   private static boolean hasInput(Row row, JsonNode input) {

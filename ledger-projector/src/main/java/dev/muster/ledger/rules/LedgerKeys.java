@@ -49,6 +49,10 @@ record LedgerKeys(String ledger) {
     return of('h').text(table).number(row);
   }
 
+  Key lastTry(String table, long row) {
+    return of('t').text(table).number(row);
+  }
+
   Key tally(BatchRef batch) {
     return of('B', batch);
   }

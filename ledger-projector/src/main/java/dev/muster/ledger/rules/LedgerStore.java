@@ -11,6 +11,7 @@ import dev.muster.schemas.ledger.ItemState;
 import dev.muster.schemas.ledger.LedgerChange;
 import dev.muster.schemas.ledger.LedgerState;
 import dev.muster.schemas.ledger.Row;
+import dev.muster.schemas.ledger.RowTry;
 import java.util.ArrayList;
 import java.util.Optional;
 
@@ -59,6 +60,42 @@ final class LedgerStore {
 
   Optional<BatchItem> item(BatchRef batch, long index) {
     return store.get(keys.items(batch).number(index), BatchItem.class);
+  }
+
+  /** The task that last worked on the row for any batch. */
+  Optional<RowTry> lastTry(Row row) {
+    return store
+        .get(keys.lastTry(row.getTable(), row.getNumber()), RowTry.class)
+        .or(
+            () ->
+                row.getComplete() || row.getInput() == null
+                    ? Optional.empty()
+                    : unfinishedTryInHistory(row));
+  }
+
+  /** Release 0.1.0 kept a row's tries only as changes. One that never started is passed over. */
+  private Optional<RowTry> unfinishedTryInHistory(Row row) {
+    var reported = new ArrayList<LedgerChange>();
+    Key history = keys.history(row.getTable(), row.getNumber());
+    store.scanBack(
+        history,
+        history.end(),
+        (entry, unused) -> {
+          store
+              .get(keys.changes().number(entry.lastNumber()), LedgerChange.class)
+              .filter(change -> change.getAuthor().getAttempt() > 0)
+              .filter(change -> change.getAuthor().getStep().isEmpty())
+              .ifPresent(reported::add);
+          return reported.isEmpty();
+        });
+    return reported.stream()
+        .findFirst()
+        .filter(change -> !change.getComplete())
+        .map(change -> new RowTry(change.getAuthor().getTaskId(), 0, true));
+  }
+
+  void put(String table, long row, RowTry last) {
+    store.put(keys.lastTry(table, row), last);
   }
 
   void put(LedgerState state) {

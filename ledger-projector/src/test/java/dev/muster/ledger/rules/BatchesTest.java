@@ -11,20 +11,22 @@ import dev.muster.schemas.ledger.ItemPage;
 import dev.muster.schemas.ledger.ItemState;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.LoadRows;
+import dev.muster.schemas.ledger.RowTry;
 import dev.muster.schemas.request.UnknownOutcomes;
 import dev.muster.schemas.rows.RowLabels;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.GapKind;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskError;
 import dev.muster.schemas.task.Usage;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class BatchesTest {
@@ -138,32 +140,83 @@ class BatchesTest {
             tuple(ItemState.UNCERTAIN, "stopped, outcome unknown", false));
   }
 
-  @Test
-  void reuseLeavesAnUnknownOutcomeAloneUntilItsTaskHasSettledIt() {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anUnfinishedRowKeepsItsTaskInLaterRoundsAndBatches(boolean reuse) {
     Report.Builder lost = report(Status.FAILED, "{}").setReason(Reason.OUTCOME_UNKNOWN);
+    Report.Builder blank = report(Status.SUCCEEDED, "{}");
     settle("first", 1, lost);
-    load("reusing", ROWS, true, false);
-    assertThat(unfinished("reusing").getItems())
-        .extracting(BatchItem::getState, BatchItem::getTaskId, BatchItem::getError)
-        .containsExactly(
-            tuple(ItemState.UNCERTAIN, lost.getTaskId(), "outcome unknown"),
-            tuple(ItemState.PENDING, "", "not run"));
-    assertThat(unfinished("reusing").getTally())
-        .extracting(BatchTally::getFailed, BatchTally::getRetryable)
-        .containsExactly(1L, 0L);
+    settle("first", 2, blank);
+    load("second", ROWS, reuse, false);
+    load("third", ROWS, reuse, false);
 
-    settle("first", 1, lost.setGeneration(2).setReason(Reason.ERROR));
-    load("later", ROWS, true, false);
-    assertThat(unfinished("later").getItems()).allMatch(row -> row.getState() == ItemState.PENDING);
+    for (String batch : List.of("first", "third")) {
+      assertThat(lastTries(batch))
+          .containsExactly(
+              new RowTry(lost.getTaskId(), 1, true), new RowTry(blank.getTaskId(), 1, true));
+    }
+    assertThat(ledger.rows("rows").getFirst().getUncertainTask()).isEqualTo(lost.getTaskId());
   }
 
-  @ParameterizedTest
-  @CsvSource({"false, 1", "true, 9"})
-  void anUnknownOutcomeIsRunAgainWithoutReuseOrWithOtherInput(boolean reuse, int size) {
+  @Test
+  void aRowStartsAfreshIfItWasFinishedOrHadNoEffects() {
+    settle("first", 1, report(Status.SUCCEEDED, "{'price':5}"));
+    settle("first", 2, report(Status.FAILED, "{}").setNoEffects(true));
+    load("second", ROWS, false, false);
+    load("third", ROWS, false, false);
+    assertThat(lastTries("third")).map(RowTry::getResume).containsExactly(false, false);
+  }
+
+  @Test
+  void aRowStartsAfreshWithOtherInput() {
     settle("first", 1, report(Status.FAILED, "{}").setReason(Reason.OUTCOME_UNKNOWN));
-    load("second", "[{'sku':'a','size':'%d'}]".formatted(size), reuse, false);
-    assertThat(unfinished("second").getItems().getFirst().getState()).isEqualTo(ItemState.PENDING);
+    load("second", "[{'sku':'a','size':'9'}]", true, false);
+    load("third", "[{'sku':'a','size':'9'}]", true, false);
+    assertThat(lastTries("third")).map(RowTry::getResume).containsExactly(false);
     assertThat(ledger.rows("rows").getFirst().getUncertainTask()).isNull();
+  }
+
+  @Test
+  void aBatchThatCameSecondLearnsWhatTheFirstMadeOfARow() {
+    load("second", ROWS, false, false);
+    Report.Builder failed = report(Status.FAILED, "{}");
+    settle("first", 1, report(Status.SUCCEEDED, "{'price':5}"));
+    settle("first", 2, failed);
+    int changes = ledger.published.size();
+    for (long index = 1; index <= 2; index++) {
+      Report.Builder refused = report(Status.FAILED, "{}").setReason(Reason.REFUSED);
+      settle("second", RowLabels.skipped(RowLabels.of("l", 7, index)), refused);
+    }
+
+    assertThat(ledger.published).hasSize(changes);
+    assertThat(lastTries("second")).containsExactly(new RowTry(failed.getTaskId(), 1, true));
+    assertThat(unfinished("second").getTally())
+        .extracting(BatchTally::getDone, BatchTally::getRetryable)
+        .containsExactly(1L, 1L);
+  }
+
+  @Test
+  void aTryThatOnlyTheHistoryShowsIsResumedToo() {
+    Report.Builder paid = report(Status.FAILED, "{}").setAttempt(1);
+    settle("first", 1, paid);
+    settle("first", 1, report(Status.FAILED, "{}").setReason(Reason.STOPPED));
+    ledger.store.delete(new LedgerKeys("l").lastTry("rows", 1));
+
+    load("second", ROWS, false, false);
+    assertThat(lastTries("second")).containsExactly(new RowTry(paid.getTaskId(), 0, true), null);
+  }
+
+  @Test
+  void onlyTheKindOfAGapMakesAnOutcomeUnknown() {
+    String words = UnknownOutcomes.gapFor("pay").getWhy();
+    settle("first", 1, report(Status.FAILED, "{}").setGaps(List.of(new Gap("a", words))));
+    settle(
+        "first",
+        2,
+        report(Status.FAILED, "{}").setGaps(List.of(new Gap("b", "", GapKind.OUTCOME_UNKNOWN))));
+    assertThat(unfinished("first").getItems())
+        .map(BatchItem::getState)
+        .containsExactly(ItemState.FAILED, ItemState.UNCERTAIN);
   }
 
   @Test
@@ -203,11 +256,17 @@ class BatchesTest {
   }
 
   private void settle(String batch, long index, Report.Builder report) {
+    settle(batch, RowLabels.of("l", 7, index), report);
+  }
+
+  private void settle(String batch, Map<String, String> labels, Report.Builder report) {
     LedgerCommand command =
-        RowLabels.settlement(
-                report.setParentId(batch).setLabels(RowLabels.of("l", 7, index)).build())
-            .orElseThrow();
+        RowLabels.settlement(report.setParentId(batch).setLabels(labels).build()).orElseThrow();
     ledger.apply(command.getId(), command.getAuthor(), command.getAction());
+  }
+
+  private List<RowTry> lastTries(String batch) {
+    return unfinished(batch).getItems().stream().map(BatchItem::getLastTry).toList();
   }
 
   private ItemPage unfinished(String batch) {

@@ -10,6 +10,7 @@ import dev.muster.schemas.ledger.ItemPage;
 import dev.muster.schemas.ledger.ItemState;
 import dev.muster.schemas.rows.CellText;
 import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.GapKind;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.wire.AvroBinary;
@@ -67,7 +68,7 @@ final class BatchReports {
   /** What a person can do, given the tasks of those rows whose outcome is unknown. */
   static String next(String ledger, long conflicted, List<String> uncertain) {
     if (!uncertain.isEmpty()) {
-      return "A batch without reuse could repeat an effect whose outcome is unknown."
+      return "Reconcile each row whose outcome is unknown, then resume this batch."
           + " Begin with: muster why "
           + uncertain.getFirst();
     }
@@ -94,10 +95,11 @@ final class BatchReports {
     visitUnfinished(
         ledger,
         row -> {
+          var gap = new Gap(keyOf(row), Objects.requireNonNullElse(row.getError(), ""));
           if (row.getState() == ItemState.UNCERTAIN) {
+            gap.setKind(GapKind.OUTCOME_UNKNOWN);
             uncertain.add(row.getTaskId());
           }
-          var gap = new Gap(keyOf(row), Objects.requireNonNullElse(row.getError(), ""));
           return bytes.addAndGet(AvroBinary.sizeOf(gap)) <= GAP_BYTES && gaps.add(gap);
         });
     if (gaps.size() < count) {

@@ -6,14 +6,14 @@ import dev.muster.api.BudgetExhaustedException;
 import dev.muster.api.StepException;
 import dev.muster.schemas.batch.BatchCursor;
 import dev.muster.schemas.batch.Breaker;
+import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.BatchItem;
 import dev.muster.schemas.ledger.BatchTally;
 import dev.muster.schemas.ledger.ItemPage;
-import dev.muster.schemas.ledger.ItemState;
+import dev.muster.schemas.ledger.RowTry;
 import dev.muster.schemas.task.Report;
-import dev.muster.schemas.task.TaskRequest;
 import dev.muster.worker.ledger.TaskLedger;
 import dev.muster.worker.step.JournalledContext;
 import dev.muster.worker.step.RowChildren;
@@ -115,29 +115,45 @@ final class Rounds {
     if (room(ended) <= 0) {
       return;
     }
-    List<TaskRequest> contracts =
-        page.getItems().stream()
-            .filter(this::isDue)
-            .map(row -> plan.contract(row, rows.labelsOf(row)))
-            .toList();
+    List<RowChildren.Order> orders =
+        page.getItems().stream().filter(this::isDue).map(this::order).toList();
     try {
-      if (!contracts.isEmpty()) {
-        children.spawnRows(contracts, plan.input().getConcurrency());
+      if (!orders.isEmpty()) {
+        children.spawnRows(orders, plan.input().getConcurrency());
       }
     } catch (BudgetExhaustedException e) {
       cursor.setHalted("the budget ran out: " + e.getMessage());
       return;
     }
-    cursor.setSpawned(cursor.getSpawned() + contracts.size());
+    cursor.setSpawned(cursor.getSpawned() + orders.size());
     cursor.setExhausted(page.getNext() == null);
     cursor.setAfter(
         page.getNext() == null ? page.getTally().getTotal() : Long.parseLong(page.getNext()));
   }
 
-  /** A row whose effect may have happened, or that is in conflict, waits for a person. */
+  /**
+   * A row in conflict waits for a person. So does one whose outcome is unknown, but only the
+   * scheduler knows whether that has been reconciled, so each first round asks it.
+   */
   private boolean isDue(BatchItem row) {
-    return row.getState() == ItemState.PENDING
-        || (row.getState() == ItemState.FAILED && (row.getRetryable() || cursor.getRound() == 1));
+    boolean first = cursor.getRound() == 1;
+    return switch (row.getState()) {
+      case PENDING -> true;
+      case FAILED -> first || row.getRetryable();
+      // Release 0.1.0 left such rows out, and a page that it journalled must give the same spawn.
+      case UNCERTAIN -> first && row.getLastTry() != null;
+      default -> false;
+    };
+  }
+
+  private RowChildren.Order order(BatchItem row) {
+    RowTry last = row.getLastTry();
+    if (last == null && row.getTries() > 0) {
+      // Release 0.1.0 recorded this try, and not whether it had an effect.
+      last = new RowTry(row.getTaskId(), 0, true);
+    }
+    String key = Hashes.sha256(rows.name() + "\n" + plan.input().getTable() + "\n" + row.getRow());
+    return new RowChildren.Order(plan.contract(row, rows.labelsOf(row)), key, last);
   }
 
   private boolean needsAnotherRound(BatchTally tally) {

@@ -10,7 +10,7 @@ class BatchReportsTest {
   void runningRowsAgainIsAdvisedOnlyIfEveryOutcomeIsKnown() {
     assertThat(BatchReports.next("prices", 0, List.of())).contains("reuse: true");
     assertThat(BatchReports.next("prices", 0, List.of("b.5-1")))
-        .contains("could repeat an effect")
+        .contains("Reconcile each row")
         .endsWith("muster why b.5-1")
         .doesNotContain("reuse: true");
   }
