@@ -9,6 +9,7 @@ import dev.muster.api.TaskContext;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.rows.RowLabels;
 import dev.muster.schemas.task.Artifact;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Fact;
@@ -19,6 +20,7 @@ import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskError;
 import dev.muster.schemas.task.Verdict;
 import dev.muster.schemas.wire.AvroBinary;
+import dev.muster.worker.process.ProgramOutput;
 import dev.muster.worker.step.Halt;
 import dev.muster.worker.step.JournalledContext;
 import dev.muster.worker.step.Texts;
@@ -40,6 +42,7 @@ final class Review {
   static Report of(Report claimed, JournalledContext context, List<Gap> inLedger) {
     Report report = Report.newBuilder(claimed).build();
     checkOutput(report);
+    checkRow(report, context);
     List<Gap> unmet = new ArrayList<>(checkFacts(report, context));
     if (report.getStatus() == Status.SUCCEEDED) {
       unmet.addAll(Acceptance.unmet(context.request(), report));
@@ -79,6 +82,22 @@ final class Review {
           report,
           List.of(new Gap("output", "It is kept as text, since it is " + e.getMessage())),
           Reason.VERIFICATION_FAILED);
+    }
+  }
+
+  /** Text fills no column, so a row whose fields are buried in text would pass for complete. */
+  private static void checkRow(Report report, TaskContext context) {
+    String output = report.getOutput();
+    if (output != null
+        && report.getStatus() == Status.SUCCEEDED
+        && report.getGaps().isEmpty()
+        && RowLabels.areIn(context.request().getLabels())
+        && ProgramOutput.hidesFields(PlainJson.parse(output))) {
+      report.setGaps(
+          List.of(
+              new Gap(
+                  "the row's fields",
+                  "The output is text with JSON in it. Give one JSON object, and print all else to stderr.")));
     }
   }
 

@@ -106,4 +106,9 @@ public final class RowLabels {
         + (cutOff ? ", outcome unknown" : "")
         + (why.isBlank() ? "" : ": " + why.strip());
   }
+
+  /** Whether a task with these labels fills a row. */
+  public static boolean areIn(Map<String, String> labels) {
+    return labels.containsKey(ROW);
+  }
 }
