@@ -62,7 +62,8 @@ final class Attempts {
     if (usage != null) {
       Spending.raise(turn, task, usage);
     }
-    if (localEffects && task.getWorkspace().isEmpty()) {
+    if (localEffects && (task.getWorkspace().isEmpty() || task.getMayMove())) {
+      task.setMayMove(false);
       task.setWorkspace(turn.offerOf(turn.workerOf(task)).getWorkspace());
       turn.save(task);
     }

@@ -17,6 +17,7 @@ import dev.muster.schemas.admission.WorkerState;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +65,10 @@ final class Explanations {
           "agent " + agent + " is at its limit: limits.per_agent is " + Gate.limitOf(turn, agent);
       case NO_WORKER -> noWorker(turn, task);
       case WORKERS_FULL -> "every worker that offers agent " + agent + " is at its capacity";
+      case WORKSPACE ->
+          "tasks that write in one workspace take turns, and it waits for "
+              + writersInTheWay(turn, task)
+              + " to end";
       case PARENT_CONCURRENCY ->
           "its parent "
               + task.getParentId()
@@ -121,6 +126,13 @@ final class Explanations {
         + (known.isEmpty() ? "" : "; known agents: " + String.join(", ", known));
   }
 
+  static String writersInTheWay(Turn turn, TaskState task) {
+    return Writers.inTheWayOf(turn, task).stream()
+        .limit(MOST_HOLDERS)
+        .map(TaskState::getTaskId)
+        .collect(Collectors.joining(" or "));
+  }
+
   private static String stopping(Turn turn, TaskState task) {
     if (task.getPhase() == Phase.CLOSING) {
       return "its report waits for its descendants to stop";
@@ -131,7 +143,7 @@ final class Explanations {
 
   private static String noWorker(Turn turn, TaskState task) {
     String agent = task.getAgent();
-    if (!task.getWorkspace().isEmpty()) {
+    if (!task.getWorkspace().isEmpty() && !task.getMayMove()) {
       return "no worker offers agent "
           + agent
           + " in workspace "
@@ -177,6 +189,7 @@ final class Explanations {
       }
       case PARENT_CONCURRENCY, PARENT_BUDGET ->
           liveChildren(turn, requireNonNull(turn.parentOf(task)), running).filter(Shares::isPlaced);
+      case WORKSPACE -> Writers.inTheWayOf(turn, task).stream();
       case CHILDREN, STOPPING -> liveChildren(turn, task, running);
       case LANE -> {
         String lane = requireNonNull(awaitedCall(turn, task)).getAsk().getLane();

@@ -57,7 +57,12 @@ final class Gate {
       case WAITING -> Waits.blockerOf(turn, task);
       case HELD -> Shares.blockerOf(turn, task);
       case QUEUED -> {
-        Blocker blocker = checkAgent(turn, task.getAgent(), task.getWorkspace());
+        List<WorkerState> able = Workers.able(turn, task.getAgent(), task.getWorkspace());
+        List<WorkerState> open = Writers.open(turn, task, able);
+        Blocker blocker =
+            open.isEmpty() && !able.isEmpty()
+                ? Blocker.WORKSPACE
+                : checkAmong(turn, task.getAgent(), open);
         yield blocker == Blocker.NONE && isFull(turn, turn.runOf(task))
             ? Blocker.RUN_LIMIT
             : blocker;
@@ -68,7 +73,10 @@ final class Gate {
 
   /** What keeps any task of an agent from starting. */
   static Blocker checkAgent(Turn turn, String agent, String workspace) {
-    List<WorkerState> able = Workers.able(turn, agent, workspace);
+    return checkAmong(turn, agent, Workers.able(turn, agent, workspace));
+  }
+
+  private static Blocker checkAmong(Turn turn, String agent, List<WorkerState> able) {
     if (able.isEmpty()) {
       return Blocker.NO_WORKER;
     }
@@ -120,6 +128,8 @@ final class Gate {
       Blocker blocker = check(turn, task);
       switch (blocker) {
         case NONE -> start(turn, task);
+        // A worker has room for the task, or it would not be next, so that one's workspace is held.
+        case WORKSPACE, WORKERS_FULL -> Writers.setAside(turn, task);
         case RUN_LIMIT -> Lines.withdraw(turn, turn.runOf(task));
         case STOPPING -> Endings.cancel(turn, task, requireNonNull(closedBy(turn, task)));
         default ->
@@ -180,7 +190,7 @@ final class Gate {
       if (agent.getQueued() == 0 || isFull(turn, agent)) {
         continue;
       }
-      for (String workspace : List.of("", offer.getWorkspace())) {
+      for (String workspace : placesServed(turn, agent, offer.getWorkspace())) {
         TaskState head =
             asked.add(List.of(agent.getName(), workspace))
                 ? Lines.head(turn, agent.getName(), workspace)
@@ -192,9 +202,21 @@ final class Gate {
     }
   }
 
+  private static List<String> placesServed(Turn turn, AgentState agent, String workspace) {
+    List<String> places = new ArrayList<>(List.of("", workspace));
+    if (agent.getQueuedWriters() > 0) {
+      for (String lead : Writers.leadsAdmitted(turn, workspace)) {
+        places.add(Lines.under("", lead));
+        places.add(Lines.under(workspace, lead));
+      }
+    }
+    return places;
+  }
+
   private static void start(Turn turn, TaskState task) {
-    WorkerState worker =
-        requireNonNull(Workers.leastBusy(Workers.able(turn, task.getAgent(), task.getWorkspace())));
+    List<WorkerState> able = Workers.able(turn, task.getAgent(), task.getWorkspace());
+    WorkerState worker = requireNonNull(Workers.leastBusy(Writers.open(turn, task, able)));
+    boolean writes = Writers.needsWorkspace(turn, task, turn.offerOf(worker));
     Submit submit = turn.requestOf(task);
     if (task.getAttempt() == 0 || RowTasks.isNewTry(task)) {
       String refusal =
@@ -210,6 +232,9 @@ final class Gate {
     task.setDispatchedMs(turn.now());
     task.setAttempt(task.getAttempt() + 1);
     Phases.run(turn, task, worker);
+    if (writes) {
+      Writers.take(turn, task, turn.offerOf(worker).getWorkspace());
+    }
     Lines.sendBack(turn, turn.runOf(task));
     turn.tell(
         task,

@@ -27,15 +27,27 @@ final class Lines {
   private Lines() {}
 
   static void add(Turn turn, TaskState task) {
-    turn.draft.put(queueKey(task), Records.pointer(task.getTaskId()));
     RunState run = turn.runOf(task);
     if (run.getLines().isEmpty()) {
       run.setTurn(turn.nextTicket());
       run.setListed(true);
     }
+    insert(turn, run, task);
+  }
+
+  /** Changes which line a task belongs in. It keeps its ticket, and its run its turn. */
+  static void move(Turn turn, TaskState task, Runnable change) {
+    remove(turn, task);
+    change.run();
+    insert(turn, turn.runOf(task), task);
+    turn.save(task);
+  }
+
+  private static void insert(Turn turn, RunState run, TaskState task) {
+    turn.draft.put(queueKey(task), Records.pointer(task.getTaskId()));
     Line line = lineOf(run, task);
     if (line == null) {
-      line = new Line(task.getAgent(), task.getWorkspace(), task.getPriority(), 0);
+      line = new Line(task.getAgent(), placeOf(task), task.getPriority(), 0);
       List<Line> lines = new ArrayList<>(run.getLines());
       lines.add(line);
       run.setLines(lines);
@@ -43,7 +55,7 @@ final class Lines {
         turn.draft.put(turnKey(run, line), Records.pointer(run.getRunId()));
       }
     }
-    count(turn, run, line, 1);
+    count(turn, run, line, task, 1);
   }
 
   static void remove(Turn turn, TaskState task) {
@@ -56,7 +68,7 @@ final class Lines {
       lines.remove(line);
       run.setLines(lines);
     }
-    count(turn, run, line, -1);
+    count(turn, run, line, task, -1);
   }
 
   /** Puts a run that was just served behind all others. */
@@ -101,6 +113,22 @@ final class Lines {
     return turn.task(requireNonNull(head).value().getId());
   }
 
+  /** The first task of each line of writers under a lead. */
+  static List<TaskState> headsUnder(Turn turn, TaskState lead) {
+    return turn.runOf(lead).getLines().stream()
+        .filter(line -> line.getWorkspace().endsWith(under("", lead.getTaskId())))
+        .map(
+            line ->
+                lineKey(lead.getRunId(), line.getAgent(), line.getWorkspace(), line.getPriority()))
+        .map(key -> turn.task(requireNonNull(turn.draft.first(key)).value().getId()))
+        .toList();
+  }
+
+  /** What stands for the workspace in a line of writers that were set aside under a lead. */
+  static String under(String workspace, String lead) {
+    return workspace + "\n" + lead;
+  }
+
   /** Priority first, then the run whose turn it is, then the task that came first. */
   static Comparator<TaskState> order(Turn turn) {
     return Comparator.comparingLong((TaskState task) -> -(long) task.getPriority())
@@ -108,20 +136,28 @@ final class Lines {
         .thenComparingLong(TaskState::getTicket);
   }
 
-  private static void count(Turn turn, RunState run, Line line, int change) {
+  private static void count(Turn turn, RunState run, Line line, TaskState task, int change) {
     line.setSize(line.getSize() + change);
     turn.save(run);
     AgentState agent = turn.agent(line.getAgent());
     agent.setQueued(agent.getQueued() + change);
+    if (task.getWaitsUnder() != null) {
+      agent.setQueuedWriters(agent.getQueuedWriters() + change);
+    }
     turn.save(agent);
     turn.totals.setQueued(turn.totals.getQueued() + change);
+  }
+
+  private static String placeOf(TaskState task) {
+    String lead = task.getWaitsUnder();
+    return lead == null ? task.getWorkspace() : under(task.getWorkspace(), lead);
   }
 
   private static @Nullable Line lineOf(RunState run, TaskState task) {
     for (Line line : run.getLines()) {
       if (line.getPriority() == task.getPriority()
           && line.getAgent().equals(task.getAgent())
-          && line.getWorkspace().equals(task.getWorkspace())) {
+          && line.getWorkspace().equals(placeOf(task))) {
         return line;
       }
     }
@@ -142,7 +178,7 @@ final class Lines {
   }
 
   private static RowKey<Pointer> queueKey(TaskState task) {
-    return lineKey(task.getRunId(), task.getAgent(), task.getWorkspace(), task.getPriority())
+    return lineKey(task.getRunId(), task.getAgent(), placeOf(task), task.getPriority())
         .and(task.getTicket());
   }
 }

@@ -54,13 +54,18 @@ final class Phases {
     } else if (phase == Phase.HELD) {
       task.setTicket(turn.nextTicket());
       turn.draft.put(heldKey(task), Records.pointer(task.getTaskId()));
+    } else if (phase == Phase.ENDED) {
+      Writers.release(turn, task);
     }
     turn.save(task);
   }
 
   private static void leave(Turn turn, TaskState task) {
     switch (task.getPhase()) {
-      case QUEUED -> Lines.remove(turn, task);
+      case QUEUED -> {
+        Lines.remove(turn, task);
+        task.setWaitsUnder(null);
+      }
       case HELD -> turn.draft.delete(heldKey(task));
       case WAITING -> {
         if (requireNonNull(task.getWaitsFor()).getQuestion() != null) {

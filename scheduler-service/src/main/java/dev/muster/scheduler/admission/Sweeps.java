@@ -22,6 +22,7 @@ final class Sweeps {
     REVIVE_RUN,
     REVIVE_CHILDREN,
     RELEASE_CHILDREN,
+    REFILE_WRITERS,
     FORGET_RUN,
     /** Only asks for a tick, at which the gate goes on. */
     FILL_SLOTS
@@ -97,6 +98,8 @@ final class Sweeps {
               cursor,
               task -> Resumes.reviveChild(turn, task));
       case RELEASE_CHILDREN -> Gate.releaseChild(turn, id) ? cursor : null;
+      case REFILE_WRITERS ->
+          visit(turn, Tables.MEMBERS.key(id), cursor, task -> Writers.refile(turn, task));
       case FORGET_RUN -> Retention.forgetSome(turn, id, cursor);
       case FILL_SLOTS -> null;
     };

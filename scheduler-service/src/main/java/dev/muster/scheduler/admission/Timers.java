@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Timers {
   static final long UNKNOWN_AGENT_MS = 60_000;
   static final long LOST_WORKSPACE_MS = 300_000;
+  private static final long MOVE_ON_MS = 3_000;
   private static final long NEVER = Long.MAX_VALUE;
   private static final int PAGE = 64;
 
@@ -44,6 +45,7 @@ final class Timers {
     }
     Lanes.serveAll(turn);
     Outages.tick(turn);
+    WriterDeadlocks.breakOne(turn);
     Retention.expire(turn);
   }
 
@@ -100,7 +102,7 @@ final class Timers {
     }
     long sooner = requireNonNullElse(Waits.wakeTime(task), NEVER);
     if (task.getPhase() == Phase.QUEUED && !task.getWorkspace().isEmpty()) {
-      sooner = turn.now() + LOST_WORKSPACE_MS;
+      sooner = turn.now() + (task.getMayMove() ? MOVE_ON_MS : LOST_WORKSPACE_MS);
     } else if (task.getPhase() == Phase.QUEUED && !turn.agent(task.getAgent()).getOffered()) {
       sooner = task.getSinceMs() + UNKNOWN_AGENT_MS;
     }
@@ -108,6 +110,7 @@ final class Timers {
   }
 
   private static void ring(Turn turn, TaskState task) {
+    Writers.moveIfStranded(turn, task);
     Ending ending = overdue(turn, task);
     if (ending != null) {
       Endings.cancel(turn, task, ending);
@@ -128,7 +131,7 @@ final class Timers {
     if (task.getPhase() != Phase.QUEUED || Gate.check(turn, task) != Blocker.NO_WORKER) {
       return null;
     }
-    if (!task.getWorkspace().isEmpty()) {
+    if (!task.getWorkspace().isEmpty() && !task.getMayMove()) {
       return new Ending(Reason.WORKSPACE_LOST, Explanations.message(turn, task), false);
     }
     boolean offered = turn.agent(task.getAgent()).getOffered();

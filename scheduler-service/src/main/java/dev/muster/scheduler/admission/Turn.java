@@ -130,7 +130,7 @@ final class Turn {
 
   AgentState agent(String name) {
     AgentState agent = draft.get(Tables.AGENTS.key(name));
-    return agent == null ? new AgentState(name, false, 0, 0L, null) : agent;
+    return agent == null ? new AgentState(name, false, 0, 0L, null, 0L) : agent;
   }
 
   void save(TaskState task) {

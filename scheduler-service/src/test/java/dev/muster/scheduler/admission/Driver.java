@@ -24,6 +24,7 @@ import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.admission.Why;
+import dev.muster.schemas.admission.Writing;
 import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
@@ -107,6 +108,15 @@ final class Driver {
   }
 
   void join(String id, int capacity, String workspace, AgentOffer... agents) {
+    join(id, capacity, workspace, Map.of(), agents);
+  }
+
+  void join(
+      String id,
+      int capacity,
+      String workspace,
+      Map<String, Writing> writers,
+      AgentOffer... agents) {
     ask(
         new Join(
             id,
@@ -117,7 +127,8 @@ final class Driver {
             workspace,
             "",
             Map.of("model", 100L),
-            true));
+            true,
+            writers));
     alive.add(id);
   }
 

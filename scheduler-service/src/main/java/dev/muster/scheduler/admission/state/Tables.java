@@ -57,6 +57,9 @@ public final class Tables {
   /** Parent id, negated priority, ticket: the children for which their parent has no room yet. */
   public static final Table<Pointer> HELD = table('P', Pointer.class, Kept.ALL);
 
+  /** Workspace, depth: the tasks that hold it, each a descendant of the one before. */
+  public static final Table<Pointer> WRITERS = table('K', Pointer.class, Kept.ALL);
+
   /** Time, task id: one for each task that has not ended. */
   public static final Table<Pointer> ALARMS = table('C', Pointer.class, Kept.ALL);
 

@@ -54,6 +54,8 @@ final class Checker {
     boolean ended;
     boolean shownRunning;
     long treeTokens;
+    String holds;
+    boolean hasWritten;
   }
 
   final Set<String> reached = new HashSet<>();
@@ -63,6 +65,7 @@ final class Checker {
   private final World world;
   private final Map<String, Task> tasks = new LinkedHashMap<>();
   private final Map<String, Integer> capacities = new HashMap<>();
+  private final Map<String, String> workspaces = new HashMap<>();
   private final Set<String> stoppedRuns = new HashSet<>();
   private final Set<String> approved = new HashSet<>();
   private Limits limits;
@@ -82,10 +85,13 @@ final class Checker {
   void observe(Command command, List<Event> events) {
     if (command.getBody() instanceof Join join) {
       capacities.put(join.getWorkerId(), join.getCapacity());
+      workspaces.put(join.getWorkerId(), join.getWorkspace());
     }
     if (command.getBody() instanceof EndAttempt end
         && tasks.get(end.getRef().getTaskId()).attempt == end.getRef().getAttempt()) {
-      tasks.get(end.getRef().getTaskId()).workerId = null;
+      Task task = tasks.get(end.getRef().getTaskId());
+      task.hasWritten |= task.workerId != null && end.getLocalEffects();
+      task.workerId = null;
     }
     events.forEach(this::observe);
     Overview overview = command.getBody() instanceof AskPermit ? world.queries.overview() : null;
@@ -119,6 +125,12 @@ final class Checker {
         assertThat(row.getWhy().getBlocker())
             .as("why %s waits", row.getTask().getTaskId())
             .isNotIn(Blocker.NONE, Blocker.STOPPING);
+        if (row.getWhy().getBlocker() == Blocker.WORKSPACE) {
+          assertThat(world.writers)
+              .as("only writers wait for a workspace")
+              .containsKey(row.getTask().getAgent());
+          reached.add("WORKSPACE");
+        }
       }
     }
   }
@@ -129,7 +141,11 @@ final class Checker {
     assertThat(List.of((long) totals.getRunning(), totals.getQueued(), totals.getLive()))
         .containsOnly(0L);
     assertThat(overview.getAgents())
-        .allMatch(row -> row.getState().getRunning() == 0 && row.getState().getQueued() == 0);
+        .allMatch(
+            row ->
+                row.getState().getRunning() == 0
+                    && row.getState().getQueued() == 0
+                    && row.getState().getQueuedWriters() == 0);
     assertThat(overview.getLanes())
         .allMatch(lane -> lane.getInUse() == 0 && lane.getWaiting() == 0);
     List<Character> tables = new ArrayList<>();
@@ -202,12 +218,37 @@ final class Checker {
     if (dispatch.getDepth() == 2) {
       reached.add("grandchild");
     }
+    if (world.writers.containsKey(task.agent)) {
+      checkWritesAlone(task, workspaces.get(task.workerId));
+    }
     checkRunning("all", other -> true, limits.getSlots());
     checkRunning("a run", other -> other.runId.equals(task.runId), limits.getPerRun());
     checkRunning(
         "an agent", other -> other.agent.equals(task.agent), limits.getPerAgent().get(task.agent));
     checkRunning(
         "a worker", other -> other.workerId.equals(task.workerId), capacities.get(task.workerId));
+  }
+
+  /** From a writer's start to its report, only its descendants start to write where it does. */
+  private void checkWritesAlone(Task task, String workspace) {
+    boolean goesOn = workspace.equals(task.holds);
+    tasks.forEach(
+        (id, other) -> {
+          if (other != task
+              && workspace.equals(other.holds)
+              && (other.hasWritten || other.workerId != null)) {
+            assertThat(descends(task, other) || (goesOn && descends(other, task)))
+                .as("a task starts in %s, which %s holds", workspace, id)
+                .isTrue();
+            reached.add("writer under a writer");
+          }
+        });
+    task.holds = workspace;
+  }
+
+  private boolean descends(Task task, Task ancestor) {
+    Task parent = tasks.get(task.parentId);
+    return parent != null && (parent == ancestor || descends(parent, ancestor));
   }
 
   private void checkRunning(String of, Predicate<Task> which, Integer most) {
@@ -232,6 +273,7 @@ final class Checker {
         .as("reported tokens were spent")
         .isLessThanOrEqualTo(task.treeTokens);
     task.ended = true;
+    task.holds = null;
     reached.add(report.getReason().name());
     if (report.getReason() == Reason.OUTCOME_UNKNOWN) {
       inDoubt.add(report.getTaskId());

@@ -57,7 +57,11 @@ final class SimulatedAttempt {
   }
 
   Holding holding() {
-    return new Holding(ref, journal.usage(), null, false);
+    return new Holding(ref, journal.usage(), null, hasWritten());
+  }
+
+  private boolean hasWritten() {
+    return world.writers.containsKey(dispatch.getRequest().getAgent()) && journal.next > 1;
   }
 
   void kill(Reason reason) {
@@ -241,7 +245,7 @@ final class SimulatedAttempt {
               dispatch.getInputHash(),
               journal.usage(),
               null,
-              false,
+              hasWritten(),
               outcome,
               null,
               false));

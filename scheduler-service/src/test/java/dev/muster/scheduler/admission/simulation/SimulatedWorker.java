@@ -51,10 +51,11 @@ final class SimulatedWorker {
             1 + world.random.nextInt(3),
             id.equals("w1") ? agents.subList(1, 3) : agents,
             List.of(),
-            "",
+            "workspace-" + world.random.nextInt(world.workspaces),
             "",
             Map.of(),
-            true));
+            true,
+            world.writers));
   }
 
   void step() {

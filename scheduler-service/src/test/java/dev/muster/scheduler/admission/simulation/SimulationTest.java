@@ -40,6 +40,8 @@ class SimulationTest {
             "Rejection",
             "APPROVED",
             "AWAITING_LANE",
+            "WORKSPACE",
+            "writer under a writer",
             "resumed",
             "grandchild");
   }

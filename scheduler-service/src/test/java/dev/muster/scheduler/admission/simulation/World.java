@@ -10,6 +10,7 @@ import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Fenced;
 import dev.muster.schemas.admission.TaskRow;
 import dev.muster.schemas.admission.Tick;
+import dev.muster.schemas.admission.Writing;
 import dev.muster.schemas.wire.StoredSerde;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,6 +36,8 @@ final class World {
   final Checker checker;
   final Map<String, Journal> journals = new HashMap<>();
   final List<SimulatedWorker> workers = new ArrayList<>();
+  final Map<String, Writing> writers = new HashMap<>();
+  final int workspaces;
   long nowMs = 1_700_000_000_000L;
   boolean stormy = true;
 
@@ -50,6 +53,10 @@ final class World {
   World(long seed) {
     this.seed = seed;
     random = new Random(seed);
+    workspaces = seed % 3 == 0 ? 2 : 1;
+    List.of("b", "a")
+        .subList(0, seed % 2 == 0 ? 0 : seed % 4 == 1 ? 1 : 2)
+        .forEach(agent -> writers.put(agent, new Writing(true, List.of())));
     queries = new Queries(store);
     checker = new Checker(this);
     neverRestarted = seed % 5 == 0 ? new Admission(new MemoryStore()) : null;
@@ -175,7 +182,7 @@ final class World {
 
   /** The first jump lets the leases of dead workers run out, and starts their retention. */
   private void outliveRetention() {
-    for (int ticks = 0; admission.ticksFromMs() <= (nowMs += 2_000); ticks++) {
+    for (int ticks = 0; admission.ticksFromMs() <= (nowMs += 3_000); ticks++) {
       assertThat(ticks).as("an idle scheduler stops asking for ticks").isLessThan(100);
       deliver(new Command(null, null, new Tick()));
     }
