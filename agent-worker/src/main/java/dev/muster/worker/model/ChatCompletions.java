@@ -8,20 +8,43 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.worker.model.Reply.Finish;
+import dev.muster.worker.model.schema.OutputFormat;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** OpenAI's Chat Completions format, which most other servers also speak. */
-record ChatCompletions(String model, String maxTokensField) implements Dialect {
+record ChatCompletions(String model, String maxTokensField, Vendor vendor) implements Dialect {
   @Override
   public String path() {
     return "/chat/completions";
   }
 
   @Override
-  public ObjectNode request(Prompt prompt) {
+  public OutputFormat.Rules rules() {
+    return OutputFormat.Rules.OPENAI;
+  }
+
+  @Override
+  public ReplyStream stream(Consumer<Delta> deltas) {
+    return new ChatStream(deltas);
+  }
+
+  @Override
+  public ObjectNode request(Prompt prompt, boolean streamed) {
     ObjectNode body = JsonNodeFactory.instance.objectNode();
     body.put("model", model).put(maxTokensField, prompt.maxOutputTokens());
+    if (streamed) {
+      body.put("stream", true).putObject("stream_options").put("include_usage", true);
+    }
+    if (prompt.outputSchema() != null) {
+      body.putObject("response_format")
+          .put("type", "json_schema")
+          .putObject("json_schema")
+          .put("name", "output")
+          .put("strict", true)
+          .set("schema", prompt.outputSchema());
+    }
     for (Prompt.Function tool : prompt.tools()) {
       body.withArrayProperty("tools")
           .addObject()
@@ -32,33 +55,84 @@ record ChatCompletions(String model, String maxTokensField) implements Dialect {
           .set("parameters", tool.input());
     }
     ArrayNode messages = body.putArray("messages");
-    messages.addObject().put("role", "system").put("content", prompt.system());
+    if (!prompt.system().isEmpty()) {
+      messages.addObject().put("role", "system").put("content", prompt.system());
+    }
     for (Prompt.Message message : prompt.messages()) {
       switch (message) {
-        case Prompt.User user -> addUser(messages, user.text());
-        case Prompt.Exchange exchange -> {
-          messages.add(exchange.reply().raw());
-          for (Prompt.Result result : exchange.results()) {
-            messages
-                .addObject()
-                .put("role", "tool")
-                .put("tool_call_id", result.callId())
-                .put("content", result.content());
-          }
-        }
+        case Prompt.User user -> addUser(messages, user.text(), user.images());
+        case Prompt.Exchange exchange -> addExchange(messages, exchange);
       }
     }
     return body;
   }
 
-  /** Many open models' chat templates refuse two user turns in a row. */
-  private static void addUser(ArrayNode messages, String text) {
-    if (messages.get(messages.size() - 1) instanceof ObjectNode last
-        && last.path("role").asText().equals("user")) {
-      last.put("content", last.path("content").asText() + "\n\n" + text);
-    } else {
-      messages.addObject().put("role", "user").put("content", text);
+  private static void addExchange(ArrayNode messages, Prompt.Exchange exchange) {
+    messages.add(exchange.reply().raw());
+    for (Prompt.Result result : exchange.results()) {
+      messages
+          .addObject()
+          .put("role", "tool")
+          .put("tool_call_id", result.callId())
+          .put("content", result.content());
     }
+    // A tool's message holds only text, and nothing may come between those of one reply.
+    for (Prompt.Result result : exchange.results()) {
+      if (!result.images().isEmpty()) {
+        addUser(messages, "From the result of " + result.callId() + ":", result.images());
+      }
+    }
+  }
+
+  /** Many open models' chat templates refuse two user turns in a row, or a list of parts. */
+  private static void addUser(ArrayNode messages, String text, List<Prompt.Image> images) {
+    ObjectNode user =
+        messages.path(messages.size() - 1) instanceof ObjectNode last
+                && last.path("role").asText().equals("user")
+            ? last
+            : messages.addObject().put("role", "user");
+    JsonNode before = user.path("content");
+    String joined = before.isTextual() ? before.asText() + "\n\n" + text : text;
+    if (images.isEmpty() && !before.isArray()) {
+      user.put("content", joined);
+      return;
+    }
+    ArrayNode parts = before instanceof ArrayNode list ? list : user.putArray("content");
+    parts.addObject().put("type", "text").put("text", joined);
+    for (Prompt.Image image : images) {
+      parts
+          .addObject()
+          .put("type", "image_url")
+          .putObject("image_url")
+          .put("url", Dialect.dataUrl(image));
+    }
+  }
+
+  @Override
+  public boolean isOwn(JsonNode raw) {
+    return raw.isObject();
+  }
+
+  @Override
+  public JsonNode turn(String text, List<Reply.Call> calls) {
+    ObjectNode message =
+        JsonNodeFactory.instance.objectNode().put("role", "assistant").put("content", text);
+    for (Reply.Call call : calls) {
+      ObjectNode entry =
+          message
+              .withArrayProperty("tool_calls")
+              .addObject()
+              .put("id", call.id())
+              .put("type", "function");
+      entry.putObject("function").put("name", call.name()).put("arguments", call.arguments());
+      if (vendor == Vendor.GOOGLE) {
+        // Gemini refuses an unsigned call, and has this value for those of other models.
+        entry
+            .withObject("/extra_content/google")
+            .put("thought_signature", "skip_thought_signature_validator");
+      }
+    }
+    return message;
   }
 
   @Override
@@ -84,21 +158,16 @@ record ChatCompletions(String model, String maxTokensField) implements Dialect {
       message.set(
           "content", message.hasNonNull("content") ? message.get("content") : TextNode.valueOf(""));
     }
-    Finish finish =
-        switch (choice.path("finish_reason").asText("")) {
-          case "length" -> Finish.TRUNCATED;
-          case "content_filter" -> Finish.REFUSED;
-          default -> refusal.isEmpty() ? Finish.COMPLETE : Finish.REFUSED;
-        };
+    Finish finish = StopReasons.finish(choice.path("finish_reason"));
     return new Reply(
         text,
         calls,
-        finish,
+        refusal.isEmpty() ? finish : Finish.REFUSED,
         message,
         Dialect.openAiUsage(body.path("usage"), "prompt_tokens", "completion_tokens"));
   }
 
-  private static String text(JsonNode content) {
+  static String text(JsonNode content) {
     return content.isArray()
         ? content.valueStream().map(part -> part.path("text").asText("")).collect(joining())
         : content.asText("");

@@ -1,23 +1,48 @@
 package dev.muster.worker.model;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.worker.model.schema.OutputFormat;
+import java.util.Base64;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One provider's wire format, as pure functions. */
 interface Dialect {
   String path();
 
-  default Map<String, String> headers(@Nullable String apiKey) {
-    return apiKey == null ? Map.of() : Map.of("Authorization", "Bearer " + apiKey);
+  OutputFormat.Rules rules();
+
+  /** Writes a prompt that {@link Requests} has fitted to the model. */
+  ObjectNode request(Prompt prompt, boolean streamed);
+
+  /** The user's options as fields of a request. */
+  default ObjectNode options(Map<String, JsonNode> options) {
+    return JsonNodeFactory.instance.objectNode().setAll(options);
   }
 
-  ObjectNode request(Prompt prompt);
+  ReplyStream stream(Consumer<Delta> deltas);
 
   Reply reply(JsonNode body, CallIds ids);
+
+  /** Whether a raw message has the shape of this format. */
+  boolean isOwn(JsonNode raw);
+
+  /** The raw message of a reply that had only this text and these calls. */
+  JsonNode turn(String text, List<Reply.Call> calls);
+
+  static String base64(Prompt.Image image) {
+    return Base64.getEncoder().encodeToString(image.bytes().get());
+  }
+
+  static String dataUrl(Prompt.Image image) {
+    return "data:" + image.mediaType() + ";base64," + base64(image);
+  }
 
   /** The arguments of a call as text. Some servers send an object where the contract says text. */
   static String arguments(JsonNode value) {
@@ -37,12 +62,15 @@ interface Dialect {
   /** OpenAI's two formats count alike, under different names. */
   static @Nullable Tokens openAiUsage(JsonNode usage, String inputField, String outputField) {
     long input = usage.path(inputField).asLong();
+    // Some servers count reasoning only in the total.
+    long output =
+        Math.max(usage.path(outputField).asLong(), usage.path("total_tokens").asLong() - input);
     JsonNode details = usage.path(inputField + "_details");
     return input <= 0 || !usage.hasNonNull(outputField)
         ? null
         : new Tokens(
             input,
-            usage.path(outputField).asLong(),
+            output,
             details.path("cached_tokens").asLong(),
             details.path("cache_write_tokens").asLong());
   }

@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One entry of the {@code models} section.
  *
+ * @param apiKeyCommand prints a key that expires
  * @param contextTokens what one call may hold, the reply included
+ * @param timeout the longest silence of the server, before its reply or within it
  * @param images whether the model can see pictures
  * @param fallback other entries to go on with, in this order, while this model is down
  * @param options further fields for the request's body, such as a temperature
@@ -23,18 +25,27 @@ public record ModelConfig(
     String name,
     URI baseUrl,
     @Nullable String apiKeyEnv,
+    @Nullable List<String> apiKeyCommand,
+    Map<String, String> headers,
     @Nullable String lane,
     @Nullable Price price,
     Integer contextTokens,
     Integer maxOutputTokens,
-    String maxTokensField,
+    @Nullable String maxTokensField,
+    Boolean stream,
     Duration timeout,
     Boolean images,
     List<String> fallback,
     Map<String, JsonNode> options) {
   private static final int DEFAULT_CONTEXT_TOKENS = 100_000;
-  private static final int DEFAULT_OUTPUT_TOKENS = 4096;
+  private static final int DEFAULT_OUTPUT_TOKENS = 16_000;
   private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(5);
+  private static final Duration DEFAULT_UNSTREAMED_TIMEOUT = Duration.ofMinutes(10);
+  private static final String OWN_HEADERS =
+      "(?i)host|connection|expect|upgrade|transfer-encoding|content-(length|type)";
+  private static final String CHAT_OPTIONS =
+      "seed|stop|(frequency|presence)_penalty|logit_bias|logprobs|response_format|prediction"
+          + "|modalities|audio|web_search_options";
   private static final Set<String> OWN_FIELDS =
       Set.of(
           "model",
@@ -57,16 +68,15 @@ public record ModelConfig(
     require(
         baseUrl.getHost() != null && String.valueOf(baseUrl.getScheme()).matches("https?"),
         "base_url must be an http or https address, such as http://127.0.0.1:8080/v1");
+    headers = requireNonNullElse(headers, Map.of());
+    headers.forEach(ModelConfig::checkHeader);
+    checkKey(baseUrl, apiKeyEnv, apiKeyCommand != null);
     require(
-        baseUrl.getUserInfo() == null && baseUrl.getQuery() == null,
-        "base_url cannot hold a password or a query; a key goes in the variable that api_key_env names");
-    require(
-        apiKeyEnv == null || apiKeyEnv.matches("[A-Za-z_]\\w*"),
-        "api_key_env is the name of an environment variable, not the key itself");
-    boolean vendor = baseUrl.getHost().equals(URI.create(provider.vendorUrl()).getHost());
-    require(
-        !vendor || apiKeyEnv != null,
-        "give api_key_env for " + baseUrl + ", or the base_url of a local server");
+        !Vendor.at(baseUrl).ownsFormat() || apiKeyEnv != null || apiKeyCommand != null,
+        "give api_key_env for " + baseUrl.getHost() + ", or the base_url of a local server");
+    if (price != null && Vendor.at(baseUrl).servesOpenAi()) {
+      price = price.orLongContext(Price.LongContext.OPENAI);
+    }
     contextTokens = requireNonNullElse(contextTokens, DEFAULT_CONTEXT_TOKENS);
     maxOutputTokens =
         requireNonNullElse(maxOutputTokens, Math.min(DEFAULT_OUTPUT_TOKENS, contextTokens / 4));
@@ -76,13 +86,11 @@ public record ModelConfig(
     require(
         maxTokensField == null || provider == Provider.OPENAI,
         "max_tokens_field only applies to the provider openai");
-    // OpenAI refuses the older field for some models; other servers ignore the newer one silently.
-    maxTokensField =
-        requireNonNullElse(maxTokensField, vendor ? "max_completion_tokens" : "max_tokens");
     require(
-        maxTokensField.matches("max(_completion)?_tokens"),
+        maxTokensField == null || maxTokensField.matches("max(_completion)?_tokens"),
         "max_tokens_field is max_tokens or max_completion_tokens");
-    timeout = requireNonNullElse(timeout, DEFAULT_TIMEOUT);
+    stream = requireNonNullElse(stream, true);
+    timeout = requireNonNullElse(timeout, stream ? DEFAULT_TIMEOUT : DEFAULT_UNSTREAMED_TIMEOUT);
     require(timeout.isPositive(), "timeout must be above 0");
     images = requireNonNullElse(images, false);
     fallback = requireNonNullElse(fallback, List.of());
@@ -94,12 +102,48 @@ public record ModelConfig(
     }
   }
 
+  Vendor vendor() {
+    return Vendor.at(baseUrl);
+  }
+
   Dialect dialect() {
+    // OpenAI refuses the older field for some models; other servers ignore the newer one silently.
+    String limit =
+        requireNonNullElse(
+            maxTokensField, vendor().servesOpenAi() ? "max_completion_tokens" : "max_tokens");
+    // OpenAI's newer models take tools only in the Responses format.
+    boolean chat =
+        vendor() != Vendor.OPENAI
+            || maxTokensField != null
+            || options.keySet().stream().anyMatch(option -> option.matches(CHAT_OPTIONS));
     return switch (provider) {
-      case OPENAI -> new ChatCompletions(name, maxTokensField);
+      case OPENAI -> chat ? new ChatCompletions(name, limit, vendor()) : new Responses(name);
       case OPENAI_RESPONSES -> new Responses(name);
       case ANTHROPIC -> new AnthropicMessages(name);
     };
+  }
+
+  /** Leaves out the headers and the query, which may hold secrets. */
+  @Override
+  public String toString() {
+    return name + " at " + baseUrl.getHost();
+  }
+
+  private static void checkKey(URI baseUrl, @Nullable String variable, boolean command) {
+    require(
+        baseUrl.getUserInfo() == null,
+        "base_url cannot hold a password; a key goes in the variable that api_key_env names");
+    require(
+        variable == null || variable.matches("[A-Za-z_]\\w*"),
+        "api_key_env is the name of an environment variable, not the key itself");
+    require(variable == null || !command, "give api_key_env or api_key_command, not both");
+  }
+
+  private static void checkHeader(String name, String value) {
+    require(name.matches("[\\w.-]+"), "a header's name has only letters, digits and - _ .");
+    require(
+        !name.matches(OWN_HEADERS), "headers cannot set '" + name + "', which Muster sets itself");
+    require(value.matches("\\p{Print}*"), "the header '" + name + "' must be one line of ASCII");
   }
 
   private static void require(boolean holds, String otherwise) {

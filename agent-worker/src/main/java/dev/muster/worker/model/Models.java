@@ -1,14 +1,20 @@
 package dev.muster.worker.model;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.muster.schemas.common.Spelling;
 import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.process.Program;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /** The {@code models} section of muster.yaml. */
 public final class Models {
   private final Map<String, ModelConfig> configs = new LinkedHashMap<>();
+  private final Map<ModelConfig, Program> keyCommands = new HashMap<>();
   private final Map<String, String> environment;
 
   /** Checks every entry, used or not. */
@@ -23,6 +29,10 @@ public final class Models {
               // A worker on a cluster may leave the lanes to the installation's own file.
               if (config.lane() != null && !lanes.isEmpty() && !lanes.contains(config.lane())) {
                 throw node.get("lane").error(Spelling.unknown("lane", config.lane(), lanes));
+              }
+              if (config.apiKeyCommand() != null) {
+                // A cloud's command finds its own login in variables of its choice.
+                keyCommands.put(config, node.get("api_key_command").program(environment));
               }
               configs.put(name, config);
             });
@@ -41,6 +51,20 @@ public final class Models {
   }
 
   public Model connect(ModelConfig config) {
-    return new HttpModel(config, environment);
+    return http(config);
+  }
+
+  public Set<String> names() {
+    return configs.keySet();
+  }
+
+  /** Tries the entry of that name with one call. */
+  public List<ModelCheck.Finding> check(String name) throws InterruptedException {
+    ModelConfig config = requireNonNull(configs.get(name));
+    return new ModelCheck(config, http(config)).run();
+  }
+
+  private HttpModel http(ModelConfig config) {
+    return new HttpModel(config, environment, keyCommands.get(config));
   }
 }

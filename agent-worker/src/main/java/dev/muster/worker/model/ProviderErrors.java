@@ -1,6 +1,7 @@
 package dev.muster.worker.model;
 
 import dev.muster.worker.model.ModelException.Kind;
+import java.net.http.HttpHeaders;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZonedDateTime;
@@ -19,7 +20,30 @@ final class ProviderErrors {
           "insufficient_quota|billing_error|credit.balance|spend.limit|usage_limit_exceeded|specified.*usage limits");
   private static final Pattern TOO_LONG =
       Pattern.compile(
-          "context_length_exceeded|exceed_context_size|prompt is too long|maximum context length|exceeds? (the )?context (window|limit)");
+          String.join(
+              "|",
+              "context[ _](length|window|size|limit)[ _](has been |is |was )?exceed",
+              "exceed_context_size",
+              "maximum (context|prompt|input|model|sequence) (length|size|window)",
+              "\\b(prompt|input|context|conversation|messages?)( is| was| are)? too (long|large)",
+              "(exceed|(greater|longer|larger|more) than)[^.]{0,40}(context (window|limit|length|size)|model token limit)",
+              "\\b(input|prompt)[ _](tokens?|length)[^.]{0,40}(exceed|too (long|large))",
+              "too many (input |prompt )?tokens",
+              "reduce the length of the (messages|prompt|input)",
+              "range of input length",
+              "tokens \\+ .max_new_tokens. must be"));
+
+  /** A request that is larger than a whole minute's allowance never passes. */
+  private static final Pattern ABOVE_RATE = Pattern.compile("request too large");
+
+  private static final Pattern BUSY =
+      Pattern.compile(
+          "overloaded|rate.limit|too many requests|\"(code|status)\":\"?(429|503|529)\\b");
+
+  /** llama.cpp answers 500 to a request for what it was not started with. */
+  private static final Pattern UNSUPPORTED = Pattern.compile("input is not supported|requires --");
+
+  private static final String NUMBER = "\\d{1,9}(\\.\\d+)?";
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
 
   private ProviderErrors() {}
@@ -29,16 +53,27 @@ final class ProviderErrors {
     if (status == 402 || OUT_OF_MONEY.matcher(text).find()) {
       return Kind.QUOTA;
     }
-    if (status == 413 || TOO_LONG.matcher(text).find()) {
+    // A limit on the rate of tokens is worded much like one on their number.
+    if (status == 413 || (status == 429 ? ABOVE_RATE : TOO_LONG).matcher(text).find()) {
       return Kind.CONTEXT_OVERFLOW;
     }
     return switch (status) {
-      case 401 -> Kind.CREDENTIALS;
+      case 401, 407 -> Kind.CREDENTIALS;
       case 403 -> Kind.PERMISSION;
-      case 200 -> Kind.LOST;
+      case 200 -> BUSY.matcher(text).find() ? Kind.UNAVAILABLE : Kind.LOST;
       case 408, 409, 429 -> Kind.UNAVAILABLE;
-      default -> status >= 500 ? Kind.UNAVAILABLE : Kind.REJECTED;
+      default ->
+          status >= 500 && !UNSUPPORTED.matcher(text).find() ? Kind.UNAVAILABLE : Kind.REJECTED;
     };
+  }
+
+  static @Nullable Duration retryAfter(HttpHeaders headers, Instant now) {
+    return headers
+        .firstValue("retry-after-ms")
+        .filter(millis -> millis.matches(NUMBER))
+        .map(millis -> bounded(Duration.ofMillis(Math.round(Double.parseDouble(millis)))))
+        .or(() -> headers.firstValue("Retry-After").map(header -> retryAfter(header, now)))
+        .orElse(null);
   }
 
   /** Reads a Retry-After header, which is either seconds or a date. */
@@ -46,7 +81,7 @@ final class ProviderErrors {
     Duration pause;
     try {
       pause =
-          header.matches("\\d{1,9}(\\.\\d+)?")
+          header.matches(NUMBER)
               ? Duration.ofMillis(Math.round(Double.parseDouble(header) * 1000))
               : Duration.between(
                   now,
@@ -54,6 +89,10 @@ final class ProviderErrors {
     } catch (DateTimeParseException e) {
       return null;
     }
-    return pause.isNegative() ? null : Collections.min(List.of(pause, LONGEST_PAUSE));
+    return pause.isNegative() ? null : bounded(pause);
+  }
+
+  private static Duration bounded(Duration pause) {
+    return Collections.min(List.of(pause, LONGEST_PAUSE));
   }
 }

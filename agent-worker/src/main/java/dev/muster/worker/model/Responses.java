@@ -4,22 +4,54 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.worker.model.Reply.Finish;
+import dev.muster.worker.model.schema.OutputFormat;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
 
 /** OpenAI's Responses format, used without server-side state so that the journal is the record. */
 record Responses(String model) implements Dialect {
+  /** Options of Chat Completions that have another place here. */
+  private static final Map<String, String> MOVED =
+      Map.of("reasoning_effort", "reasoning", "verbosity", "text");
+
   @Override
   public String path() {
     return "/responses";
   }
 
   @Override
-  public ObjectNode request(Prompt prompt) {
+  public OutputFormat.Rules rules() {
+    return OutputFormat.Rules.OPENAI;
+  }
+
+  @Override
+  public ReplyStream stream(Consumer<Delta> deltas) {
+    return new ResponsesStream(deltas);
+  }
+
+  @Override
+  public ObjectNode request(Prompt prompt, boolean streamed) {
     ObjectNode body = JsonNodeFactory.instance.objectNode();
     body.put("model", model).put("max_output_tokens", prompt.maxOutputTokens());
-    body.put("instructions", prompt.system()).put("store", false);
+    body.put("store", false);
+    if (!prompt.system().isEmpty()) {
+      body.put("instructions", prompt.system());
+    }
+    if (streamed) {
+      body.put("stream", true);
+    }
+    if (prompt.outputSchema() != null) {
+      body.putObject("text")
+          .putObject("format")
+          .put("type", "json_schema")
+          .put("name", "output")
+          .put("strict", true)
+          .set("schema", prompt.outputSchema());
+    }
     body.putArray("include").add("reasoning.encrypted_content");
     for (Prompt.Function tool : prompt.tools()) {
       // Strict mode, the default here, would make every optional argument required.
@@ -34,7 +66,11 @@ record Responses(String model) implements Dialect {
     ArrayNode input = body.putArray("input");
     for (Prompt.Message message : prompt.messages()) {
       switch (message) {
-        case Prompt.User user -> input.addObject().put("role", "user").put("content", user.text());
+        case Prompt.User user ->
+            input
+                .addObject()
+                .put("role", "user")
+                .set("content", content(user.text(), user.images()));
         case Prompt.Exchange exchange -> {
           exchange.reply().raw().forEach(input::add);
           for (Prompt.Result result : exchange.results()) {
@@ -42,7 +78,7 @@ record Responses(String model) implements Dialect {
                 .addObject()
                 .put("type", "function_call_output")
                 .put("call_id", result.callId())
-                .put("output", result.content());
+                .set("output", content(result.content(), result.images()));
           }
         }
       }
@@ -50,14 +86,76 @@ record Responses(String model) implements Dialect {
     return body;
   }
 
+  private static JsonNode content(String text, List<Prompt.Image> images) {
+    if (images.isEmpty()) {
+      return TextNode.valueOf(text);
+    }
+    ArrayNode parts = JsonNodeFactory.instance.arrayNode();
+    parts.addObject().put("type", "input_text").put("text", text);
+    for (Prompt.Image image : images) {
+      parts
+          .addObject()
+          .put("type", "input_image")
+          .put("detail", "auto")
+          .put("image_url", Dialect.dataUrl(image));
+    }
+    return parts;
+  }
+
+  @Override
+  public ObjectNode options(Map<String, JsonNode> options) {
+    ObjectNode fields = Dialect.super.options(options).deepCopy();
+    MOVED.forEach(
+        (option, place) -> {
+          if (fields.has(option)) {
+            fields
+                .withObjectProperty(place)
+                .set(option.replace(place + "_", ""), fields.remove(option));
+          }
+        });
+    return fields;
+  }
+
+  @Override
+  public boolean isOwn(JsonNode raw) {
+    return raw.isArray()
+        && raw.valueStream()
+            .anyMatch(item -> item.path("type").asText().matches("message|function_call"));
+  }
+
+  @Override
+  public JsonNode turn(String text, List<Reply.Call> calls) {
+    ArrayNode items = JsonNodeFactory.instance.arrayNode();
+    if (!text.isEmpty()) {
+      items
+          .addObject()
+          .put("type", "message")
+          .put("role", "assistant")
+          .putArray("content")
+          .addObject()
+          .put("type", "output_text")
+          .put("text", text);
+    }
+    for (Reply.Call call : calls) {
+      items
+          .addObject()
+          .put("type", "function_call")
+          .put("call_id", call.id())
+          .put("name", call.name())
+          .put("arguments", call.arguments());
+    }
+    return items;
+  }
+
   @Override
   public Reply reply(JsonNode body, CallIds ids) {
+    Finish finish = finish(body);
     if (!(body.path("output") instanceof ArrayNode output)) {
       throw new ModelException(ModelException.Kind.EMPTY, "the reply holds no output");
     }
     StringBuilder text = new StringBuilder();
     List<Reply.Call> calls = new ArrayList<>();
-    boolean refused = body.at("/incomplete_details/reason").asText().equals("content_filter");
+    boolean refused = false;
     for (JsonNode item : output) {
       String type = item.path("type").asText();
       if (type.equals("function_call") && item instanceof ObjectNode call) {
@@ -76,13 +174,21 @@ record Responses(String model) implements Dialect {
     while (output.path(output.size() - 1).path("type").asText().equals("reasoning")) {
       output.remove(output.size() - 1);
     }
-    Finish unrefused =
-        body.path("status").asText().equals("incomplete") ? Finish.TRUNCATED : Finish.COMPLETE;
     return new Reply(
         text.toString(),
         calls,
-        refused ? Finish.REFUSED : unrefused,
+        refused ? Finish.REFUSED : finish,
         output,
         Dialect.openAiUsage(body.path("usage"), "input_tokens", "output_tokens"));
+  }
+
+  private static Finish finish(JsonNode body) {
+    if (!body.path("status").asText().equals("incomplete")) {
+      return StopReasons.finish(body.path("status"));
+    }
+    JsonNode reason = body.at("/incomplete_details/reason");
+    return reason.isTextual() && StopReasons.finish(reason) == Finish.REFUSED
+        ? Finish.REFUSED
+        : Finish.TRUNCATED;
   }
 }

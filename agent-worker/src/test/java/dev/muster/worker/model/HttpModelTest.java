@@ -1,23 +1,22 @@
 package dev.muster.worker.model;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.muster.worker.model.ModelFixtures.answered;
+import static dev.muster.worker.model.ModelFixtures.config;
+import static dev.muster.worker.model.ModelFixtures.failure;
+import static dev.muster.worker.model.ModelFixtures.model;
+import static dev.muster.worker.model.ModelFixtures.prompt;
+import static dev.muster.worker.model.ModelFixtures.request;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.common.InvalidInputException;
-import dev.muster.schemas.json.PlainJson;
-import dev.muster.worker.config.ConfigFile;
-import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.model.ModelException.Kind;
 import dev.muster.worker.model.Turn.Fault;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -27,40 +26,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class HttpModelTest {
-  private static final Prompt.Function LOOK =
-      new Prompt.Function("look", "Looks.", PlainJson.parse("{\"type\":\"object\"}"));
-
-  private static Prompt prompt(Prompt.Message... later) {
-    return new Prompt(
-        "Be brief.",
-        List.of(LOOK),
-        Stream.concat(Stream.of(new Prompt.User("Go.")), Stream.of(later)).toList(),
-        100);
-  }
-
-  private static ModelConfig config(Object entry) {
-    ConfigNode root =
-        ConfigFile.parse(
-            ("{version: 1, models: {m: " + entry + "}}").getBytes(UTF_8),
-            Path.of("muster.yaml"),
-            Map.of());
-    return new Models(root).find("m", root);
-  }
-
-  private static Model model(ScriptedServer server) {
-    return new HttpModel(config(server.config()), ScriptedServer.ENVIRONMENT);
-  }
-
-  private static Prompt.Exchange answered(Reply reply) {
-    return new Prompt.Exchange(
-        reply,
-        reply.calls().stream().map(call -> new Prompt.Result(call.id(), "seen", false)).toList());
-  }
-
-  private static ModelException failure(Model model) {
-    return catchThrowableOfType(ModelException.class, () -> model.complete(prompt()));
-  }
-
   @ParameterizedTest
   @EnumSource
   void sendsRawMessagesBackWithFreshIdsAndParseableArguments(Provider provider) throws Exception {
@@ -146,7 +111,7 @@ class HttpModelTest {
       throws Exception {
     try (var server = ScriptedServer.playing(provider, Turn.raw(200, body))) {
       Tokens tokens = requireNonNull(model(server).complete(prompt()).usage());
-      Price price = new Price(4.0, 20.0, 0.5, null);
+      Price price = new Price(4.0, 20.0, 0.5, null, null);
 
       assertThat(tokens).isEqualTo(new Tokens(1000, 10, 700, 200));
       assertThat(price.costMicros(tokens)).isEqualTo(400 + 350 + 1000 + 200);
@@ -164,7 +129,7 @@ class HttpModelTest {
 
   @Test
   void marksAnthropicPromptsForCaching() {
-    JsonNode request = new AnthropicMessages("m").request(prompt());
+    JsonNode request = request("{provider: anthropic, name: m, api_key_env: K}", prompt());
 
     assertThat(request.at("/system/0/cache_control/type").asText()).isEqualTo("ephemeral");
     assertThat(request.at("/cache_control/type").asText()).isEqualTo("ephemeral");
@@ -192,13 +157,36 @@ class HttpModelTest {
     }
   }
 
-  @Test
-  void readsRetryAfterAsSecondsOrADate() {
-    Instant now = Instant.parse("2026-01-01T00:00:00Z");
+  @ParameterizedTest
+  @CsvSource({"1500,500", "1010,10", "0,10"})
+  void countsReasoningThatOnlyTheTotalShows(int total, long output) throws Exception {
+    String body =
+        "{'choices':[{'message':{}}],'usage':{'prompt_tokens':1000,'completion_tokens':10,'total_tokens':%d}}";
+    try (var server =
+        ScriptedServer.playing(Provider.OPENAI, Turn.raw(200, body.formatted(total)))) {
+      assertThat(model(server).complete(prompt()).usage())
+          .isEqualTo(new Tokens(1000, output, 0, 0));
+    }
+  }
 
-    assertThat(ProviderErrors.retryAfter("1.5", now)).hasMillis(1500);
-    assertThat(ProviderErrors.retryAfter("Thu, 01 Jan 2026 00:00:30 GMT", now)).hasSeconds(30);
-    assertThat(ProviderErrors.retryAfter("soon", now)).isNull();
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      openai    | '' | 272000 | 273000
+      openai    | '' | 272001 | 545502
+      anthropic | '' | 272001 | 273001
+      anthropic | long_context: {above_tokens: 1000, input_factor: 3, output_factor: 2} | 2000 | 8000
+      """)
+  void aLongCallIsPricedAtTheDearerRateAsAWhole(
+      String provider, String rate, long input, long micros) {
+    String entry =
+        "{provider: %s, name: m, api_key_env: K, price: {input_per_mtok: 1, output_per_mtok: 10, cache_write_per_mtok: 1, %s}}";
+    Price price = requireNonNull(config(entry.formatted(provider, rate)).price());
+
+    assertThat(price.costMicros(new Tokens(input, 100, 500, 0))).isEqualTo(micros);
+    assertThat(price.worstCaseMicros(input, 100)).isEqualTo(micros);
   }
 
   @Test
@@ -225,6 +213,11 @@ class HttpModelTest {
       {provider: openai, name: a, api_key_env: sk-123} | not the key itself
       {provider: openai, name: a, base_url: "localhost:8080"} | http or https
       {provider: openai, name: a, api_key_env: K, price: {input_per_mtok: 1}} | output_per_mtok
+      {provider: openai, name: a, api_key_env: K, api_key_command: [cat]} | not both
+      {provider: openai, name: a, api_key_command: [./no-such]} | there is no file
+      {provider: openai, name: a, api_key_env: K, headers: {Host: b}} | headers cannot set
+      {provider: openai, name: a, api_key_env: K, headers: {X-Team: "é"}} | one line of ASCII
+      {provider: openai, name: a, base_url: "https://a:b@localhost"} | cannot hold a password
       {provider: openai, name: a, api_key_env: K, options: {stream: true}} | options cannot set
       {provider: openai, name: a, api_key_env: K, context_tokens: 10, max_output_tokens: 10} | below context_tokens
       """)

@@ -13,6 +13,7 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 
 /** A model server on loopback that follows a script, and refuses what a provider would refuse. */
@@ -41,6 +43,7 @@ public final class ScriptedServer implements AutoCloseable {
   private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
   private final CountDownLatch closed = new CountDownLatch(1);
   private final List<JsonNode> requests = new CopyOnWriteArrayList<>();
+  private final AtomicReference<HttpExchange> lastHead = new AtomicReference<>();
   private final AtomicLong tokens = new AtomicLong();
 
   public ScriptedServer(Provider provider, Function<JsonNode, Turn> script) {
@@ -67,6 +70,23 @@ public final class ScriptedServer implements AutoCloseable {
     AtomicInteger next = new AtomicInteger();
     return new ScriptedServer(
         provider, request -> turns[Math.min(next.getAndIncrement(), turns.length - 1)]);
+  }
+
+  /** Also answers at that path, as a server does that describes itself. */
+  ScriptedServer offering(String path, String json) {
+    server.createContext(
+        path,
+        exchange -> {
+          try (exchange) {
+            send(exchange, Turn.raw(200, json), 0);
+          }
+        });
+    return this;
+  }
+
+  /** The address and headers of the latest call. */
+  HttpExchange lastHead() {
+    return lastHead.get();
   }
 
   public URI url() {
@@ -97,30 +117,51 @@ public final class ScriptedServer implements AutoCloseable {
       String text = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
       JsonNode request = PlainJson.parse(text);
       requests.add(request);
-      Turn turn = refusal(exchange, request).orElseGet(() -> script.apply(request));
-      Turn.Raw reply =
-          switch (turn) {
-            case Turn.Raw raw -> raw;
-            case Turn.Fault fault -> ScriptedWire.error(provider, fault);
-            case Turn.Say say -> {
-              tokens.addAndGet(text.length() / 4 + OUTPUT_TOKENS);
-              yield new Turn.Raw(
-                  200,
-                  ScriptedWire.reply(provider, say, text.length() / 4, OUTPUT_TOKENS),
-                  Map.of());
-            }
-          };
-      byte[] body = reply.body().getBytes(UTF_8);
-      boolean unfinished = turn == Turn.Fault.STALL || turn == Turn.Fault.DROP;
-      reply.headers().forEach(exchange.getResponseHeaders()::add);
-      exchange.sendResponseHeaders(reply.status(), body.length + (unfinished ? 100 : 0));
-      exchange.getResponseBody().write(body);
-      exchange.getResponseBody().flush();
-      if (turn == Turn.Fault.STALL) {
-        closed.await();
+      lastHead.set(exchange);
+      switch (refusal(exchange, request).orElseGet(() -> script.apply(request))) {
+        case Turn.Raw raw -> send(exchange, raw, 0);
+        case Turn.Events events -> stream(exchange, events);
+        case Turn.Fault fault -> {
+          boolean unfinished = fault == Turn.Fault.STALL || fault == Turn.Fault.DROP;
+          send(exchange, ScriptedWire.error(provider, fault), unfinished ? 100 : 0);
+          if (fault == Turn.Fault.STALL) {
+            closed.await();
+          }
+        }
+        case Turn.Say say -> {
+          tokens.addAndGet(text.length() / 4 + OUTPUT_TOKENS);
+          String reply = ScriptedWire.reply(provider, say, text.length() / 4, OUTPUT_TOKENS);
+          if (request.path("stream").asBoolean()) {
+            stream(
+                exchange,
+                new Turn.Events(
+                    ScriptedStream.of(provider, PlainJson.parse(reply)), Duration.ZERO));
+          } else {
+            send(exchange, new Turn.Raw(200, reply, Map.of()), 0);
+          }
+        }
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  private static void send(HttpExchange exchange, Turn.Raw reply, int withheld) throws IOException {
+    byte[] body = reply.body().getBytes(UTF_8);
+    reply.headers().forEach(exchange.getResponseHeaders()::add);
+    exchange.sendResponseHeaders(reply.status(), body.length + withheld);
+    exchange.getResponseBody().write(body);
+    exchange.getResponseBody().flush();
+  }
+
+  private static void stream(HttpExchange exchange, Turn.Events events)
+      throws IOException, InterruptedException {
+    exchange.getResponseHeaders().add("Content-Type", "text/event-stream; charset=utf-8");
+    exchange.sendResponseHeaders(200, 0);
+    for (String chunk : events.chunks()) {
+      Thread.sleep(events.pause());
+      exchange.getResponseBody().write(chunk.getBytes(UTF_8));
+      exchange.getResponseBody().flush();
     }
   }
 

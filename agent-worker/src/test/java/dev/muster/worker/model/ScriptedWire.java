@@ -142,7 +142,9 @@ final class ScriptedWire {
     Set<String> seen = new HashSet<>();
     for (JsonNode message : request.path(request.has("input") ? "input" : "messages")) {
       boolean assistant = message.path("role").asText().equals("assistant");
-      if (assistant && !message.has("type") && !message.toString().contains("signed")) {
+      // Calls that were made here have ids of this form, and another model's have not.
+      boolean own = message.toString().contains("\"call_");
+      if (assistant && own && !message.toString().contains("signed")) {
         return Optional.of("reasoning was not sent back: " + message);
       }
       List<JsonNode> parts = new ArrayList<>(List.of(message));

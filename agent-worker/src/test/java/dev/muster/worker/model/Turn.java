@@ -1,8 +1,10 @@
 package dev.muster.worker.model;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** What a scripted model says next, in no provider's format. */
 public sealed interface Turn {
@@ -27,6 +29,9 @@ public sealed interface Turn {
   /** An HTTP reply, byte for byte. */
   record Raw(int status, String body, Map<String, String> headers) implements Turn {}
 
+  /** A stream, chunk for chunk, with a pause before each. */
+  record Events(List<String> chunks, Duration pause) implements Turn {}
+
   /** The errors that each provider words in its own way. */
   enum Fault implements Turn {
     RATE_LIMIT,
@@ -47,6 +52,12 @@ public sealed interface Turn {
   /** Single quotes in the arguments stand for double ones. */
   static Say call(String tool, String arguments) {
     return say("").and(tool, arguments);
+  }
+
+  static Events events(String... data) {
+    return new Events(
+        Stream.of(data).map(text -> "data: " + text.replace('\'', '"') + "\n\n").toList(),
+        Duration.ZERO);
   }
 
   static Raw raw(int status, String body) {
