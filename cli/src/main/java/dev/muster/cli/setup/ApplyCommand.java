@@ -34,6 +34,8 @@ final class ApplyCommand implements Callable<Integer> {
     Connection connection = cluster.connection(ClusterOptions.Address.UNKNOWN);
     PlanCommand.printTopics(
         output, new TopicSetup(connection).create(layout.partitions(), layout.replication()));
+    String requests = connection.namespace().subject(Topic.REQUESTS);
+    connection.registry().keepLatest(requests, Topic.REQUESTS.schema());
     List<AclBinding> acls = withAcls ? layout.acls(connection.namespace()) : List.of();
     if (withAcls) {
       try (Admin admin = connection.admin()) {

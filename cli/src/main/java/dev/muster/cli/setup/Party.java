@@ -54,7 +54,7 @@ enum Party {
     switch (this) {
       case SCHEDULER -> {
         grants.store(Changelog.SCHEDULER);
-        grants.topics(READ, REQUESTS, CONTROL);
+        grants.topics(READ, REQUESTS, CONTROL, REJECTIONS);
         grants.topics(WRITE, ADMISSION, DECISIONS, DISPATCH, REPORTS, REJECTIONS, APPROVALS);
         grants.topics(WRITE, Topic.JOURNAL, LEDGER_COMMANDS);
         grants.allow(READ, GROUP, PREFIXED, namespace.qualify("intake-"));

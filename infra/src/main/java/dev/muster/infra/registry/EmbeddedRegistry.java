@@ -55,13 +55,13 @@ public final class EmbeddedRegistry implements RegistryClient, AutoCloseable {
   }
 
   @Override
-  public Schema schema(int id) {
+  public Schema schema(String subject, int id) {
     return schemas.computeIfAbsent(
         id, absent -> ask(() -> subjects.find("id " + id, each -> each.id() == id)).schema());
   }
 
   @Override
-  public Schema schema(UUID guid) {
+  public Schema schema(String subject, UUID guid) {
     return ask(() -> subjects.find("guid " + guid, each -> each.guid().equals(guid.toString())))
         .schema();
   }
@@ -73,6 +73,14 @@ public final class EmbeddedRegistry implements RegistryClient, AutoCloseable {
           subjects.setLevel(subject, Compatibility.valueOf(level));
           return subject;
         });
+  }
+
+  @Override
+  public void keepLatest(String subject, Schema schema) {
+    int id = idOf(subject, schema);
+    synchronized (this) {
+      subjects.keepLatest(subject, id);
+    }
   }
 
   @Override

@@ -24,6 +24,7 @@ final class Subjects {
 
   private final Map<String, List<Version>> versions = new TreeMap<>();
   private final Map<String, Compatibility> levels = new HashMap<>();
+  private final Map<String, Integer> latestIds = new HashMap<>();
   private final Store store;
   private int lastId;
 
@@ -98,11 +99,19 @@ final class Subjects {
     return List.copyOf(known);
   }
 
-  /** The version with this number, or the newest for {@code latest} and -1. */
+  /** Has {@code latest} mean this schema until the process ends, whatever else is registered. */
+  void keepLatest(String subject, int id) {
+    latestIds.put(subject, id);
+  }
+
+  /** The version with this number, or the latest for {@code latest} and -1. */
   Version version(String subject, String number) {
     List<Version> known = versions(subject);
     if (number.equals("latest") || number.equals("-1")) {
-      return known.getLast();
+      Integer kept = latestIds.get(subject);
+      return kept == null
+          ? known.getLast()
+          : known.stream().filter(each -> each.id() == kept).findFirst().orElseThrow();
     }
     if (!number.matches("[1-9][0-9]{0,8}")) {
       throw new Refusal(Refusal.BAD_VERSION, "A version is a positive number or 'latest'.");

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.muster.infra.EmbeddedKafka;
 import dev.muster.schemas.registry.UnusableSchemaException;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 import org.junit.jupiter.api.Test;
@@ -27,11 +28,16 @@ class EmbeddedRegistryIT {
 
     try (var kafka = EmbeddedKafka.start(folder, 0);
         var registry = new EmbeddedRegistry(kafka.bootstrapServers(), SERVER)) {
-      assertThat(registry.schema(id)).isEqualTo(thing);
+      assertThat(registry.schema("things-value", id)).isEqualTo(thing);
       assertThat(registry.idOf("others-value", emptied)).isGreaterThan(id);
       assertThatThrownBy(() -> registry.idOf("things-value", emptied))
           .isInstanceOf(UnusableSchemaException.class)
           .hasMessageContaining("FULL_TRANSITIVE");
+
+      registry.keepLatest("requests-value", thing);
+      assertThat(registry.idOf("requests-value", emptied)).isGreaterThan(id);
+      var latest = List.of("subjects", "requests-value", "versions", "latest");
+      assertThat(registry.answer("GET", latest, "").path("id").asInt()).isEqualTo(id);
     }
   }
 }

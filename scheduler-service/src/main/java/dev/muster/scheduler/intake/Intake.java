@@ -1,12 +1,15 @@
 package dev.muster.scheduler.intake;
 
 import dev.muster.kit.HealthCheck;
+import dev.muster.kit.Incidents;
+import dev.muster.kit.metrics.Metrics;
 import dev.muster.scheduler.intake.Screening.Verdict;
 import dev.muster.schemas.common.Backoff;
 import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
@@ -20,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * Keeps one topic flowing into admission, on a thread of its own, so that requests that wait for
  * the registry never hold up an operator's command.
  */
-public final class Intake implements HealthCheck, AutoCloseable {
+public final class Intake implements HealthCheck, Metrics.Source, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Intake.class);
   private static final Backoff RETRY =
       Backoff.exponential(Duration.ofMillis(100), Duration.ofSeconds(2));
@@ -30,6 +33,8 @@ public final class Intake implements HealthCheck, AutoCloseable {
   private final Topic<?> source;
   private final String instanceId;
   private final Function<ConsumerRecord<String, byte[]>, Verdict> screening;
+  private final Incidents incidents;
+  private final @Nullable LatestSchema latestSchema;
   private final Thread thread;
   private volatile boolean closing;
   private volatile @Nullable Relay relay;
@@ -44,6 +49,11 @@ public final class Intake implements HealthCheck, AutoCloseable {
     this.source = source;
     this.instanceId = instanceId;
     this.screening = screening;
+    connection.serde(source).prepare();
+    connection.serde(Topic.ADMISSION).prepare();
+    connection.serde(Topic.REJECTIONS).prepare();
+    this.incidents = new Incidents("intake-" + source);
+    this.latestSchema = source == Topic.REQUESTS ? new LatestSchema(connection, incidents) : null;
     this.thread = Thread.ofPlatform().name("intake-" + source).daemon().unstarted(this::run);
   }
 
@@ -69,6 +79,16 @@ public final class Intake implements HealthCheck, AutoCloseable {
   }
 
   @Override
+  public List<String> warnings() {
+    return incidents.warnings();
+  }
+
+  @Override
+  public void measure(Metrics metrics) {
+    incidents.measure(metrics);
+  }
+
+  @Override
   public boolean isAlive() {
     return closing || thread.isAlive();
   }
@@ -88,19 +108,19 @@ public final class Intake implements HealthCheck, AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    if (latestSchema != null) {
+      latestSchema.close();
+    }
   }
 
   private Intake start() {
-    connection.serde(source).prepare();
-    connection.serde(Topic.ADMISSION).prepare();
-    connection.serde(Topic.REJECTIONS).prepare();
     thread.start();
     return this;
   }
 
   private void run() {
     for (int failures = 1; !closing; failures++) {
-      try (Relay opened = new Relay(connection, source, instanceId, screening)) {
+      try (Relay opened = new Relay(connection, source, instanceId, screening, incidents)) {
         relay = opened;
         relayUntilClosed(opened);
       } catch (WakeupException e) {
@@ -119,6 +139,9 @@ public final class Intake implements HealthCheck, AutoCloseable {
     while (!closing) {
       try {
         opened.relayBatch();
+        if (latestSchema != null) {
+          latestSchema.afterRequests();
+        }
         failure = null;
         waits = 0;
       } catch (RegistryUnavailableException e) {

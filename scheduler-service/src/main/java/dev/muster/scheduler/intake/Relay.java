@@ -1,5 +1,8 @@
 package dev.muster.scheduler.intake;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.kit.Incidents;
 import dev.muster.scheduler.intake.Screening.Passed;
 import dev.muster.scheduler.intake.Screening.Rejected;
 import dev.muster.scheduler.intake.Screening.Verdict;
@@ -13,6 +16,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Function;
@@ -22,7 +26,9 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
@@ -44,6 +50,8 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
   private static final Duration LAST_COMMIT_TIMEOUT = Duration.ofSeconds(2);
 
   private final Connection connection;
+  private final Topic<?> source;
+  private final Incidents incidents;
   private final String transactionalId;
   private final Function<ConsumerRecord<String, byte[]>, Verdict> screening;
   private final Consumer<String, byte[]> consumer;
@@ -56,9 +64,12 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
       Connection connection,
       Topic<?> source,
       String instanceId,
-      Function<ConsumerRecord<String, byte[]>, Verdict> screening) {
+      Function<ConsumerRecord<String, byte[]>, Verdict> screening,
+      Incidents incidents) {
     String group = connection.namespace().qualify("intake-" + source);
     this.connection = connection;
+    this.source = source;
+    this.incidents = incidents;
     this.transactionalId = group + "-" + instanceId;
     this.screening = screening;
     this.commands = connection.producer();
@@ -68,16 +79,20 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
                 ConsumerConfig.GROUP_ID_CONFIG,
                 group,
                 ConsumerConfig.GROUP_INSTANCE_ID_CONFIG,
-                instanceId));
+                instanceId,
+                ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
+                "none",
+                // Looking for lost offsets can mean reading all of admission between two polls.
+                ConsumerConfig.MAX_POLL_INTERVAL_MS_CONFIG,
+                (int) Duration.ofHours(1).toMillis()));
     consumer.subscribe(List.of(connection.name(source)), this);
   }
 
   /** On a registry outage, passes on what came before it and rewinds to the record that waits. */
   void relayBatch() {
-    ConsumerRecords<String, byte[]> batch =
-        consumer.poll(uncommitted.isEmpty() ? IDLE_POLL : COMMIT_EVERY);
+    ConsumerRecords<String, byte[]> batch = poll();
     List<Verdict> verdicts = new ArrayList<>(batch.count());
-    Map<TopicPartition, OffsetAndMetadata> reached = new HashMap<>();
+    Map<TopicPartition, OffsetAndMetadata> reached = new HashMap<>(batch.nextOffsets());
     RegistryUnavailableException outage = null;
     for (TopicPartition partition : batch.partitions()) {
       for (ConsumerRecord<String, byte[]> record : batch.records(partition)) {
@@ -86,9 +101,9 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
         } catch (RegistryUnavailableException e) {
           outage = e;
           consumer.seek(partition, record.offset());
+          reached.put(partition, new OffsetAndMetadata(record.offset()));
           break;
         }
-        reached.put(partition, new OffsetAndMetadata(record.offset() + 1));
       }
     }
     publish(verdicts, reached);
@@ -127,6 +142,46 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
     }
   }
 
+  private ConsumerRecords<String, byte[]> poll() {
+    try {
+      return consumer.poll(uncommitted.isEmpty() ? IDLE_POLL : COMMIT_EVERY);
+    } catch (OffsetOutOfRangeException e) {
+      e.offsetOutOfRangePartitions().forEach(this::leaveMissingOffset);
+    } catch (NoOffsetForPartitionException e) {
+      resume(e.partitions());
+    }
+    return ConsumerRecords.empty();
+  }
+
+  private void leaveMissingOffset(TopicPartition partition, long offset) {
+    if (offset < startOf(partition)) {
+      goOnFrom(partition, offset);
+    } else {
+      resume(Set.of(partition));
+    }
+  }
+
+  /** The scheduler knows a repeat for a week only, and a topic may keep its records for longer. */
+  private void resume(Set<TopicPartition> partitions) {
+    try (var points = new ResumePoints(connection, source)) {
+      points.find(partitions).forEach(this::goOnFrom);
+    }
+  }
+
+  private void goOnFrom(TopicPartition partition, long unread) {
+    long start = startOf(partition);
+    if (start > unread) {
+      incidents.reportLoss(partition.toString(), unread, start);
+    }
+    var position = new OffsetAndMetadata(Math.max(unread, start));
+    consumer.seek(partition, position);
+    uncommitted.put(partition, position);
+  }
+
+  private long startOf(TopicPartition partition) {
+    return requireNonNull(consumer.beginningOffsets(List.of(partition)).get(partition));
+  }
+
   private Verdict screen(ConsumerRecord<String, byte[]> record) {
     try {
       return screening.apply(record);
@@ -144,8 +199,11 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
     for (Verdict verdict : verdicts) {
       switch (verdict) {
         case Rejected rejection -> rejected.add(rejection);
-        case Passed passed ->
-            writes.add(commands.send(connection.record(Topic.ADMISSION, null, passed.command())));
+        case Passed passed -> {
+          var record = connection.record(Topic.ADMISSION, null, passed.command());
+          passed.headers().forEach(record.headers()::add);
+          writes.add(commands.send(record));
+        }
       }
     }
     awaitAll(commands, writes);

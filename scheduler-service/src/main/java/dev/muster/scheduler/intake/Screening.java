@@ -23,11 +23,13 @@ import dev.muster.schemas.wire.AvroBinary;
 import dev.muster.schemas.wire.BadRecordException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,9 +39,12 @@ import org.jspecify.annotations.Nullable;
 final class Screening {
   sealed interface Verdict {}
 
-  record Passed(Command command) implements Verdict {}
+  record Passed(Command command, List<Header> headers) implements Verdict {}
 
   record Rejected(@Nullable String key, Rejection rejection) implements Verdict {}
+
+  /** On an operator's command in admission: the offset that it had in control. */
+  static final String CONTROL_OFFSET = "muster-control-offset";
 
   /** With the caps on key, id and message, a rejection always fits a record. */
   private static final int KEPT_BYTES = Limits.RECORD_BYTES / 2;
@@ -70,7 +75,7 @@ final class Screening {
       submit.setOrigin(new Origin(record.topic(), record.partition(), record.offset()));
       submit.setTraceparent(traceparent(record));
       submit.setSalt(UUID.randomUUID().toString());
-      return new Passed(new Command(null, null, submit));
+      return new Passed(new Command(null, null, submit), List.of());
     } catch (InvalidInputException e) {
       boolean large = RequestCheck.isTooLarge(request);
       RefusalCode code = large ? RefusalCode.TOO_LARGE : RefusalCode.INVALID;
@@ -86,7 +91,7 @@ final class Screening {
       return reject(record, null, RefusalCode.UNDECODABLE, e.getMessage());
     }
     Class<?> kind = command.getBody().getClass();
-    if (!OPERATOR_COMMANDS.contains(kind)) {
+    if (!isOperators(command)) {
       String message = kind.getSimpleName() + " is not a command that an operator may give";
       return reject(record, null, RefusalCode.INVALID, message);
     }
@@ -105,7 +110,12 @@ final class Screening {
     if (command.getBody() instanceof Send send) {
       send.setTracked(true);
     }
-    return new Passed(command);
+    byte[] offset = Long.toString(record.offset()).getBytes(UTF_8);
+    return new Passed(command, List.of(new RecordHeader(CONTROL_OFFSET, offset)));
+  }
+
+  static boolean isOperators(Command command) {
+    return OPERATOR_COMMANDS.contains(command.getBody().getClass());
   }
 
   static Rejected reject(
@@ -128,7 +138,7 @@ final class Screening {
                     ? null
                     : ByteBuffer.wrap(value, 0, Math.min(value.length, KEPT_BYTES)))
             .setTruncated(value != null && value.length > KEPT_BYTES)
-            .setRejectedAt(Instant.now())
+            .setRejectedAt(Instant.ofEpochMilli(record.timestamp()))
             .build();
     return new Rejected(ifShort(record.key()), rejection);
   }

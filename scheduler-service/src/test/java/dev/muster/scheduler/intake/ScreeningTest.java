@@ -20,8 +20,10 @@ import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.wire.AvroBinary;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.internals.RecordHeader;
 import org.junit.jupiter.api.Test;
 
 class ScreeningTest {
@@ -70,7 +72,11 @@ class ScreeningTest {
   void controlTakesOnlyOperatorsCommandsAndGivesEachAnId() {
     Stop stop = new Stop("t", null);
 
-    assertThat(control(Commands.of(stop))).isEqualTo(new Passed(new Command("in@40", null, stop)));
+    assertThat(control(Commands.of(stop)))
+        .isEqualTo(
+            new Passed(
+                new Command("in@40", null, stop),
+                List.of(new RecordHeader(Screening.CONTROL_OFFSET, new byte[] {'4', '0'}))));
     assertThat(control(Commands.join(0, 1))).isInstanceOf(Rejected.class);
     assertThat(control(Commands.submit("t"))).isInstanceOf(Rejected.class);
     assertThat(control(new Command("x".repeat(40_000), null, stop))).isInstanceOf(Rejected.class);

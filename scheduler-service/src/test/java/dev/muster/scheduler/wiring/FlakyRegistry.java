@@ -9,6 +9,7 @@ import org.apache.avro.Schema;
 /** A registry that can be switched off, and counts the look-ups that it then fails. */
 final class FlakyRegistry implements RegistryClient {
   final AtomicInteger failedLookUps = new AtomicInteger();
+  final AtomicInteger latestChecks = new AtomicInteger();
   volatile boolean down;
 
   private final RegistryClient registry = RegistryClient.inMemory();
@@ -24,18 +25,23 @@ final class FlakyRegistry implements RegistryClient {
   }
 
   @Override
-  public Schema schema(int id) {
-    return reachable().schema(id);
+  public Schema schema(String subject, int id) {
+    return reachable().schema(subject, id);
   }
 
   @Override
-  public Schema schema(UUID guid) {
-    return reachable().schema(guid);
+  public Schema schema(String subject, UUID guid) {
+    return reachable().schema(subject, guid);
   }
 
   @Override
   public void protect(String subject, String level) {
     reachable().protect(subject, level);
+  }
+
+  @Override
+  public void keepLatest(String subject, Schema schema) {
+    latestChecks.incrementAndGet();
   }
 
   private RegistryClient reachable() {

@@ -34,14 +34,21 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.admin.TransactionListing;
+import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.jspecify.annotations.Nullable;
@@ -91,7 +98,7 @@ class SchedulerServiceIT {
     restart("state");
     publish(Commands.request("later"));
     get("tasks/later");
-    assertThat(committed(Topic.REJECTIONS)).map(Rejection::getOffset).isEqualTo(bad);
+    assertThat(rejectedOf("muster.requests")).isEqualTo(bad);
   }
 
   @Test
@@ -104,6 +111,7 @@ class SchedulerServiceIT {
             .requiredString("goal")
             .endRecord();
     int id = REGISTRY.idOf("muster.requests-value", older);
+    int checks = REGISTRY.latestChecks.get();
     REGISTRY.down = true;
     long offset;
     try {
@@ -117,7 +125,49 @@ class SchedulerServiceIT {
       REGISTRY.down = false;
     }
     assertThat(get("tasks/w").at("/request/goal").asText()).isEqualTo("o");
-    assertThat(committed(Topic.REJECTIONS)).map(Rejection::getOffset).doesNotContain(offset);
+    assertThat(rejectedOf("muster.requests")).doesNotContain(offset);
+    await().until(() -> REGISTRY.latestChecks.get() > checks);
+  }
+
+  @Test
+  void withoutTheirGroupsTheSchedulerAndIntakeRepeatNothingAndNameWhatWasDeleted()
+      throws Exception {
+    publish(Commands.request("read"));
+    get("tasks/read");
+    operate("given-once", new Stop("read", null));
+    long bad = producer.send(new ProducerRecord<>("muster.control", new byte[1])).get().offset();
+    await().until(() -> rejectedOf("muster.control").contains(bad));
+    loseGroups();
+    int decided = committed(Topic.DECISIONS).size();
+    startScheduler("state");
+
+    publish(Commands.request("new"));
+    get("tasks/new");
+    operate("new-command", new Stop("unknown", null));
+    assertThat(committed(Topic.DECISIONS).stream().skip(decided))
+        .filteredOn(event -> !(event.getBody() instanceof Report))
+        .map(event -> event.getBody() instanceof Ack ack ? ack.getCommandId() : event.getTaskId())
+        .containsExactly("new", "new-command");
+    assertThat(rejectedOf("muster.control")).containsExactly(bad);
+    assertThat(get("/health").path("status").asText()).isEqualTo("UP");
+    assertThat(Audit.run(connection).difference()).isNull();
+
+    loseGroups();
+    long lost = publish(connection.serde(Topic.REQUESTS).encode(Commands.request("lost")));
+    publish(Commands.request("kept"));
+    try (Admin admin = connection.admin()) {
+      var requests = new TopicPartition("muster.requests", 0);
+      admin.deleteRecords(Map.of(requests, RecordsToDelete.beforeOffset(lost + 1))).all().get();
+    }
+    startScheduler("state");
+
+    get("tasks/kept");
+    JsonNode health = get("/health");
+    assertThat(health.path("status").asText()).isEqualTo("DEGRADED");
+    assertThat(health.at("/warnings/0").asText())
+        .startsWith("intake-requests: offsets %d to %<d of muster.requests-0".formatted(lost));
+    assertThat(send("/metrics").body())
+        .contains("muster_incidents_total{kind=\"input_lost\",part=\"intake-requests\"} 1.0");
   }
 
   @Test
@@ -146,6 +196,49 @@ class SchedulerServiceIT {
     Audit.Result audit = Audit.run(connection);
     assertThat(audit.difference()).isNull();
     assertThat(audit.decisions()).isGreaterThan(2L * tasks);
+  }
+
+  @Test
+  void aReportThatWasAbortedIsWrittenAgainByteForByte() throws Exception {
+    publish(Commands.request("aborted"));
+    get("tasks/aborted");
+    var reports = new TopicPartition("muster.reports", 0);
+    List<String> seen = new ArrayList<>();
+    try (Admin admin = connection.admin();
+        var consumer = connection.consumer(Map.of("isolation.level", "read_uncommitted"))) {
+      consumer.assign(List.of(reports));
+      consumer.seek(reports, consumer.endOffsets(List.of(reports)).get(reports));
+      Callable<Integer> count =
+          () -> {
+            consumer
+                .poll(Duration.ofMillis(50))
+                .forEach(record -> seen.add(HexFormat.of().formatHex(record.value())));
+            return seen.size();
+          };
+
+      ReportHold.gate = new CompletableFuture<>();
+      try {
+        producer.send(
+            connection.record(
+                Topic.CONTROL, null, new Command("end", "tester", new Stop("aborted", null))));
+        await().until(count, size -> size == 1);
+        var open =
+            admin.listTransactions().all().get().stream()
+                .filter(each -> each.state() == TransactionState.ONGOING);
+        admin.fenceProducers(open.map(TransactionListing::transactionalId).toList()).all().get();
+      } finally {
+        ReportHold.gate.complete(null);
+      }
+      await().until(count, size -> size == 2);
+    }
+
+    assertThat(seen.getLast()).isEqualTo(seen.getFirst());
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(committed(Topic.REPORTS))
+                    .map(Report::getTaskId)
+                    .containsOnlyOnce("aborted"));
   }
 
   @Test
@@ -191,7 +284,14 @@ class SchedulerServiceIT {
     server =
         ApplicationContext.builder()
             .deduceEnvironment(false)
-            .singletons(connection, ServiceSettings.local(folder.resolve(state)))
+            .singletons(
+                connection,
+                new ServiceSettings(
+                    folder.resolve(state),
+                    "local",
+                    "",
+                    0,
+                    Map.of("producer.interceptor.classes", ReportHold.class.getName())))
             .properties(
                 Map.of(
                     "muster.roles.scheduler",
@@ -201,6 +301,30 @@ class SchedulerServiceIT {
                     "micronaut.server.port",
                     -1))
             .run(EmbeddedServer.class);
+  }
+
+  /** Leaves the scheduler stopped. */
+  private static void loseGroups() throws Exception {
+    server.getApplicationContext().close();
+    var groups = List.of("muster.scheduler", "muster.intake-requests", "muster.intake-control");
+    try (Admin admin = connection.admin()) {
+      groups.forEach(
+          group ->
+              admin.removeMembersFromConsumerGroup(
+                  group, new RemoveMembersFromConsumerGroupOptions()));
+      for (String group : groups) {
+        await()
+            .ignoreExceptions()
+            .untilAsserted(() -> admin.deleteConsumerGroups(List.of(group)).all().get());
+      }
+    }
+  }
+
+  private static List<Long> rejectedOf(String topic) {
+    return committed(Topic.REJECTIONS).stream()
+        .filter(rejection -> rejection.getTopic().equals(topic))
+        .map(Rejection::getOffset)
+        .toList();
   }
 
   private static void restart(String state) {

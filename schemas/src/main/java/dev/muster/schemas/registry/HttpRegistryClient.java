@@ -29,6 +29,14 @@ final class HttpRegistryClient implements RegistryClient {
 
   private record Reply(int status, String body) {}
 
+  private static final class ForbiddenSchemaException extends UnusableSchemaException {
+    private static final long serialVersionUID = 1L;
+
+    ForbiddenSchemaException(String message) {
+      super(message);
+    }
+  }
+
   private record Registration(String subject, Schema schema) {}
 
   private final RegistrySettings settings;
@@ -50,13 +58,13 @@ final class HttpRegistryClient implements RegistryClient {
   }
 
   @Override
-  public Schema schema(int id) {
-    return fetch("/schemas/ids/" + id, "schema id " + id);
+  public Schema schema(String subject, int id) {
+    return fetch(pathOf(subject, id), subject, "schema id " + id);
   }
 
   @Override
-  public Schema schema(UUID guid) {
-    return fetch("/schemas/guids/" + guid, "schema " + guid);
+  public Schema schema(String subject, UUID guid) {
+    return fetch("/schemas/guids/" + guid, subject, "schema " + guid);
   }
 
   @Override
@@ -65,6 +73,32 @@ final class HttpRegistryClient implements RegistryClient {
       JsonNode body = JSON.createObjectNode().put("compatibility", level);
       call("PUT", "/config/" + Urls.escape(subject), body, "the compatibility of " + subject);
     }
+  }
+
+  @Override
+  public void keepLatest(String subject, Schema schema) {
+    String what = "the latest version of " + subject;
+    JsonNode latest = call("GET", latestOf(subject), null, what);
+    List<String> missing =
+        FieldPaths.missing(schema, parse(latest, what, new Schema.Parser(), new HashSet<>()));
+    if (missing.isEmpty()) {
+      return;
+    }
+    if (!settings.autoRegister()) {
+      throw new UnusableSchemaException(what + " lacks " + String.join(", ", missing));
+    }
+    // A registry answers a schema that it knows with its old version, so this one has to differ.
+    Schema again = new Schema.Parser().parse(schema.toString());
+    again.addProp("muster.replaces.version", latest.path("version").asInt());
+    askForId(subject, again);
+  }
+
+  private static String pathOf(String subject, int id) {
+    return "/schemas/ids/" + id + "?subject=" + Urls.escape(subject);
+  }
+
+  private static String latestOf(String subject) {
+    return "/subjects/" + Urls.escape(subject) + "/versions/latest";
   }
 
   /** Not computeIfAbsent: its lock would let one stalled call hold up other threads' schemas. */
@@ -83,16 +117,28 @@ final class HttpRegistryClient implements RegistryClient {
     JsonNode body = JSON.createObjectNode().put("schema", PortableSchemas.text(schema));
     String what = "this version's " + schema.getName() + " under " + subject;
     int id = required(call("POST", path, body, what), "id").asInt();
-    schemas.putIfAbsent("/schemas/ids/" + id, schema);
+    schemas.putIfAbsent(pathOf(subject, id), schema);
     return id;
   }
 
-  private Schema fetch(String path, String what) {
-    return cached(schemas, path, () -> parse(path, what, new Schema.Parser(), new HashSet<>()));
+  private Schema fetch(String path, String subject, String what) {
+    try {
+      return cached(
+          schemas,
+          path,
+          () -> parse(call("GET", path, null, what), what, new Schema.Parser(), new HashSet<>()));
+    } catch (ForbiddenSchemaException forbidden) {
+      // Rights that were withdrawn altogether must not turn good records into rejections.
+      try {
+        call("GET", latestOf(subject), null, subject);
+      } catch (UnusableSchemaException e) {
+        throw unavailable(String.valueOf(e.getMessage()), e);
+      }
+      throw forbidden;
+    }
   }
 
-  private Schema parse(String path, String what, Schema.Parser parser, Set<String> seen) {
-    JsonNode found = call("GET", path, null, what);
+  private Schema parse(JsonNode found, String what, Schema.Parser parser, Set<String> seen) {
     String type = found.path("schemaType").asText("AVRO");
     if (!type.equals("AVRO")) {
       throw new UnusableSchemaException(what + " is " + type + ", and Muster reads only Avro");
@@ -101,10 +147,11 @@ final class HttpRegistryClient implements RegistryClient {
       String version =
           "/subjects/%s/versions/%d?deleted=true"
               .formatted(
-                  Urls.escape(reference.path("subject").asText()),
+                  Urls.escape(inContextOf(found, reference.path("subject").asText())),
                   reference.path("version").asInt());
       if (seen.add(version)) {
-        parse(version, "a reference of " + what, parser, seen);
+        String inner = "a reference of " + what;
+        parse(call("GET", version, null, inner), inner, parser, seen);
       }
     }
     String text = required(found, "schema").asText();
@@ -113,6 +160,13 @@ final class HttpRegistryClient implements RegistryClient {
     } catch (RuntimeException e) {
       throw new UnusableSchemaException(what + " is not valid Avro: " + e.getMessage());
     }
+  }
+
+  /** A subject in a context is written {@code :.context:name}, and its references stay in there. */
+  private static String inContextOf(JsonNode referrer, String subject) {
+    String own = referrer.path("subject").asText();
+    boolean inherits = own.startsWith(":.") && !subject.startsWith(":.");
+    return inherits ? own.substring(0, own.indexOf(':', 1) + 1) + subject : subject;
   }
 
   private JsonNode required(JsonNode answer, String field) {
@@ -126,7 +180,11 @@ final class HttpRegistryClient implements RegistryClient {
     List<String> urls = settings.urls();
     for (int i = 0; ; i++) {
       try {
-        return read(send(method, urls.get(i) + path, body), what);
+        Reply reply = send(method, urls.get(i) + path, body);
+        if (reply.status() == HttpURLConnection.HTTP_UNAUTHORIZED && settings.discardToken()) {
+          reply = send(method, urls.get(i) + path, body);
+        }
+        return read(reply, what);
       } catch (RegistryUnavailableException e) {
         if (i == urls.size() - 1) {
           throw e;
@@ -167,6 +225,9 @@ final class HttpRegistryClient implements RegistryClient {
     }
     String message = answer.path("message").asText("no message");
     int code = answer.path("error_code").asInt();
+    if (status == HttpURLConnection.HTTP_FORBIDDEN && code >= status) {
+      throw new ForbiddenSchemaException("the registry forbids this user " + what + ": " + message);
+    }
     // Wrong credentials or a wrong URL must not turn good records into rejections.
     if (REFUSALS.contains(status) && code >= (status == 404 ? FIRST_NOT_FOUND_CODE : status)) {
       String verdict = status == 404 ? "the registry does not know " : "the registry refused ";

@@ -24,7 +24,7 @@ final class InMemoryRegistry implements RegistryClient {
   }
 
   @Override
-  public synchronized Schema schema(int id) {
+  public synchronized Schema schema(String subject, int id) {
     if (id < 1 || id > schemas.size()) {
       throw new UnusableSchemaException("the registry has no schema with id " + id);
     }
@@ -32,12 +32,17 @@ final class InMemoryRegistry implements RegistryClient {
   }
 
   @Override
-  public Schema schema(UUID guid) {
-    return schema((int) guid.getLeastSignificantBits());
+  public Schema schema(String subject, UUID guid) {
+    return schema(subject, (int) guid.getLeastSignificantBits());
   }
 
   @Override
   public void protect(String subject, String level) {
     // Nobody else writes here, so there is no change to refuse.
+  }
+
+  @Override
+  public void keepLatest(String subject, Schema schema) {
+    // Nobody can ask it for a version.
   }
 }

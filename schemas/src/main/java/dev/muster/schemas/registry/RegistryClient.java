@@ -33,10 +33,16 @@ public interface RegistryClient {
   /** Registers the schema, or only looks it up when {@code auto.register.schemas} is false. */
   int idOf(String subject, Schema schema);
 
-  Schema schema(int id);
+  /**
+   * The schema of a record of the subject's topic. An id is unique only in its subject's context.
+   */
+  Schema schema(String subject, int id);
 
-  Schema schema(UUID guid);
+  Schema schema(String subject, UUID guid);
 
   /** Sets the subject's compatibility, unless this client may not register schemas. */
   void protect(String subject, String level);
+
+  /** Makes sure that whoever asks for the subject's latest version gets every field of this one. */
+  void keepLatest(String subject, Schema schema);
 }

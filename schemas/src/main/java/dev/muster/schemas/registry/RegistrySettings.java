@@ -29,6 +29,12 @@ final class RegistrySettings {
   private static final String USER_INFO = "basic.auth.user.info";
   private static final String BEARER_SOURCE = "bearer.auth.credentials.source";
   private static final String TOKEN = "bearer.auth.token";
+  private static final String ISSUER = "bearer.auth.issuer.endpoint.url";
+  private static final String CLIENT_ID = "bearer.auth.client.id";
+  private static final String CLIENT_SECRET = "bearer.auth.client.secret";
+  private static final String SCOPE = "bearer.auth.scope";
+  private static final String CLUSTER = "bearer.auth.logical.cluster";
+  private static final String POOL = "bearer.auth.identity.pool.id";
   private static final String CONNECT_TIMEOUT = "http.connect.timeout.ms";
   private static final String READ_TIMEOUT = "http.read.timeout.ms";
   private static final ConfigDef TLS = new ConfigDef().withClientSslSupport();
@@ -40,12 +46,19 @@ final class RegistrySettings {
           USER_INFO,
           BEARER_SOURCE,
           TOKEN,
+          ISSUER,
+          CLIENT_ID,
+          CLIENT_SECRET,
+          SCOPE,
+          CLUSTER,
+          POOL,
           CONNECT_TIMEOUT,
           READ_TIMEOUT);
 
   private final List<String> urls;
   private final Map<String, String> values = new HashMap<>();
   private final Map<String, String> tls = new HashMap<>();
+  private final @Nullable OAuthTokens tokens;
   private @Nullable SSLSocketFactory sockets;
 
   RegistrySettings(String urls, Map<String, String> settings) {
@@ -53,9 +66,10 @@ final class RegistrySettings {
     settings.forEach(this::take);
     allow(AUTO_REGISTER, "true|false");
     allow(BASIC_SOURCE, "USER_INFO");
-    allow(BEARER_SOURCE, "STATIC_TOKEN");
+    allow(BEARER_SOURCE, "STATIC_TOKEN|OAUTHBEARER");
     allow(CONNECT_TIMEOUT, "[1-9]\\d{0,8}");
     allow(READ_TIMEOUT, "[1-9]\\d{0,8}");
+    tokens = oauth();
   }
 
   List<String> urls() {
@@ -66,24 +80,83 @@ final class RegistrySettings {
     return Boolean.parseBoolean(values.getOrDefault(AUTO_REGISTER, "true"));
   }
 
-  /** Not the JDK's newer client, whose start and stop add half a second to a command. */
+  /** Forgets an OAuth token that the registry has refused. False if there is no other to get. */
+  boolean discardToken() {
+    if (tokens != null) {
+      tokens.discard();
+    }
+    return tokens != null;
+  }
+
+  /** A connection to the registry, with the credentials for it. */
   HttpURLConnection open(String url) throws IOException {
+    HttpURLConnection http = connect(url);
+    String token = tokens != null ? tokens.current() : values.get(TOKEN);
+    if (values.containsKey(USER_INFO)) {
+      http.setRequestProperty("Authorization", basic(values.get(USER_INFO)));
+    } else if (token != null) {
+      http.setRequestProperty("Authorization", "Bearer " + token);
+    }
+    Map.of(CLUSTER, "target-sr-cluster", POOL, "Confluent-Identity-Pool-Id")
+        .forEach(
+            (key, header) ->
+                Optional.ofNullable(values.get(key))
+                    .ifPresent(value -> http.setRequestProperty(header, value)));
+    return http;
+  }
+
+  /** Not the JDK's newer client, whose start and stop add half a second to a command. */
+  private HttpURLConnection connect(String url) throws IOException {
     var http = (HttpURLConnection) URI.create(url).toURL().openConnection();
     http.setConnectTimeout(Integer.parseInt(values.getOrDefault(CONNECT_TIMEOUT, "5000")));
     http.setReadTimeout(Integer.parseInt(values.getOrDefault(READ_TIMEOUT, "10000")));
     http.setInstanceFollowRedirects(false);
-    authorization().ifPresent(value -> http.setRequestProperty("Authorization", value));
     if (!tls.isEmpty() && http instanceof HttpsURLConnection https) {
       https.setSSLSocketFactory(sockets());
     }
     return http;
   }
 
-  private Optional<String> authorization() {
-    Base64.Encoder base64 = Base64.getEncoder();
-    return Optional.ofNullable(values.get(USER_INFO))
-        .map(user -> "Basic " + base64.encodeToString(user.getBytes(UTF_8)))
-        .or(() -> Optional.ofNullable(values.get(TOKEN)).map(token -> "Bearer " + token));
+  private static String basic(String userAndPassword) {
+    return "Basic " + Base64.getEncoder().encodeToString(userAndPassword.getBytes(UTF_8));
+  }
+
+  private @Nullable OAuthTokens oauth() {
+    if (!"OAUTHBEARER".equalsIgnoreCase(values.get(BEARER_SOURCE))) {
+      forbid(BEARER_SOURCE + " is not OAUTHBEARER", ISSUER, CLIENT_ID, CLIENT_SECRET, SCOPE);
+      return null;
+    }
+    forbid(BEARER_SOURCE + " is OAUTHBEARER", USER_INFO, TOKEN);
+    String issuer = required(ISSUER);
+    if (!issuer.matches("https?://[^\\s@/]+(/\\S*)?")) {
+      throw new InvalidInputException(
+          "the registry setting " + ISSUER + " must look like https://host/oauth2/token");
+    }
+    String login = basic(required(CLIENT_ID) + ":" + required(CLIENT_SECRET));
+    OAuthTokens.Endpoint endpoint =
+        () -> {
+          HttpURLConnection http = connect(issuer);
+          http.setRequestProperty("Authorization", login);
+          return http;
+        };
+    return new OAuthTokens(endpoint, values.get(SCOPE));
+  }
+
+  private String required(String key) {
+    String value = values.get(key);
+    if (value == null) {
+      throw new InvalidInputException("OAuth needs the registry setting " + key);
+    }
+    return value;
+  }
+
+  private void forbid(String reason, String... keys) {
+    for (String key : keys) {
+      if (values.containsKey(key)) {
+        throw new InvalidInputException(
+            "the registry setting " + key + " has no effect, because " + reason);
+      }
+    }
   }
 
   /** Made on first use, because loading the trust store slows commands that never need it. */

@@ -1,7 +1,7 @@
 package dev.muster.schemas.registry;
 
-/** The registry answered, and the schema is unknown, incompatible or not Avro. */
-public final class UnusableSchemaException extends RuntimeException {
+/** The registry answered, and the schema is unknown, forbidden, incompatible or not Avro. */
+public class UnusableSchemaException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   public UnusableSchemaException(String message) {

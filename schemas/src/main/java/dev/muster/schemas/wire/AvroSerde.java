@@ -36,6 +36,11 @@ public final class AvroSerde<T extends SpecificRecord> {
     return this;
   }
 
+  /** How many schemas it has met. */
+  public int writerSchemas() {
+    return readers.size();
+  }
+
   public byte[] encode(T value) {
     return binary.write(prefix(), value);
   }
@@ -71,7 +76,7 @@ public final class AvroSerde<T extends SpecificRecord> {
     ValueReader reader = readers.get(id);
     if (reader == null) {
       try {
-        reader = binary.readerOf(id.lookUp(registry));
+        reader = binary.readerOf(id.lookUp(registry, subject));
       } catch (UnusableSchemaException e) {
         throw new BadRecordException(String.valueOf(e.getMessage()), e);
       }

@@ -12,7 +12,7 @@ sealed interface SchemaId {
 
   int length();
 
-  Schema lookUp(RegistryClient registry);
+  Schema lookUp(RegistryClient registry, String subject);
 
   static SchemaId read(byte[] bytes) {
     ByteBuffer buffer = ByteBuffer.wrap(bytes);
@@ -40,8 +40,8 @@ sealed interface SchemaId {
     }
 
     @Override
-    public Schema lookUp(RegistryClient registry) {
-      return registry.schema(id);
+    public Schema lookUp(RegistryClient registry, String subject) {
+      return registry.schema(subject, id);
     }
   }
 
@@ -54,8 +54,8 @@ sealed interface SchemaId {
     }
 
     @Override
-    public Schema lookUp(RegistryClient registry) {
-      return registry.schema(guid);
+    public Schema lookUp(RegistryClient registry, String subject) {
+      return registry.schema(subject, guid);
     }
   }
 }
