@@ -31,6 +31,13 @@ class RunIT {
     scripts.awaitNoProcess("slow", 1);
     scripts.release("slow");
 
+    Path file = folder.resolve("task.yaml");
+    String text = Folders.read(file);
+    Folders.write(file, text.replace("It has no id.", "It was edited."));
+    assertThat(MusterProcess.run(folder, "run", ".").expectExit(2).err())
+        .contains("SUCCEEDED  It has no id.", "--unfinished stop");
+    Folders.write(file, "# After the crash.\n" + text);
+
     List<JsonNode> reports = MusterProcess.run(folder, "run", ".", "--json").expectExit(0).json();
 
     assertThat(reports)

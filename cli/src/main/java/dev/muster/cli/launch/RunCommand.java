@@ -2,6 +2,7 @@ package dev.muster.cli.launch;
 
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
+import dev.muster.cli.tasks.EarlierRuns;
 import dev.muster.cli.tasks.Submission;
 import dev.muster.cli.tasks.TaskFile;
 import dev.muster.schemas.common.Spelling;
@@ -38,6 +39,13 @@ public final class RunCommand implements Callable<Integer> {
       description = "The agents (default: muster.yaml beside the task file).")
   private @Nullable Path config;
 
+  @Option(
+      names = "--unfinished",
+      paramLabel = "stop|keep",
+      description =
+          "What to do with tasks that an interrupted run left, and the file does not hold.")
+  private EarlierRuns.@Nullable Unfinished unfinished;
+
   @Mixin private LocalOptions local;
   @Mixin private Output output;
 
@@ -46,7 +54,7 @@ public final class RunCommand implements Callable<Integer> {
     Path taskFile = Files.isDirectory(path) ? path.resolve("task.yaml") : path;
     Path configFile = config != null ? config : taskFile.resolveSibling(Workers.CONFIG_NAME);
     DataFolder data = local.dataFolder(configFile);
-    TaskFile tasks = TaskFile.read(taskFile, data.root());
+    TaskFile tasks = TaskFile.read(taskFile);
     ConfigNode project = local.read(configFile, output);
 
     try (var lifetime =
@@ -66,11 +74,21 @@ public final class RunCommand implements Callable<Integer> {
       var address = new LocalStack.Address(local.namespace(), Endpoint.onFreePort(), 0);
       LocalStack stack = LocalStack.start(data, address, lifetime);
       stack.apply(worker.configure().getLimits());
+      var earlier = new EarlierRuns(stack.stack(), data.root(), taskFile, output);
+      earlier.begin(tasks, unfinished);
       Workers.start(worker, stack.stack(), lifetime);
       stack.declareReady();
       output.note(
           "Running at " + stack.stack().server() + ", with data and logs in " + data.root());
-      return stack.services().supervise(new Submission(stack.stack(), tasks, output)::awaitReports);
+      var submission = new Submission(stack.stack(), tasks, output);
+      return stack
+          .services()
+          .supervise(
+              () -> {
+                int exitCode = submission.awaitReports();
+                earlier.end();
+                return exitCode;
+              });
     }
   }
 

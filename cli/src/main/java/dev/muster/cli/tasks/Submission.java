@@ -72,7 +72,6 @@ public final class Submission {
     } finally {
       output.status("");
     }
-    file.ids().forget();
     if (requests.size() > 1) {
       output.line(summary() + " in " + Words.span(progress.elapsed()) + ".");
     }
@@ -106,7 +105,6 @@ public final class Submission {
   }
 
   private MusterClient connect() throws IOException {
-    file.ids().keep();
     for (Path upload : file.uploads()) {
       stack.artifacts().put(upload);
     }

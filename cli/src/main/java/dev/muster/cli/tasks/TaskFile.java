@@ -23,11 +23,13 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
@@ -35,30 +37,24 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 public final class TaskFile {
   private static final int MAX_BYTES = 64 * 1024 * 1024;
   private static final int MAX_PROBLEMS = 10;
+  private static final int STAMP_LENGTH = 10;
+  private static final int NAME_LENGTH = 40;
   private static final String IMAGE = "$image";
 
   private final Path file;
-  private final MadeUpIds ids;
+  private final String stamp =
+      Hashes.sha256(UUID.randomUUID().toString()).substring(0, STAMP_LENGTH);
+  private final Set<String> madeUp = new HashSet<>();
   private final Map<String, Entry> entries = new LinkedHashMap<>();
   private final Set<Path> uploads = new LinkedHashSet<>();
 
-  private TaskFile(Path file, MadeUpIds ids) {
+  private TaskFile(Path file) {
     this.file = file;
-    this.ids = ids;
   }
 
   /** Reads a file, or stdin for {@code -}. A task with no id gets a new one. */
   public static TaskFile read(Path file) throws IOException {
-    return new TaskFile(file, MadeUpIds.fresh()).load(textOf(file));
-  }
-
-  /**
-   * As {@link #read(Path)}, but tasks with no id get those of an unfinished run of this file in the
-   * data folder, so that running it again after a crash carries on.
-   */
-  public static TaskFile read(Path file, Path data) throws IOException {
-    String text = textOf(file);
-    return new TaskFile(file, MadeUpIds.keptIn(data, text)).load(text);
+    return new TaskFile(file).load(textOf(file));
   }
 
   public List<TaskRequest> requests() {
@@ -70,8 +66,8 @@ public final class TaskFile {
     return uploads;
   }
 
-  MadeUpIds ids() {
-    return ids;
+  boolean hasMadeUpId(TaskRequest request) {
+    return madeUp.contains(request.getTaskId());
   }
 
   private TaskFile load(String text) throws IOException {
@@ -108,7 +104,7 @@ public final class TaskFile {
     }
     String agent = task.path("agent").asText();
     if (!task.hasNonNull("task_id")) {
-      task.put("task_id", ids.idFor(agent, index));
+      task.put("task_id", makeUpId(agent, index));
     }
     attachImages(task.path("input"));
     if (agent.equals(RequestCheck.BATCH_AGENT)) {
@@ -122,6 +118,18 @@ public final class TaskFile {
           "task_id: '%s' is the id of another task, at line %d"
               .formatted(request.getTaskId(), first.line));
     }
+  }
+
+  /** The index is null if the file holds only one task. */
+  private String makeUpId(String agent, @Nullable Integer index) {
+    String name = agent.substring(agent.lastIndexOf('.') + 1).replaceAll("[^A-Za-z0-9_-]", "");
+    String id =
+        (name.isEmpty() ? "task" : name.substring(0, Math.min(name.length(), NAME_LENGTH)))
+            + "-"
+            + stamp
+            + (index == null ? "" : "-" + (index + 1));
+    madeUp.add(id);
+    return id;
   }
 
   private void completeBatch(ObjectNode batch) throws IOException {

@@ -137,20 +137,6 @@ class TaskFileTest {
   }
 
   @Test
-  void madeUpIdsLastUntilTheRunHasFinished() throws IOException {
-    Path file = Files.writeString(folder.resolve("t.yaml"), "agent: probe\ngoal: g");
-    TaskFile crashed = TaskFile.read(file, folder);
-    crashed.ids().keep();
-
-    TaskFile again = TaskFile.read(file, folder);
-    assertThat(again.requests()).isEqualTo(crashed.requests());
-    assertThat(TaskFile.read(file).requests()).isNotEqualTo(crashed.requests());
-
-    again.ids().forget();
-    assertThat(TaskFile.read(file, folder).requests()).isNotEqualTo(crashed.requests());
-  }
-
-  @Test
   void batchNamesItsRowsByTheirHash() throws IOException {
     String batch =
         "agent: muster.batch\ninput:\n  rows: items.csv\n  key: [sku]\n  each: {agent: a}\n";

@@ -38,34 +38,37 @@ final class CommandAgent implements Agent {
       return CommandRun.confirmed(confirmed.get());
     }
     var messages = new ArrayList<String>();
-    CommandRun run;
+    CommandRun run = null;
     do {
-      messages.addAll(context.messages());
+      // Without a new message it is the same request again, which the other side must recognize.
+      boolean news = messages.addAll(context.messages());
+      String key = run == null || news ? "" : run.key();
       run =
           CommandRun.fromJson(
-              context.step("command", step -> execute(context, step, messages).toJson()));
+              context.step("command", step -> execute(context, step, messages, key).toJson()));
       // The journal also holds the runs that led to a retry or a resume.
     } while (context.resumed() || (run.attempt() < context.attempt() && !run.isUsable()));
     run.progress().ifPresent(context::progress);
     return run.outcome(settings.program().toString());
   }
 
-  private CommandRun execute(TaskContext context, Step step, List<String> messages)
+  private CommandRun execute(
+      TaskContext context, Step step, List<String> messages, String earlierKey)
       throws InterruptedException {
     ObjectNode request = PlainJson.toTree(context.request());
     if (!messages.isEmpty()) {
       messages.forEach(request.putArray("messages")::add);
     }
+    String key = earlierKey.isEmpty() ? step.idempotencyKey() : earlierKey;
     var toldToStop = new AtomicBoolean();
-    try (ChildProcess process =
-        settings.start(context, Map.of("MUSTER_IDEMPOTENCY_KEY", step.idempotencyKey()))) {
+    try (ChildProcess process = settings.start(context, Map.of("MUSTER_IDEMPOTENCY_KEY", key))) {
       step.onWrapUp(
           () -> {
             toldToStop.set(true);
             process.terminate();
           });
       Finished end = process.finish((request + "\n").getBytes(UTF_8), UNBOUNDED, OUTPUT_BYTES);
-      return CommandRun.of(end, step.attempt(), toldToStop.get());
+      return CommandRun.of(end, step.attempt(), toldToStop.get(), key);
     }
   }
 }

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param flaw why its output is less than what it meant to give
  * @param lostBytes how much of its output there was no room for
+ * @param key its idempotency key; empty in journals of release 0.1.0
  */
 record CommandRun(
     int exitCode,
@@ -35,12 +36,13 @@ record CommandRun(
     String stderr,
     long lostBytes,
     int attempt,
-    boolean toldToStop) {
+    boolean toldToStop,
+    String key) {
   private static final int PARTIAL = 3;
   private static final int STDERR_CHARACTERS = 2_000;
   private static final int SUMMARY_CHARACTERS = 300;
 
-  static CommandRun of(Finished end, int attempt, boolean toldToStop) {
+  static CommandRun of(Finished end, int attempt, boolean toldToStop, String key) {
     ProgramOutput printed = ProgramOutput.of(end.stdout());
     return new CommandRun(
         end.exitCode(),
@@ -49,7 +51,8 @@ record CommandRun(
         endOf(end.stderr()),
         end.truncated() ? Math.max(1, end.stdoutBytes() - end.stdout().getBytes(UTF_8).length) : 0,
         attempt,
-        toldToStop);
+        toldToStop,
+        key);
   }
 
   static String endOf(String stderr) {
@@ -68,7 +71,8 @@ record CommandRun(
         .put("stderr", stderr)
         .put("lost_bytes", lostBytes)
         .put("attempt", attempt)
-        .put("told_to_stop", toldToStop);
+        .put("told_to_stop", toldToStop)
+        .put("idempotency_key", key);
   }
 
   static CommandRun fromJson(JsonNode json) {
@@ -79,7 +83,8 @@ record CommandRun(
         json.path("stderr").asText(),
         json.path("lost_bytes").asLong(),
         json.path("attempt").asInt(),
-        json.path("told_to_stop").asBoolean());
+        json.path("told_to_stop").asBoolean(),
+        json.path("idempotency_key").asText());
   }
 
   boolean isUsable() {

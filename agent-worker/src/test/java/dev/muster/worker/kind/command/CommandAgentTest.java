@@ -111,6 +111,20 @@ class CommandAgentTest {
   }
 
   @Test
+  void everyRunHasTheSameKeyUntilAMessageChangesTheRequest() throws IOException {
+    LocalRun run = run("echo $MUSTER_IDEMPOTENCY_KEY >> keys; [ $MUSTER_ATTEMPT != 1 ] || exit 75");
+    run.attempt();
+    run.attempt();
+    run.resume().attempt();
+    run.backend().send("And the next one.");
+    run.resume().attempt();
+
+    List<String> keys = Files.readAllLines(folder.resolve("keys"));
+    assertThat(keys).hasSize(4);
+    assertThat(keys.subList(0, 3)).containsOnly(keys.getFirst()).doesNotContain(keys.getLast());
+  }
+
+  @Test
   void finishedProgramRunsAgainOnlyWhenResumed() {
     LocalRun run = run("echo $MUSTER_ATTEMPT; exit 3");
 
