@@ -46,6 +46,8 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
+    // By default the JDK withholds the password in HTTPS_PROXY from the proxy that it is meant for.
+    System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
     // Not System.out, which hides a closed pipe and takes its encoding from the locale.
     var out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     var err = new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8);

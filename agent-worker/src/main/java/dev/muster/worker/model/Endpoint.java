@@ -6,14 +6,12 @@ import dev.muster.schemas.http.OutboundHttp;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 
@@ -22,17 +20,12 @@ final class Endpoint {
   private static final int MAX_ERROR_CHARS = 500;
   private static final int SHORTEST_SECRET = 4;
 
-  /** A client costs a thread, so the models of one environment share one. */
-  private static final Map<Map<String, String>, HttpClient> CLIENTS = new ConcurrentHashMap<>();
-
   private final ModelConfig config;
-  private final Map<String, String> environment;
   private final OutboundHttp http;
   private final String base;
 
   Endpoint(ModelConfig config, Map<String, String> environment) {
     this.config = config;
-    this.environment = environment;
     this.http = new OutboundHttp(environment);
     this.base = config.baseUrl().toString().replaceFirst("/*([?#].*)?$", "");
   }
@@ -69,9 +62,7 @@ final class Endpoint {
   }
 
   HttpResponse<InputStream> send(HttpRequest request) throws IOException, InterruptedException {
-    return CLIENTS
-        .computeIfAbsent(environment, unused -> http.client().build())
-        .send(request, HttpResponse.BodyHandlers.ofInputStream());
+    return http.send(request);
   }
 
   /** Says why no request went out. */

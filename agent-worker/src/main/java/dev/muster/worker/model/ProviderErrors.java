@@ -1,12 +1,10 @@
 package dev.muster.worker.model;
 
+import dev.muster.schemas.http.RetryAfter;
 import dev.muster.worker.model.ModelException.Kind;
 import java.net.http.HttpHeaders;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZonedDateTime;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeParseException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -43,7 +41,6 @@ final class ProviderErrors {
   /** llama.cpp answers 500 to a request for what it was not started with. */
   private static final Pattern UNSUPPORTED = Pattern.compile("input is not supported|requires --");
 
-  private static final String NUMBER = "\\d{1,9}(\\.\\d+)?";
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
 
   private ProviderErrors() {}
@@ -68,31 +65,8 @@ final class ProviderErrors {
   }
 
   static @Nullable Duration retryAfter(HttpHeaders headers, Instant now) {
-    return headers
-        .firstValue("retry-after-ms")
-        .filter(millis -> millis.matches(NUMBER))
-        .map(millis -> bounded(Duration.ofMillis(Math.round(Double.parseDouble(millis)))))
-        .or(() -> headers.firstValue("Retry-After").map(header -> retryAfter(header, now)))
+    return RetryAfter.of(headers, now)
+        .map(pause -> Collections.min(List.of(pause, LONGEST_PAUSE)))
         .orElse(null);
-  }
-
-  /** Reads a Retry-After header, which is either seconds or a date. */
-  static @Nullable Duration retryAfter(String header, Instant now) {
-    Duration pause;
-    try {
-      pause =
-          header.matches(NUMBER)
-              ? Duration.ofMillis(Math.round(Double.parseDouble(header) * 1000))
-              : Duration.between(
-                  now,
-                  ZonedDateTime.parse(header, DateTimeFormatter.RFC_1123_DATE_TIME).toInstant());
-    } catch (DateTimeParseException e) {
-      return null;
-    }
-    return pause.isNegative() ? null : bounded(pause);
-  }
-
-  private static Duration bounded(Duration pause) {
-    return Collections.min(List.of(pause, LONGEST_PAUSE));
   }
 }

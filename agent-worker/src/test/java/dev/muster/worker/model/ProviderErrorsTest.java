@@ -7,7 +7,6 @@ import java.net.http.HttpHeaders;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -49,15 +48,6 @@ class ProviderErrorsTest {
       """)
   void isNotMisledBySimilarWords(int status, String words, Kind expected) {
     assertThat(ProviderErrors.classify(status, words)).isEqualTo(expected);
-  }
-
-  @Test
-  void readsRetryAfterAsSecondsOrADate() {
-    Instant now = Instant.parse("2026-01-01T00:00:00Z");
-
-    assertThat(ProviderErrors.retryAfter("1.5", now)).hasMillis(1500);
-    assertThat(ProviderErrors.retryAfter("Thu, 01 Jan 2026 00:00:30 GMT", now)).hasSeconds(30);
-    assertThat(ProviderErrors.retryAfter("soon", now)).isNull();
   }
 
   @ParameterizedTest

@@ -20,13 +20,21 @@ final class Checks {
   boolean run(String name, Callable<String> check) {
     output.status("Checking " + name);
     try {
-      print(Tone.GOOD, "ok", name, check.call());
+      pass(name, check.call());
       return true;
     } catch (Exception e) {
-      print(Tone.BAD, "failed", name, Failures.explanation(e));
-      exitCode = Exit.FAILED;
+      fail(name, Failures.explanation(e));
       return false;
     }
+  }
+
+  void pass(String name, String message) {
+    print(Tone.GOOD, "ok", name, message);
+  }
+
+  void fail(String name, String message) {
+    print(Tone.BAD, "failed", name, message);
+    exitCode = Exit.FAILED;
   }
 
   void warn(String name, String message) {

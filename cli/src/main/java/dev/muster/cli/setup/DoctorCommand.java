@@ -13,6 +13,7 @@ import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackOptions;
 import dev.muster.gateway.artifact.ArtifactStore;
 import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;
@@ -20,6 +21,8 @@ import dev.muster.schemas.topics.TopicSetup;
 import dev.muster.worker.config.ClusterConfig;
 import dev.muster.worker.config.ConfigFile;
 import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.model.ModelCheck;
+import dev.muster.worker.model.Models;
 import dev.muster.worker.wiring.WorkerSettings;
 import java.io.IOException;
 import java.io.InputStream;
@@ -53,6 +56,11 @@ public final class DoctorCommand implements Callable<Integer> {
       description = "The project (default: muster.yaml, if there is one).")
   private @Nullable Path config;
 
+  @Option(
+      names = "--models",
+      description = "Also make one small call, with one tool, to each model.")
+  private boolean callModels;
+
   @Mixin private StackOptions options;
   @Mixin private Output output;
 
@@ -60,14 +68,14 @@ public final class DoctorCommand implements Callable<Integer> {
   private @Nullable Connection connection;
 
   @Override
-  public Integer call() {
+  public Integer call() throws InterruptedException {
     var checks = new Checks(output);
     ClusterOptions cluster = options.cluster();
     cluster.registerSchemas(false);
     cluster.waitAtMost(PATIENCE);
     checks.run("java", DoctorCommand::java);
     checks.run("disk", DoctorCommand::disk);
-    if (config != null || Files.exists(USUAL_CONFIG)) {
+    if (config != null || callModels || Files.exists(USUAL_CONFIG)) {
       checks.run("config", () -> readProject(config == null ? USUAL_CONFIG : config));
     }
     try (Stack stack = options.open()) {
@@ -80,7 +88,34 @@ public final class DoctorCommand implements Callable<Integer> {
     if (file != null && file.get("artifacts").isPresent()) {
       checks.run("artifacts", () -> artifacts(file));
     }
+    if (file != null && callModels) {
+      checkModels(checks, file);
+    }
     return checks.exitCode();
+  }
+
+  private void checkModels(Checks checks, ConfigNode file) throws InterruptedException {
+    Models models;
+    try {
+      models = new Models(file);
+    } catch (InvalidInputException e) {
+      checks.fail("model", String.valueOf(e.getMessage()));
+      return;
+    }
+    if (models.names().isEmpty()) {
+      checks.warn("model", "the file has no models");
+    }
+    for (String name : models.names()) {
+      output.status("Calling the model " + name);
+      for (ModelCheck.Finding finding : models.check(name)) {
+        String message = name + ": " + finding.message();
+        switch (finding.level()) {
+          case OK -> checks.pass("model", message);
+          case WARNING -> checks.warn("model", message);
+          case FAILED -> checks.fail("model", message);
+        }
+      }
+    }
   }
 
   private static String java() {

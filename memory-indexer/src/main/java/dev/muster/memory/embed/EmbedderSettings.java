@@ -3,6 +3,7 @@ package dev.muster.memory.embed;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.http.OutboundHttp;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -103,7 +104,11 @@ public record EmbedderSettings(
       throw new InvalidInputException("timeout must be longer than zero");
     }
     return new EndpointEmbedder(
-        URI.create(base + "/embeddings"), required("name", name), apiKey, limit);
+        URI.create(base + "/embeddings"),
+        required("name", name),
+        apiKey,
+        limit,
+        new OutboundHttp(environment));
   }
 
   private void onlyFor(Provider needed, String keys, @Nullable Object... values) {

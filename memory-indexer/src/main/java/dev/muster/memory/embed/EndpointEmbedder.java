@@ -1,6 +1,9 @@
 package dev.muster.memory.embed;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.http.OutboundHttp;
 import dev.muster.schemas.json.PlainJson;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -18,20 +21,29 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Any server that answers OpenAI's embeddings call. */
 final class EndpointEmbedder implements Embedder {
   private static final Set<Integer> INPUT_REFUSED = Set.of(400, 413, 422);
   private static final int SHORTEST_CUT = 64;
-  private final HttpClient http =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+  /** llama.cpp and Ollama answer 500 to a long text, and any other 500 is no reason to cut one. */
+  private static final Pattern TOO_LONG =
+      Pattern.compile("(?i)too (large|long)|exceeds? .{0,40}context|larger than the max");
+
+  private final OutboundHttp outbound;
+  private final HttpClient http;
   private final URI endpoint;
   private final String name;
   private final @Nullable String apiKey;
   private final Duration timeout;
 
-  EndpointEmbedder(URI endpoint, String name, @Nullable String apiKey, Duration timeout) {
+  EndpointEmbedder(
+      URI endpoint, String name, @Nullable String apiKey, Duration timeout, OutboundHttp outbound) {
+    this.outbound = outbound;
+    this.http = outbound.client().build();
     this.endpoint = endpoint;
     this.name = name;
     this.apiKey = apiKey;
@@ -46,8 +58,7 @@ final class EndpointEmbedder implements Embedder {
   @Override
   public List<float[]> embed(List<String> texts) throws IOException {
     HttpResponse<byte[]> response = post(Map.of("model", name, "input", texts));
-    if (INPUT_REFUSED.contains(response.statusCode())
-        && (texts.size() > 1 || texts.getFirst().length() > SHORTEST_CUT)) {
+    if (refusesInput(response) && (texts.size() > 1 || texts.getFirst().length() > SHORTEST_CUT)) {
       return embedInSmallerParts(texts);
     }
     if (response.statusCode() != 200) {
@@ -74,6 +85,12 @@ final class EndpointEmbedder implements Embedder {
     http.shutdownNow();
   }
 
+  private static boolean refusesInput(HttpResponse<byte[]> response) {
+    return INPUT_REFUSED.contains(response.statusCode())
+        || (response.statusCode() == 500
+            && TOO_LONG.matcher(new String(response.body(), UTF_8)).find());
+  }
+
   /** One text that is too long for the server must not hold up all those queued behind it. */
   private List<float[]> embedInSmallerParts(List<String> texts) throws IOException {
     if (texts.size() == 1) {
@@ -88,7 +105,8 @@ final class EndpointEmbedder implements Embedder {
 
   private HttpResponse<byte[]> post(Map<String, Object> body) throws IOException {
     HttpRequest.Builder request =
-        HttpRequest.newBuilder(endpoint)
+        outbound
+            .request(endpoint)
             .header("Content-Type", "application/json")
             .POST(
                 HttpRequest.BodyPublishers.ofByteArray(PlainJson.mapper().writeValueAsBytes(body)));

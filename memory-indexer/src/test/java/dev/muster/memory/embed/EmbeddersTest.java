@@ -7,6 +7,7 @@ import ai.djl.util.Utils;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.sun.net.httpserver.HttpServer;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.http.OutboundHttp;
 import dev.muster.schemas.json.PlainJson;
 import java.io.IOException;
 import java.io.InputStream;
@@ -80,8 +81,14 @@ class EmbeddersTest {
     }
   }
 
-  @Test
-  void aTextThatAServerFindsTooLongIsCutAndHoldsUpNoOther() throws IOException {
+  @ParameterizedTest
+  @CsvSource({
+    "400,Invalid,true",
+    "500,input is too large to process,true",
+    "500,out of memory,false"
+  })
+  void aTextThatAServerFindsTooLongIsCutAndHoldsUpNoOther(int status, String words, boolean tooLong)
+      throws IOException {
     HttpServer server =
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext(
@@ -95,16 +102,26 @@ class EmbeddersTest {
                   .map(text -> text.asText().length())
                   .toList();
           var data = lengths.stream().map(length -> Map.of("embedding", List.of(length))).toList();
-          exchange.sendResponseHeaders(Collections.max(lengths) > 300 ? 400 : 200, 0);
-          PlainJson.mapper().writeValue(exchange.getResponseBody(), Map.of("data", data));
+          boolean refused = Collections.max(lengths) > 300;
+          exchange.sendResponseHeaders(refused ? status : 200, 0);
+          PlainJson.mapper()
+              .writeValue(exchange.getResponseBody(), refused ? words : Map.of("data", data));
           exchange.close();
         });
     server.start();
-    URI endpoint = URI.create("http://127.0.0.1:" + server.getAddress().getPort());
-    try (var embedder = new EndpointEmbedder(endpoint, "short", null, Duration.ofMinutes(1))) {
-      assertThat(embedder.embed(List.of("tea", "x".repeat(1_000), "coffee")))
-          .extracting(vector -> vector[0])
-          .containsExactly(3f, 250f, 6f);
+    // The server is reached as the proxy of another host.
+    var http = new OutboundHttp(Map.of("HTTP_PROXY", "127.0.0.1:" + server.getAddress().getPort()));
+    URI endpoint = URI.create("http://embedder.test/");
+    List<String> texts = List.of("tea", "x".repeat(1_000), "coffee");
+    try (var embedder =
+        new EndpointEmbedder(endpoint, "short", null, Duration.ofMinutes(1), http)) {
+      if (tooLong) {
+        assertThat(embedder.embed(texts))
+            .extracting(vector -> vector[0])
+            .containsExactly(3f, 250f, 6f);
+      } else {
+        assertThatThrownBy(() -> embedder.embed(texts)).hasMessageContaining("status 500");
+      }
     } finally {
       server.stop(0);
     }

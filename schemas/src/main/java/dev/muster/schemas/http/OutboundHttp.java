@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.schemas.common.InvalidInputException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.ProxySelector;
@@ -12,12 +13,14 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /**
@@ -27,6 +30,9 @@ import java.util.stream.Stream;
 public final class OutboundHttp {
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
   private static final int HTTP_PORT = 80;
+
+  /** A client costs a thread, so there is one for each environment, made on first use. */
+  private static final Map<Map<String, String>, HttpClient> SHARED = new ConcurrentHashMap<>();
 
   private final Map<String, String> environment;
   private final DirectHosts direct;
@@ -42,6 +48,14 @@ public final class OutboundHttp {
         .version(HttpClient.Version.HTTP_1_1)
         .connectTimeout(CONNECT_TIMEOUT)
         .proxy(new Selector());
+  }
+
+  /** Sends with the shared client, and returns once the headers are there. */
+  public HttpResponse<InputStream> send(HttpRequest request)
+      throws IOException, InterruptedException {
+    return SHARED
+        .computeIfAbsent(environment, unused -> client().build())
+        .send(request, HttpResponse.BodyHandlers.ofInputStream());
   }
 
   /**
