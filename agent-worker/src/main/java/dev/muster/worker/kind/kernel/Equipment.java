@@ -1,5 +1,6 @@
 package dev.muster.worker.kind.kernel;
 
+import java.util.List;
 import dev.muster.api.Tool;
 import dev.muster.worker.model.Model;
 import dev.muster.worker.model.Prompt;
@@ -9,16 +10,17 @@ import java.util.function.Function;
 /**
  * The live things that a task works with. A replay uses none of them.
  *
+ * @param models the agent's model, then its fallbacks
  * @param checks gives the tool that runs a check, by the check's name
  * @param contexts is shown each context, with its hash, before the call
  * @param calibration is shown the provider's count of each task's first prompt
  */
 record Equipment(
-    Model model,
+    List<ModelEntry> models,
     Function<String, Tool> checks,
     BiConsumer<String, Prompt> contexts,
     Calibration calibration) {
-  Equipment(Model model, Function<String, Tool> checks, BiConsumer<String, Prompt> contexts) {
-    this(model, checks, contexts, new Calibration());
+  Equipment(List<ModelEntry> models, Function<String, Tool> checks, BiConsumer<String, Prompt> contexts) {
+    this(models, checks, contexts, new Calibration());
   }
 }

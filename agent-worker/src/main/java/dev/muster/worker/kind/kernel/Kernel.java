@@ -1,5 +1,6 @@
 package dev.muster.worker.kind.kernel;
 
+import dev.muster.worker.step.JournalledContext;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -27,7 +28,7 @@ final class Kernel {
   private static final int WRAP_UP_CALLS = 2;
   private static final int FEEDBACK_TOKENS = 1500;
 
-  private final TaskContext context;
+  private final JournalledContext context;
   private final Setup setup;
   private final TaskState state;
   private final List<Toolkit> toolkits;
@@ -41,6 +42,7 @@ final class Kernel {
   private List<Setup.Check> dueChecks = List.of();
   private List<String> uncheckedWrites = List.of();
   private String trouble = "";
+private @Nullable Claim heldClaim;
   private boolean approachFailed;
   private boolean warned;
   private int failedClaims;
@@ -49,7 +51,8 @@ final class Kernel {
 
   /** Surveys the task, which fixes the start of every context. */
   Kernel(TaskContext context, Setup setup, Equipment equipment) {
-    this.context = context;
+    this.context = (JournalledContext) context;
+this.context.inbox().passOnToModel();
     this.setup = setup;
     this.state = new TaskState(setup, context.request());
     int resultTokens = Math.min(setup.context().resultTokens(), setup.model().inputTokens() / 8);
@@ -84,7 +87,7 @@ final class Kernel {
 
   Report run() {
     Phase phase = Phase.SURVEY;
-    while (!phase.isEnd() || context.resumed()) {
+    while (!phase.isEnd() || context.resumed() || holdsReportFor(phase)) {
       Event event =
           switch (phase) {
             case SURVEY -> direct(Event.SURVEYED);
@@ -106,7 +109,13 @@ final class Kernel {
     return Reports.of(setup, state, gaps, context.artifacts());
   }
 
-  private Event direct(Event event) {
+  /** A message that came during the last call is read before the report, while there is time. */
+private boolean holdsReportFor(Phase end) {
+heldClaim = end == Phase.DONE && context.hasMessages() && !context.wrapUp() ? state.claim : null;
+return heldClaim != null;
+}
+
+private Event direct(Event event) {
     state.plan.directions().ifPresent(assembler::tell);
     return event;
   }
@@ -121,8 +130,9 @@ final class Kernel {
     try {
       called = calls.work(phase, assembler, schemaToEnforce());
     } catch (BudgetExhaustedException e) {
-      return limit(new Halt(Reason.BUDGET_EXHAUSTED, e.getMessage()));
-    }
+return outOfBudget(new Halt(Reason.BUDGET_EXHAUSTED, e.getMessage()));
+}
+heldClaim = null;
     Reply reply = called.reply();
     Round round = play(reply, phase);
     if (reply.finish() == Reply.Finish.REFUSED) {
@@ -151,7 +161,15 @@ final class Kernel {
     return stuck.map(halt -> limit(withCause(halt, reply))).orElseGet(() -> route(round, phase));
   }
 
-  /** Only the answer that ends the task is its output. */
+  /** With no call left to read a late message, the answer from before it is the best there is. */
+private Event outOfBudget(Halt halt) {
+Event event = heldClaim == null ? limit(halt) : halt(halt);
+state.claim = heldClaim;
+heldClaim = null;
+return event;
+}
+
+/** Only the answer that ends the task is its output. */
   private @Nullable JsonNode schemaToEnforce() {
     return state.plan.onLastStep() ? state.schemas.enforceable() : null;
   }
@@ -357,7 +375,7 @@ final class Kernel {
     state.answersOnly = false;
     watchdog.reset();
     calls.reopen();
-    assembler.tell("The task was resumed. Carry on with what is missing, then report again.");
+    assembler.tell(heldClaim == null ? "The task was resumed. Carry on with what is missing, then report again." : "A message came before your answer went out. Take it into account, then answer again.");
     return Event.RESUMED;
   }
 

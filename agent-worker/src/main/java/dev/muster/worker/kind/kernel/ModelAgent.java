@@ -1,5 +1,7 @@
 package dev.muster.worker.kind.kernel;
 
+import dev.muster.worker.model.Fallbacks;
+import java.util.SequencedMap;
 import dev.muster.api.Agent;
 import dev.muster.api.Outcome;
 import dev.muster.api.Step;
@@ -34,10 +36,20 @@ public final class ModelAgent implements Agent {
   public ModelAgent(ConfigNode own, ConfigNode root, List<String> toolNames) {
     Models models = new Models(root);
     this.config = new KernelConfig(own, toolNames);
-    this.model = models.find(own.get("model").as(String.class, "default"), own.get("model"));
+    SequencedMap<String, ModelConfig> chain = new Fallbacks(models, root).chainOf(own.get("model").as(String.class, "default"), own.get("model"));
+this.model = chain.firstEntry().getValue();
     this.agents = root.get("agents");
-    this.equipment = new Equipment(models.connect(model), config::check, (hash, prompt) -> {});
-  }
+    this.equipment = new Equipment(chain.values().stream().map(each -> ModelEntry.of(each, models.connect(each))).toList(), config::check, (hash, prompt) -> {});
+}
+
+/** Refuses a cost cap that a fallback could not be held to, before an outage shows it. */
+public void checkCostCap(ConfigNode cap) {
+for (ModelEntry fallback : equipment.models().stream().skip(1).toList()) {
+if (fallback.limits().price() == null) {
+throw cap.error("the fallback model '" + fallback.limits().name() + "' has no price to count against this cap");
+}
+}
+}
 
   @Override
   public Outcome run(TaskContext context) {
@@ -48,7 +60,7 @@ public final class ModelAgent implements Agent {
     Step.Body record =
         step -> {
           Setup found = survey.call();
-          found.model().requirePriceFor(context.remaining().getCostMicros());
+          equipment.models().forEach(each -> each.limits().requirePriceFor(context.remaining().getCostMicros()));
           return Json.write(found);
         };
     Setup setup = Json.read(context.record(SURVEY_STEP, record), Setup.class);

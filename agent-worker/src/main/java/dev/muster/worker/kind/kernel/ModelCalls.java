@@ -1,5 +1,8 @@
 package dev.muster.worker.kind.kernel;
 
+import java.util.stream.Stream;
+import dev.muster.worker.step.ModelRoute;
+import dev.muster.worker.step.JournalledContext;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -42,17 +45,18 @@ final class ModelCalls {
   /**
    * The result of a model step.
    *
+   * @param model the one that answered, which may be a fallback
    * @param retriesLimited whether the task has a budget of retries
    * @param warning set if the budget is nearly spent
    */
-  record Called(String evidenceId, Reply reply, boolean retriesLimited, @Nullable String warning) {}
+  record Called(String evidenceId, @Nullable String model, Reply reply, boolean retriesLimited, @Nullable String warning) {}
 
   /** The answer to a question outside the task's conversation. */
   record Aside(String evidenceId, String answer) {}
 
   private record Left(@Nullable Long tokens, @Nullable Long costMicros) {}
 
-  private final TaskContext context;
+  private final JournalledContext context;
   private final Setup setup;
   private final Setup.ModelLimits limits;
   private final Equipment equipment;
@@ -64,7 +68,7 @@ final class ModelCalls {
   private boolean retriesLimited;
 
   ModelCalls(TaskContext context, Setup setup, Equipment equipment) {
-    this.context = context;
+    this.context = (JournalledContext) context;
     this.setup = setup;
     this.limits = setup.model();
     this.equipment = equipment;
@@ -174,21 +178,9 @@ final class ModelCalls {
             .put("model", limits.name())
             .put("max_output", output);
     equipment.contexts().accept(description.path("context").asText(), prompt);
-    Meter meter =
-        new Meter(
-            input + output,
-            limits.worstCaseMicros(input, output),
-            holdBack,
-            limits.lane(),
-            Duration.ofMillis(limits.timeoutMs()));
-    Called called =
-        Json.read(
-            context.metered(
-                ModelAgent.MODEL_STEP,
-                description,
-                meter,
-                step -> call(step, prompt, meter, conversation.size())),
-            Called.class);
+ModelRequest.Receiver receiver = (step, request, reply) -> receive(step, request, reply, prompt, conversation.size());
+List<ModelRoute> routes = models().<ModelRoute>map(model -> new ModelRequest(model, prompt, input, holdBack, receiver)).toList();
+Called called = Json.read(context.callModel(ModelAgent.MODEL_STEP, description, routes), Called.class);
     Tokens used = called.reply().usage();
     longestReply = Math.max(longestReply, used == null ? 0 : used.output());
     begun = true;
@@ -197,64 +189,25 @@ final class ModelCalls {
     return called;
   }
 
-  private JsonNode call(Step step, Prompt prompt, Meter meter, PromptSize size)
-      throws InterruptedException {
-    Reply reply;
-    try {
-      reply =
-          equipment
-              .model()
-              .complete(
-                  prompt,
-                  delta -> step.show(Step.Piece.valueOf(delta.kind().name()), delta.text()));
-    } catch (ModelException e) {
-      if (!e.kind().maybeBilled()) {
-        step.used(Usage.newBuilder().build());
-      }
-      throw new StepException(
-          errorClass(e.kind()),
-          String.valueOf(e.getMessage()),
-          requireNonNullElse(e.retryAfter(), Duration.ZERO));
-    }
-    Usage used = usage(reply.usage(), meter).setRetries(retriesOwed).build();
-    step.used(used);
-    if (!begun && reply.usage() != null && !prompt.tools().isEmpty() && setup.images().isEmpty()) {
-      equipment.calibration().observe(size.firstEstimate(), reply.usage().input());
-    }
-    Allowance left = context.remaining();
-    return Json.write(
-        new Called(
-            step.evidenceId(),
-            reply,
-            left.getRetries() != null,
-            BudgetWarning.after(left, meter, used, reply.calls().size())));
-  }
+/** The task keeps the limits that it began with. A cost cap may have come with a resume. */
+private Stream<ModelEntry> models() {
+ModelEntry first = equipment.models().getFirst();
+boolean capped = context.remaining().getCostMicros() != null;
+return Stream.concat(
+ Stream.of(new ModelEntry(first.id(), first.model(), limits)),
+ equipment.models().stream().skip(1).filter(each -> !capped || each.limits().price() != null));
+}
 
-  private Usage.Builder usage(@Nullable Tokens tokens, Meter meter) {
-    if (tokens == null) {
-      return Usage.newBuilder().setTokens(meter.tokens()).setCostMicros(meter.costMicros());
-    }
-    Price price = limits.price();
-    return Usage.newBuilder()
-        .setTokens(tokens.total())
-        .setInputTokens(tokens.input())
-        .setOutputTokens(tokens.output())
-        .setCachedTokens(tokens.cacheRead())
-        .setCostMicros(price == null ? 0 : price.costMicros(tokens));
-  }
-
-  private static ErrorClass errorClass(ModelException.Kind kind) {
-    return switch (kind) {
-      case UNAVAILABLE, LOST -> ErrorClass.TRANSIENT;
-      case STALLED -> ErrorClass.STALLED;
-      case EMPTY -> ErrorClass.EMPTY_REPLY;
-      case CONTEXT_OVERFLOW -> ErrorClass.CONTEXT_OVERFLOW;
-      case CREDENTIALS -> ErrorClass.CREDENTIALS;
-      case PERMISSION -> ErrorClass.PERMISSION;
-      case QUOTA -> ErrorClass.QUOTA;
-      case REJECTED -> ErrorClass.CONFIGURATION;
-    };
-  }
+private JsonNode receive(Step step, ModelRequest request, Reply reply, Prompt prompt, PromptSize size) {
+Usage used = request.usage(reply.usage()).setRetries(retriesOwed).build();
+step.used(used);
+boolean standsIn = !request.id().equals(equipment.models().getFirst().id());
+if (!begun && !standsIn && reply.usage() != null && !prompt.tools().isEmpty() && setup.images().isEmpty()) {
+equipment.calibration().observe(size.firstEstimate(), reply.usage().input());
+}
+Allowance left = context.remaining();
+return Json.write(new Called(step.evidenceId(), request.name(), reply, left.getRetries() != null, BudgetWarning.after(left, request.meter(), used, reply.calls().size())));
+}
 
   /** A model that has reasoned at length will do so before its last report too. */
   private int wrapUpOutput() {

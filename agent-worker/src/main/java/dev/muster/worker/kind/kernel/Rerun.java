@@ -1,5 +1,6 @@
 package dev.muster.worker.kind.kernel;
 
+import java.util.List;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -50,8 +51,8 @@ public final class Rerun {
         (prompt, deltas) -> {
           throw new IllegalStateException("A replay called the model");
         };
-    return define(
-        name, Json.read(setup, Setup.class), none, new Equipment(absent, checks(none), contexts));
+    Setup recorded = Json.read(setup, Setup.class);
+return define(name, recorded, none, new Equipment(List.of(new ModelEntry("", absent, recorded.model())), checks(none), contexts));
   }
 
   /** The agent with a live model, and other instructions if they are given. */
@@ -68,7 +69,7 @@ public final class Rerun {
             requireNonNullElse(instructions, recorded.instructions()),
             Setup.ModelLimits.of(config));
     return define(
-        name, changed, results, new Equipment(model, checks(results), (hash, prompt) -> {}));
+        name, changed, results, new Equipment(List.of(ModelEntry.of(config, model)), checks(results), (hash, prompt) -> {}));
   }
 
   private static Function<String, Tool> checks(Results results) {

@@ -215,7 +215,11 @@ final class Round {
         misused.add(call.call().name());
         return false;
       }
-      case ToolError.APPROVAL_EXPIRED ->
+      case ToolError.MESSAGE_UNREAD -> {
+news = true;
+return false;
+}
+case ToolError.APPROVAL_EXPIRED ->
           halt =
               new Halt(
                   Reason.APPROVAL_EXPIRED,
