@@ -5,7 +5,7 @@ import { h } from "../core/dom.js";
 import { count, sentence, words } from "../core/format.js";
 import { show, typed } from "../core/json.js";
 import { href } from "../core/routes.js";
-import { ago, badge, meta, quiet, taskLink } from "../parts/blocks.js";
+import { ago, badge, meta, notice, quiet, taskLink } from "../parts/blocks.js";
 import { button, form, input, noDefaultAnswer, toast } from "../parts/forms.js";
 import { memoryCommand, memoryFlags, scopeOf } from "./memory-parts.js";
 
@@ -42,6 +42,7 @@ export function approvalCard(approval, done, request) {
       goal: request?.goal,
     },
     exactly(approval.arguments),
+    approval.unread_messages?.map((text) => notice("warn", "The task has not read this message: ", h("span.prose", text))),
     form(
       "answer",
       answer(done, send),

@@ -34,6 +34,7 @@ export function overviewView(screen) {
       overview.workers.length === 0 &&
         notice("warn", "No worker has joined, so no task can start. Start one with ", h("code", "muster worker --config muster.yaml"), "."),
       unserved(overview),
+      overview.outages.map((outage) => outageNotice(outage, overview.totals.now_ms)),
       figures(overview),
       charts(samples, minutes),
       activityPanel(activity, overview.totals.live),
@@ -90,6 +91,11 @@ function workers({ workers }) {
     [number(state.running), quiet(` / ${number(state.capacity)}`)],
   ];
   return panel("Workers", workers.length ? table(["Worker", "Offers", "Running#"], workers.map(row)) : empty("No workers", "None has joined."));
+}
+
+function outageNotice({ name, cause, since_ms, next_probe_ms, probe, probe_open }, now) {
+  const next = probe ? "A probe is under way" : probe_open ? "The next call probes it" : `The next probe is in ${span(Math.max(0, next_probe_ms - now))}`;
+  return notice("warn", "Model ", h("code", name), ` has been down for ${span(now - since_ms)}: ${cause}. ${next}.`);
 }
 
 function lanes({ lanes, limits, totals }) {

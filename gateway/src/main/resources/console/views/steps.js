@@ -80,7 +80,7 @@ function modelFields({ step, result, cost }) {
   const context = step.input.json ?? {};
   const reply = result?.json?.reply;
   return [
-    ["Model", context.model && `${context.model}, to ${words(context.phase)}`],
+    ["Model", context.model && `${result?.json?.model ?? context.model}, to ${words(context.phase)}`],
     ["Context", context.tokens && `about ${count(context.tokens, "token")} in ${count(context.messages, "message")}, segment ${context.segment}`],
     ["Left out", context.left_out?.join(", ")],
     ["Tokens", cost?.input_tokens > 0 && `${number(cost.input_tokens)} in (${number(cost.cached_tokens)} cached), ${number(cost.output_tokens)} out`],

@@ -141,10 +141,9 @@ public final class Catalog implements AutoCloseable {
       }
     }
     Agent agent = agentOf(kind, own, usable);
-ConfigNode costCap = node.get("budget").get("cost_usd");
-if (agent instanceof ModelAgent model && costCap.isPresent()) {
-model.checkCostCap(costCap);
-}
+    if (agent instanceof ModelAgent model) {
+      model.checkCostCap(node.get("budget").get("cost_usd"));
+    }
     if (kind == Kind.COMMAND
         && CommandSettings.read(own).protocol() == CommandSettings.Protocol.PLAIN
         && !(usable.isEmpty() && delegates.isEmpty())) {

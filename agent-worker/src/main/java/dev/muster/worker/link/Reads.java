@@ -85,7 +85,7 @@ public final class Reads implements AutoCloseable {
     if (token != null) {
       request.header("Authorization", "Bearer " + token);
     }
-    var patience = new Patience(hasLease, System::nanoTime);
+    var window = new RetryWindow(hasLease, System::nanoTime);
     String problem;
     do {
       connections.acquire();
@@ -108,7 +108,7 @@ public final class Reads implements AutoCloseable {
       } finally {
         connections.release();
       }
-    } while (patience.awaitRetry());
+    } while (window.awaitRetry());
     throw Halt.failed(
         ErrorClass.TRANSIENT, "The worker could not read " + base + path + ": " + problem);
   }

@@ -22,7 +22,7 @@ public record StackArtifacts(Artifacts client, BooleanSupplier hasLease) impleme
   }
 
   private <T> T patiently(Supplier<T> request) {
-    var patience = new Patience(hasLease, System::nanoTime);
+    var window = new RetryWindow(hasLease, System::nanoTime);
     while (true) {
       try {
         return request.get();
@@ -32,7 +32,7 @@ public record StackArtifacts(Artifacts client, BooleanSupplier hasLease) impleme
                 || e.getCause() instanceof SocketTimeoutException
                 || e.getCause() instanceof UnknownHostException;
         try {
-          if (!outOfReach || !patience.awaitRetry()) {
+          if (!outOfReach || !window.awaitRetry()) {
             throw e;
           }
         } catch (InterruptedException killed) {

@@ -132,6 +132,9 @@ record StepView(Output output, Recording recording) {
                   Words.plain(input.path("phase").asText()),
                   input.path("tokens").asLong(),
                   input.path("segment").asInt()));
+      if (result.hasNonNull("model")) {
+        lines.add("answered by " + result.path("model").asText());
+      }
       if (input.has("left_out")) {
         lines.add(
             "left out: "

@@ -7,6 +7,7 @@ import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
+import dev.muster.cli.tasks.Remedies;
 import java.time.Duration;
 import java.time.Instant;
 import picocli.CommandLine.Command;
@@ -32,6 +33,7 @@ public final class ApprovalsCommand extends StackCommand {
                   Words.span(Duration.between(Instant.now(), expires))));
       // Never cut short: an approval binds all of the arguments.
       Outline.of(approval.path("arguments")).forEach(line -> output.line("    " + line));
+      Remedies.unread(approval).forEach(line -> output.line(Tone.BAD, "  " + line, ""));
       output.line("  " + stack.commandLine("approve", id) + "\n");
     }
     if (!any) {

@@ -21,7 +21,7 @@ final class Progress {
   private static final Duration ASK_EVERY = Duration.ofSeconds(2);
   private static final int MOST_ASKED = 10;
   private static final Set<String> NEEDS_PERSON =
-      Set.of("APPROVAL", "UNKNOWN_OUTCOME", "INPUT", "NO_WORKER");
+      Set.of("APPROVAL", "UNKNOWN_OUTCOME", "INPUT", "NO_WORKER", "MODEL");
 
   private final Output output;
   private final Stack stack;
@@ -73,7 +73,7 @@ final class Progress {
         .ifPresent(
             detail -> {
               List<String> remedies = Remedies.of(detail, stack);
-              // Tasks that lack a worker lack the same one, so that is said once for each agent.
+              // Tasks of one agent lack the same worker or model, so that is said once.
               String subject = remedies.isEmpty() ? "agent " + detail.at("/task/agent") : task;
               if (!remedies.equals(told.put(subject, remedies))) {
                 output.note(task + ": " + detail.at("/why/message").asText());

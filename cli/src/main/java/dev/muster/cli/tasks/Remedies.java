@@ -12,6 +12,15 @@ public final class Remedies {
 
   private Remedies() {}
 
+  /** What an approver should know that the agent did not, when it chose the call. */
+  public static List<String> unread(JsonNode approval) {
+    return approval
+        .path("unread_messages")
+        .valueStream()
+        .map(message -> "It has an unread message: " + SafeText.line(message.asText()))
+        .toList();
+  }
+
   /** Lines for a task as {@code GET tasks/{id}} describes it; none if it needs nobody. */
   public static List<String> of(JsonNode detail, Stack stack) {
     String task = detail.at("/task/task_id").asText();
@@ -25,6 +34,7 @@ public final class Remedies {
         case "AWAITING_APPROVAL" -> {
           String id = call.at("/approval/id").asText();
           lines.add("It wants to call " + what);
+          lines.addAll(unread(call.path("approval")));
           lines.add("  " + stack.commandLine("approve", id));
           lines.add("  " + stack.commandLine("deny", id));
         }

@@ -81,7 +81,7 @@ final class GatewayPaths {
         .takes(budget);
     command(paths.post("/runs/{id}/resume", "Reopen a run, and resume its stopped roots."));
     command(paths.post("/tasks/{id}/messages", "Send a task a message."))
-        .takes(shapes.without(Send.class, "task_id"));
+        .takes(shapes.without(Send.class, "task_id", "tracked"));
     command(
             paths.post(
                 "/tasks/{id}/reconcile", "Say what came of a call whose outcome is unknown."))

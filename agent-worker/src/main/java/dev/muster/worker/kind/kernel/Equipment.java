@@ -1,9 +1,8 @@
 package dev.muster.worker.kind.kernel;
 
-import java.util.List;
 import dev.muster.api.Tool;
-import dev.muster.worker.model.Model;
 import dev.muster.worker.model.Prompt;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
@@ -20,7 +19,8 @@ record Equipment(
     Function<String, Tool> checks,
     BiConsumer<String, Prompt> contexts,
     Calibration calibration) {
-  Equipment(List<ModelEntry> models, Function<String, Tool> checks, BiConsumer<String, Prompt> contexts) {
+  Equipment(
+      List<ModelEntry> models, Function<String, Tool> checks, BiConsumer<String, Prompt> contexts) {
     this(models, checks, contexts, new Calibration());
   }
 }

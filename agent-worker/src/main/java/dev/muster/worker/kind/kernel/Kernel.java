@@ -1,6 +1,5 @@
 package dev.muster.worker.kind.kernel;
 
-import dev.muster.worker.step.JournalledContext;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -15,6 +14,7 @@ import dev.muster.schemas.task.Status;
 import dev.muster.worker.kind.kernel.Phase.Event;
 import dev.muster.worker.model.Prompt;
 import dev.muster.worker.model.Reply;
+import dev.muster.worker.step.JournalledContext;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -42,7 +42,7 @@ final class Kernel {
   private List<Setup.Check> dueChecks = List.of();
   private List<String> uncheckedWrites = List.of();
   private String trouble = "";
-private @Nullable Claim heldClaim;
+  private @Nullable Claim heldClaim;
   private boolean approachFailed;
   private boolean warned;
   private int failedClaims;
@@ -52,7 +52,7 @@ private @Nullable Claim heldClaim;
   /** Surveys the task, which fixes the start of every context. */
   Kernel(TaskContext context, Setup setup, Equipment equipment) {
     this.context = (JournalledContext) context;
-this.context.inbox().passOnToModel();
+    this.context.inbox().passOnToModel();
     this.setup = setup;
     this.state = new TaskState(setup, context.request());
     int resultTokens = Math.min(setup.context().resultTokens(), setup.model().inputTokens() / 8);
@@ -110,12 +110,13 @@ this.context.inbox().passOnToModel();
   }
 
   /** A message that came during the last call is read before the report, while there is time. */
-private boolean holdsReportFor(Phase end) {
-heldClaim = end == Phase.DONE && context.hasMessages() && !context.wrapUp() ? state.claim : null;
-return heldClaim != null;
-}
+  private boolean holdsReportFor(Phase end) {
+    heldClaim =
+        end == Phase.DONE && context.hasMessages() && !context.wrapUp() ? state.claim : null;
+    return heldClaim != null;
+  }
 
-private Event direct(Event event) {
+  private Event direct(Event event) {
     state.plan.directions().ifPresent(assembler::tell);
     return event;
   }
@@ -130,9 +131,9 @@ private Event direct(Event event) {
     try {
       called = calls.work(phase, assembler, schemaToEnforce());
     } catch (BudgetExhaustedException e) {
-return outOfBudget(new Halt(Reason.BUDGET_EXHAUSTED, e.getMessage()));
-}
-heldClaim = null;
+      return outOfBudget(new Halt(Reason.BUDGET_EXHAUSTED, e.getMessage()));
+    }
+    heldClaim = null;
     Reply reply = called.reply();
     Round round = play(reply, phase);
     if (reply.finish() == Reply.Finish.REFUSED) {
@@ -162,14 +163,14 @@ heldClaim = null;
   }
 
   /** With no call left to read a late message, the answer from before it is the best there is. */
-private Event outOfBudget(Halt halt) {
-Event event = heldClaim == null ? limit(halt) : halt(halt);
-state.claim = heldClaim;
-heldClaim = null;
-return event;
-}
+  private Event outOfBudget(Halt halt) {
+    Event event = heldClaim == null ? limit(halt) : halt(halt);
+    state.claim = heldClaim;
+    heldClaim = null;
+    return event;
+  }
 
-/** Only the answer that ends the task is its output. */
+  /** Only the answer that ends the task is its output. */
   private @Nullable JsonNode schemaToEnforce() {
     return state.plan.onLastStep() ? state.schemas.enforceable() : null;
   }
@@ -375,7 +376,10 @@ return event;
     state.answersOnly = false;
     watchdog.reset();
     calls.reopen();
-    assembler.tell(heldClaim == null ? "The task was resumed. Carry on with what is missing, then report again." : "A message came before your answer went out. Take it into account, then answer again.");
+    assembler.tell(
+        heldClaim == null
+            ? "The task was resumed. Carry on with what is missing, then report again."
+            : "A message came before your answer went out. Take it into account, then answer again.");
     return Event.RESUMED;
   }
 

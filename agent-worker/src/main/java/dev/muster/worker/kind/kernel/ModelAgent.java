@@ -1,17 +1,17 @@
 package dev.muster.worker.kind.kernel;
 
-import dev.muster.worker.model.Fallbacks;
-import java.util.SequencedMap;
 import dev.muster.api.Agent;
 import dev.muster.api.Outcome;
 import dev.muster.api.Step;
 import dev.muster.api.TaskContext;
 import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.kind.kernel.check.Snapshot;
+import dev.muster.worker.model.Fallbacks;
 import dev.muster.worker.model.ModelConfig;
 import dev.muster.worker.model.Models;
 import java.io.IOException;
 import java.util.List;
+import java.util.SequencedMap;
 import java.util.concurrent.Callable;
 
 /** An agent of the kind {@code model}. */
@@ -36,20 +36,29 @@ public final class ModelAgent implements Agent {
   public ModelAgent(ConfigNode own, ConfigNode root, List<String> toolNames) {
     Models models = new Models(root);
     this.config = new KernelConfig(own, toolNames);
-    SequencedMap<String, ModelConfig> chain = new Fallbacks(models, root).chainOf(own.get("model").as(String.class, "default"), own.get("model"));
-this.model = chain.firstEntry().getValue();
+    SequencedMap<String, ModelConfig> chain =
+        new Fallbacks(models, root)
+            .chainOf(own.get("model").as(String.class, "default"), own.get("model"));
+    this.model = chain.firstEntry().getValue();
     this.agents = root.get("agents");
-    this.equipment = new Equipment(chain.values().stream().map(each -> ModelEntry.of(each, models.connect(each))).toList(), config::check, (hash, prompt) -> {});
-}
+    this.equipment =
+        new Equipment(
+            chain.values().stream().map(each -> ModelEntry.of(each, models.connect(each))).toList(),
+            config::check,
+            (hash, prompt) -> {});
+  }
 
-/** Refuses a cost cap that a fallback could not be held to, before an outage shows it. */
-public void checkCostCap(ConfigNode cap) {
-for (ModelEntry fallback : equipment.models().stream().skip(1).toList()) {
-if (fallback.limits().price() == null) {
-throw cap.error("the fallback model '" + fallback.limits().name() + "' has no price to count against this cap");
-}
-}
-}
+  /** Refuses a cost cap that a fallback could not be held to, before an outage shows it. */
+  public void checkCostCap(ConfigNode cap) {
+    for (ModelEntry fallback : equipment.models().stream().skip(1).toList()) {
+      if (cap.isPresent() && fallback.limits().price() == null) {
+        throw cap.error(
+            "the fallback model '"
+                + fallback.limits().name()
+                + "' has no price to count against this cap");
+      }
+    }
+  }
 
   @Override
   public Outcome run(TaskContext context) {
@@ -60,7 +69,9 @@ throw cap.error("the fallback model '" + fallback.limits().name() + "' has no pr
     Step.Body record =
         step -> {
           Setup found = survey.call();
-          equipment.models().forEach(each -> each.limits().requirePriceFor(context.remaining().getCostMicros()));
+          equipment
+              .models()
+              .forEach(each -> each.limits().requirePriceFor(context.remaining().getCostMicros()));
           return Json.write(found);
         };
     Setup setup = Json.read(context.record(SURVEY_STEP, record), Setup.class);

@@ -1,15 +1,11 @@
 package dev.muster.worker.kind.kernel;
 
-import java.util.stream.Stream;
-import dev.muster.worker.step.ModelRoute;
-import dev.muster.worker.step.JournalledContext;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.BudgetExhaustedException;
-import dev.muster.api.Meter;
 import dev.muster.api.Step;
 import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
@@ -17,15 +13,15 @@ import dev.muster.schemas.admission.Allowance;
 import dev.muster.schemas.admission.Spend;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Usage;
-import dev.muster.worker.model.ModelException;
-import dev.muster.worker.model.Price;
 import dev.muster.worker.model.Prompt;
 import dev.muster.worker.model.Reply;
 import dev.muster.worker.model.Tokens;
-import java.time.Duration;
+import dev.muster.worker.step.JournalledContext;
+import dev.muster.worker.step.ModelRoute;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +45,12 @@ final class ModelCalls {
    * @param retriesLimited whether the task has a budget of retries
    * @param warning set if the budget is nearly spent
    */
-  record Called(String evidenceId, @Nullable String model, Reply reply, boolean retriesLimited, @Nullable String warning) {}
+  record Called(
+      String evidenceId,
+      @Nullable String model,
+      Reply reply,
+      boolean retriesLimited,
+      @Nullable String warning) {}
 
   /** The answer to a question outside the task's conversation. */
   record Aside(String evidenceId, String answer) {}
@@ -178,9 +179,14 @@ final class ModelCalls {
             .put("model", limits.name())
             .put("max_output", output);
     equipment.contexts().accept(description.path("context").asText(), prompt);
-ModelRequest.Receiver receiver = (step, request, reply) -> receive(step, request, reply, prompt, conversation.size());
-List<ModelRoute> routes = models().<ModelRoute>map(model -> new ModelRequest(model, prompt, input, holdBack, receiver)).toList();
-Called called = Json.read(context.callModel(ModelAgent.MODEL_STEP, description, routes), Called.class);
+    ModelRequest.Receiver receiver =
+        (step, request, reply) -> receive(step, request, reply, prompt, conversation.size());
+    List<ModelRoute> routes =
+        models()
+            .<ModelRoute>map(model -> new ModelRequest(model, prompt, input, holdBack, receiver))
+            .toList();
+    Called called =
+        Json.read(context.callModel(ModelAgent.MODEL_STEP, description, routes), Called.class);
     Tokens used = called.reply().usage();
     longestReply = Math.max(longestReply, used == null ? 0 : used.output());
     begun = true;
@@ -189,25 +195,38 @@ Called called = Json.read(context.callModel(ModelAgent.MODEL_STEP, description, 
     return called;
   }
 
-/** The task keeps the limits that it began with. A cost cap may have come with a resume. */
-private Stream<ModelEntry> models() {
-ModelEntry first = equipment.models().getFirst();
-boolean capped = context.remaining().getCostMicros() != null;
-return Stream.concat(
- Stream.of(new ModelEntry(first.id(), first.model(), limits)),
- equipment.models().stream().skip(1).filter(each -> !capped || each.limits().price() != null));
-}
+  /** The task keeps the limits that it began with. A cost cap may have come with a resume. */
+  private Stream<ModelEntry> models() {
+    ModelEntry first = equipment.models().getFirst();
+    boolean capped = context.remaining().getCostMicros() != null;
+    return Stream.concat(
+        Stream.of(new ModelEntry(first.id(), first.model(), limits)),
+        equipment.models().stream()
+            .skip(1)
+            .filter(each -> !capped || each.limits().price() != null));
+  }
 
-private JsonNode receive(Step step, ModelRequest request, Reply reply, Prompt prompt, PromptSize size) {
-Usage used = request.usage(reply.usage()).setRetries(retriesOwed).build();
-step.used(used);
-boolean standsIn = !request.id().equals(equipment.models().getFirst().id());
-if (!begun && !standsIn && reply.usage() != null && !prompt.tools().isEmpty() && setup.images().isEmpty()) {
-equipment.calibration().observe(size.firstEstimate(), reply.usage().input());
-}
-Allowance left = context.remaining();
-return Json.write(new Called(step.evidenceId(), request.name(), reply, left.getRetries() != null, BudgetWarning.after(left, request.meter(), used, reply.calls().size())));
-}
+  private JsonNode receive(
+      Step step, ModelRequest request, Reply reply, Prompt prompt, PromptSize size) {
+    Usage used = request.usage(reply.usage()).setRetries(retriesOwed).build();
+    step.used(used);
+    boolean standsIn = !request.id().equals(equipment.models().getFirst().id());
+    if (!begun
+        && !standsIn
+        && reply.usage() != null
+        && !prompt.tools().isEmpty()
+        && setup.images().isEmpty()) {
+      equipment.calibration().observe(size.firstEstimate(), reply.usage().input());
+    }
+    Allowance left = context.remaining();
+    return Json.write(
+        new Called(
+            step.evidenceId(),
+            request.name(),
+            reply,
+            left.getRetries() != null,
+            BudgetWarning.after(left, request.meter(), used, reply.calls().size())));
+  }
 
   /** A model that has reasoned at length will do so before its last report too. */
   private int wrapUpOutput() {

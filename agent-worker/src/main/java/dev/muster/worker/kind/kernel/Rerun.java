@@ -1,6 +1,5 @@
 package dev.muster.worker.kind.kernel;
 
-import java.util.List;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,6 +13,7 @@ import dev.muster.worker.model.Model;
 import dev.muster.worker.model.ModelConfig;
 import dev.muster.worker.model.Prompt;
 import dev.muster.worker.step.AgentDefinition;
+import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,12 @@ public final class Rerun {
           throw new IllegalStateException("A replay called the model");
         };
     Setup recorded = Json.read(setup, Setup.class);
-return define(name, recorded, none, new Equipment(List.of(new ModelEntry("", absent, recorded.model())), checks(none), contexts));
+    return define(
+        name,
+        recorded,
+        none,
+        new Equipment(
+            List.of(new ModelEntry("", absent, recorded.model())), checks(none), contexts));
   }
 
   /** The agent with a live model, and other instructions if they are given. */
@@ -69,7 +74,11 @@ return define(name, recorded, none, new Equipment(List.of(new ModelEntry("", abs
             requireNonNullElse(instructions, recorded.instructions()),
             Setup.ModelLimits.of(config));
     return define(
-        name, changed, results, new Equipment(List.of(ModelEntry.of(config, model)), checks(results), (hash, prompt) -> {}));
+        name,
+        changed,
+        results,
+        new Equipment(
+            List.of(ModelEntry.of(config, model)), checks(results), (hash, prompt) -> {}));
   }
 
   private static Function<String, Tool> checks(Results results) {

@@ -216,10 +216,10 @@ final class Round {
         return false;
       }
       case ToolError.MESSAGE_UNREAD -> {
-news = true;
-return false;
-}
-case ToolError.APPROVAL_EXPIRED ->
+        news = true;
+        return false;
+      }
+      case ToolError.APPROVAL_EXPIRED ->
           halt =
               new Halt(
                   Reason.APPROVAL_EXPIRED,

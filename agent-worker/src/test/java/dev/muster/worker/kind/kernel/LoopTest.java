@@ -170,7 +170,7 @@ class LoopTest {
 
   @Test
   void correctionsAndCallRetriesDrawOnOneBudget() {
-    rig.withLook().playing(Turn.Fault.OVERLOADED, call("look", "{}")).allowance().setRetries(1L);
+    rig.withLook().playing(Turn.Fault.DROP, call("look", "{}")).allowance().setRetries(1L);
 
     assertThat(rig.report().getSummary()).contains("budget of retries");
   }

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.Effect;
 import dev.muster.api.ToolResult;
 import dev.muster.schemas.admission.CallState;
-import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.admission.Outage;
 import dev.muster.schemas.journal.Planned;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Fact;
@@ -22,8 +22,6 @@ import dev.muster.worker.model.Provider;
 import dev.muster.worker.model.ScriptedServer;
 import dev.muster.worker.model.Turn;
 import dev.muster.worker.model.Turn.Fault;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -196,17 +194,13 @@ class ProviderTest {
 
   @Test
   void aRateLimitIsWaitedOutAndNotCharged() {
-    Report report = playing(Fault.RATE_LIMIT, say("Done.")).report();
+    assertThat(playing(Fault.RATE_LIMIT, say("Done.")).parked().getModels()).hasSize(1);
+    Outage outage = rig.run().backend().models().outages().getFirst();
+    assertThat(outage.getNextProbeMs() - outage.getSinceMs()).isEqualTo(1_000);
 
-    List<Instant> tries =
-        rig.recording().entries().stream()
-            .filter(entry -> entry.getBody() instanceof Planned)
-            .map(JournalEntry::getAt)
-            .toList();
-    assertThat(Duration.between(tries.getFirst(), tries.getLast()))
-        .isGreaterThan(Duration.ofMillis(900));
+    Report report = rig.report();
     assertThat(report.getUsage().getTokens()).isEqualTo(rig.server().tokens());
-    assertThat(report.getUsage().getRetries()).isEqualTo(1);
+    assertThat(report.getUsage().getRetries()).isZero();
   }
 
   @Test

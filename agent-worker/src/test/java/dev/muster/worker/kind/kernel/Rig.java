@@ -14,6 +14,7 @@ import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
 import dev.muster.schemas.admission.Allowance;
 import dev.muster.schemas.admission.Failure;
+import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
@@ -50,6 +51,7 @@ public final class Rig implements AfterEachCallback {
       TaskRequest.newBuilder().setTaskId("t").setAgent("agent").setGoal("Find the fault.");
   private final Allowance.Builder allowance = Allowance.newBuilder();
   private final ObjectNode model = Json.object();
+  private final ObjectNode otherModels = Json.object();
   private Path folder = Path.of("");
   private String settings = "";
   private List<String> delegates = List.of();
@@ -78,6 +80,12 @@ public final class Rig implements AfterEachCallback {
 
   Rig model(String key, String json) {
     model.set(key, PlainJson.parse(json.replace('\'', '"')));
+    return this;
+  }
+
+  /** Another entry of the models section. */
+  Rig otherModel(String name, ObjectNode entry) {
+    otherModels.set(name, entry);
     return this;
   }
 
@@ -159,9 +167,9 @@ public final class Rig implements AfterEachCallback {
   public LocalRun run() {
     if (run == null) {
       String yaml =
-          "version: 1\nmodels: {default: "
-              + server().config().setAll(model)
-              + "}\nagents:\n  agent:\n"
+          "version: 1\nmodels: "
+              + otherModels.set("default", server().config().setAll(model))
+              + "\nagents:\n  agent:\n"
               + ("model: default\n" + settings).indent(4);
       ConfigNode root =
           ConfigFile.parse(
@@ -192,6 +200,12 @@ public final class Rig implements AfterEachCallback {
     assertThat(replay.rerun()).isTrue();
     assertThat(replay.differences()).isEmpty();
     return Report.newBuilder((Report) end.getOutcome()).setUsage(end.getUsage()).build();
+  }
+
+  Wait parked() {
+    Object outcome = run().attempt().getOutcome();
+    assertThat(outcome).isInstanceOf(Wait.class);
+    return (Wait) outcome;
   }
 
   Failure failure() {

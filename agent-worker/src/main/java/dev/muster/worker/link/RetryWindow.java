@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
  * Paces the tries of one request to the stack. It runs out only while the scheduler answers, so an
  * outage of the broker or of the whole stack is waited out however long it lasts.
  */
-final class Patience {
+final class RetryWindow {
   private static final Duration LIMIT = Duration.ofMinutes(2);
   private static final Backoff BACKOFF =
       Backoff.exponential(Duration.ofMillis(10), Duration.ofSeconds(2));
@@ -19,7 +19,7 @@ final class Patience {
   private long since;
   private int tries;
 
-  Patience(BooleanSupplier hasLease, LongSupplier nanos) {
+  RetryWindow(BooleanSupplier hasLease, LongSupplier nanos) {
     this.hasLease = hasLease;
     this.nanos = nanos;
     this.since = nanos.getAsLong();
