@@ -137,6 +137,17 @@ def test_wrap_up_and_messages_arrive_with_a_reply():
     assert said[1]["output"] == [True, ["hurry"], []]
 
 
+def test_the_worker_is_told_of_messages_that_the_agent_has_not_taken():
+    def late(context):
+        context.progress("a")
+        context.progress("b")
+        context.messages()
+        context.progress("c")
+
+    said = converse(late, result(None, messages=["x"]), result(None), result(None, messages=["y"]))
+    assert [line.get("unread") for line in said] == [None, True, None, True]
+
+
 def test_printing_does_not_break_the_protocol():
     program = "import muster, os; muster.agent(lambda c: [print('a'), os.system('echo b')]).serve()"
     ran = subprocess.run(

@@ -11,6 +11,8 @@ class Channel:
     def __init__(self, incoming: TextIO, outgoing: TextIO) -> None:
         self._incoming = incoming
         self._outgoing = outgoing
+        self.unread: list[str] = []
+        """The messages that have come, and that the agent has not taken."""
 
     @classmethod
     def take_standard_streams(cls) -> "Channel":
@@ -27,6 +29,8 @@ class Channel:
         # The worker may end the program after any line, and what waits in a buffer would be lost.
         sys.stdout.flush()
         sys.stderr.flush()
+        if self.unread:
+            fields = {**fields, "unread": True}
         self._outgoing.write(json.dumps({"type": kind, **fields}, allow_nan=False) + "\n")
         self._outgoing.flush()
 

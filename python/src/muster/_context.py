@@ -65,7 +65,6 @@ class Context:
         self.last_evidence_id: str | None = None
         """What a fact cites to rest on the last step."""
         self._channel = channel
-        self._messages: list[str] = []
         self._calling = threading.Lock()
         self._take_signals(start)
 
@@ -152,7 +151,7 @@ class Context:
 
     def messages(self) -> list[str]:
         """Takes the messages that people had sent by the end of the last call."""
-        taken, self._messages = self._messages, []
+        taken, self._channel.unread = self._channel.unread, []
         return taken
 
     def _value(self, kind: str, **fields: Any) -> Any:
@@ -193,7 +192,7 @@ class Context:
     def _take_signals(self, line: dict[str, Any]) -> None:
         self.wrap_up = line["wrap_up"]
         self.resumed = line["resumed"]
-        self._messages += line["messages"]
+        self._channel.unread += line["messages"]
 
 
 def _tool_result(value: dict[str, Any]) -> ToolResult:

@@ -48,9 +48,10 @@ final class JsonlAgent implements Agent {
         program.say(reply.put("wrap_up", context.wrapUp()).put("resumed", context.resumed()));
         ObjectNode line = program.hear();
         String type = line.remove("type").asText();
-        if (line.remove("unread") == null) {
+        if (!line.path("unread").asBoolean()) {
           inbox.confirm();
         }
+        line.remove("unread");
         try {
           Optional<Outcome> outcome = ending(type, line);
           if (outcome.isPresent()) {

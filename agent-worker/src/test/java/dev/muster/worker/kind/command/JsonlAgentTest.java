@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.Effect;
 import dev.muster.schemas.admission.Allowance;
+import dev.muster.schemas.admission.EndAttempt;
 import dev.muster.schemas.admission.Failure;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
 import dev.muster.worker.attempt.LocalRun;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -82,6 +84,21 @@ class JsonlAgentTest {
     run.report();
 
     assertThat(Scripted.printed(run)).containsExactly("stderr: last words");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,1", "true,0"})
+  void aMessageIsReadOnceTheProgramAnswersWithoutSayingOtherwise(boolean unread, long read) {
+    String flag = ",'unread':" + unread;
+    LocalRun run =
+        run(
+            "call \"{'type':'step','name':'s'%s}\"; call \"{'type':'done'%s}\"; call \"{'type':'report'%s}\""
+                .formatted(flag, flag, flag));
+    run.backend().send("hello");
+
+    EndAttempt end = run.attempt();
+    assertThat(((Report) end.getOutcome()).getStatus()).isEqualTo(Status.SUCCEEDED);
+    assertThat(end.getMessagesRead()).isEqualTo(read);
   }
 
   @Test
