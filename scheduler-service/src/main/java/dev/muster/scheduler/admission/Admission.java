@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 public final class Admission {
   private final Store store;
   private final State state;
+  private Isolation isolation = new Isolation();
 
   /** Reads what it keeps in memory from the store, whose only writer it must be from now on. */
   public Admission(Store store) {
@@ -27,6 +28,7 @@ public final class Admission {
 
   /** The events share objects with the state, so encode or copy them before the next command. */
   public List<Event> handle(long offset, long timeMs, Command command) {
+    isolation = new Isolation();
     Turn turn;
     try {
       turn = decide(offset, timeMs, t -> Router.carryOut(t, command));
@@ -42,8 +44,14 @@ public final class Admission {
 
   /** Refuses a record of the admission topic that is no command, or too large for one. */
   public List<Event> unreadable(long offset, long timeMs, String why) {
+    isolation = new Isolation();
     Ack ack = new Ack(null, RefusalCode.UNDECODABLE, why);
     return decide(offset, timeMs, turn -> turn.emit(ack)).apply();
+  }
+
+  /** The broken invariants that the last command met. Each says what was done about its cause. */
+  public List<RuntimeException> faults() {
+    return isolation.faults();
   }
 
   /** From when a tick is wanted each second: a lease can run out, or something is due. */
@@ -58,9 +66,12 @@ public final class Admission {
 
   /** A command that broke a rule fails its own task, or failing that is only refused. */
   private Turn contain(long offset, long timeMs, Command command, RuntimeException fault) {
-    // The JIT may drop an implicit exception's message, and a replay must give the same text.
+    isolation.note("the command was refused", fault);
+    // The text reaches a report, so a replay must give the same. The JIT may drop an implicit
+    // exception's message, which a wrapping exception would repeat.
     boolean ours =
-        fault instanceof IllegalStateException || fault instanceof IllegalArgumentException;
+        (fault instanceof IllegalStateException || fault instanceof IllegalArgumentException)
+            && fault.getCause() == null;
     String cause = ours ? fault.getMessage() : fault.getClass().getSimpleName();
     Refusal refusal =
         new Refusal(RefusalCode.INTERNAL, "the scheduler could not decide this: " + cause);
@@ -74,15 +85,27 @@ public final class Admission {
   }
 
   private Turn decide(long offset, long timeMs, Consumer<Turn> rules) {
-    Draft draft = state.draft();
+    while (true) {
+      Draft draft = state.draft();
+      try {
+        Turn turn = Turn.at(draft, isolation, offset, timeMs);
+        rules.accept(turn);
+        seal(draft);
+        return turn;
+      } catch (Isolation.Retry e) {
+        draft.discard();
+      } catch (RuntimeException e) {
+        draft.discard();
+        throw e;
+      }
+    }
+  }
+
+  private void seal(Draft draft) {
     try {
-      Turn turn = Turn.at(draft, offset, timeMs);
-      rules.accept(turn);
       draft.seal(store);
-      return turn;
     } catch (RuntimeException e) {
-      draft.discard();
-      throw e;
+      throw isolation.locate(e);
     }
   }
 }

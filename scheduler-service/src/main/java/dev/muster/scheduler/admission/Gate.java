@@ -125,19 +125,29 @@ final class Gate {
         return false;
       }
       turn.spend();
-      Blocker blocker = check(turn, task);
-      switch (blocker) {
-        case NONE -> start(turn, task);
-        // A worker has room for the task, or it would not be next, so that one's workspace is held.
-        case WORKSPACE, WORKERS_FULL -> Writers.setAside(turn, task);
-        case RUN_LIMIT -> Lines.withdraw(turn, turn.runOf(task));
-        case STOPPING -> Endings.cancel(turn, task, requireNonNull(closedBy(turn, task)));
-        default ->
-            throw new IllegalStateException(
-                task.getTaskId() + " is next, yet blocked by " + blocker);
-      }
+      TaskState first = task;
+      turn.isolate(
+          "the queued task",
+          first.getTaskId(),
+          () -> serve(turn, first),
+          () -> Isolation.failTask(turn, first.getTaskId()),
+          () -> Lines.remove(turn, first),
+          () -> Lines.withdraw(turn, turn.runOf(first)));
     }
     return true;
+  }
+
+  private static void serve(Turn turn, TaskState task) {
+    Blocker blocker = check(turn, task);
+    switch (blocker) {
+      case NONE -> start(turn, task);
+      // A worker has room for the task, or it would not be next, so that one's workspace is held.
+      case WORKSPACE, WORKERS_FULL -> Writers.setAside(turn, task);
+      case RUN_LIMIT -> Lines.withdraw(turn, turn.runOf(task));
+      case STOPPING -> Endings.cancel(turn, task, requireNonNull(closedBy(turn, task)));
+      default ->
+          throw new IllegalStateException(task.getTaskId() + " is next, yet blocked by " + blocker);
+    }
   }
 
   /** Moves a parent's next child on to the queue. Returns false if there is none that can move. */

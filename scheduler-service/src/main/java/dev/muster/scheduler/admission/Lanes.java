@@ -113,7 +113,7 @@ final class Lanes {
   static void serveAll(Turn turn) {
     for (LaneState state : turn.draft.values(Tables.LANES.all())) {
       if (state.getWaiting() > 0) {
-        serve(turn, state.getName());
+        turn.isolate("the lane", state.getName(), () -> serve(turn, state.getName()));
       }
     }
   }

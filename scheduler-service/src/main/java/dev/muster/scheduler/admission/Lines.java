@@ -98,11 +98,24 @@ final class Lines {
 
   /** The first task of the first line for an agent and a workspace, which is empty for any. */
   static @Nullable TaskState head(Turn turn, String agent, String workspace) {
-    Row<Pointer> first = turn.draft.first(Tables.TURNS.key(agent).and(workspace));
-    if (first == null) {
-      return null;
+    while (true) {
+      Row<Pointer> first = turn.draft.first(Tables.TURNS.key(agent).and(workspace));
+      if (first == null) {
+        return null;
+      }
+      String runId = first.value().getId();
+      TaskState head =
+          turn.isolateResult(
+              "the queue of run", runId, () -> headOf(turn, runId, agent, workspace));
+      if (head != null) {
+        return head;
+      }
+      turn.draft.delete(first.key());
     }
-    RunState run = turn.draft.require(Tables.RUNS.key(first.value().getId()));
+  }
+
+  private static TaskState headOf(Turn turn, String runId, String agent, String workspace) {
+    RunState run = turn.draft.require(Tables.RUNS.key(runId));
     int priority = Integer.MIN_VALUE;
     for (Line line : run.getLines()) {
       if (line.getAgent().equals(agent) && line.getWorkspace().equals(workspace)) {

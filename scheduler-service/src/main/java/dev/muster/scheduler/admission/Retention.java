@@ -57,7 +57,9 @@ final class Retention {
         return;
       }
       turn.draft.delete(row.key());
-      drop(turn, Kind.valueOf(row.value().getDetail()), row.value().getId());
+      String id = row.value().getId();
+      turn.isolate(
+          "the expiry of", id, () -> drop(turn, Kind.valueOf(row.value().getDetail()), id));
     }
   }
 

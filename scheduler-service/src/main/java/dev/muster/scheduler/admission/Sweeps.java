@@ -46,7 +46,7 @@ final class Sweeps {
     boolean filled;
     do {
       sweep(turn);
-      filled = Gate.fill(turn);
+      filled = requireNonNullElse(turn.isolateResult("the gate", "", () -> Gate.fill(turn)), true);
     } while (filled && turn.isFresh() && anyLeft(turn));
     if (!filled) {
       start(turn, Kind.FILL_SLOTS, "");
@@ -60,11 +60,23 @@ final class Sweeps {
       Kind kind = Kind.valueOf(detail[0]);
       String id = row.value().getId();
       turn.draft.delete(row.key());
-      Long cursor = advance(turn, kind, id, Long.parseLong(detail[1]));
+      Long cursor =
+          turn.isolateResult(
+              "the sweep " + kind + " of",
+              id,
+              () -> advance(turn, kind, id, Long.parseLong(detail[1])),
+              () -> abandon(turn, kind, id));
       // If the slice started this sweep over, that stands.
       if (cursor != null && turn.draft.get(row.key()) == null) {
         save(turn, kind, id, cursor);
       }
+    }
+  }
+
+  /** A parent whose children cannot be let through would wait for them until its deadline. */
+  private static void abandon(Turn turn, Kind kind, String id) {
+    if (kind == Kind.RELEASE_CHILDREN) {
+      Isolation.failTask(turn, id);
     }
   }
 
@@ -110,9 +122,10 @@ final class Sweeps {
     List<Row<Pointer>> page = turn.draft.scan(tasks.and(cursor), tasks.end(), PAGE);
     for (Row<Pointer> row : page) {
       turn.spend();
-      TaskState task = turn.findTask(row.value().getId());
+      String id = row.value().getId();
+      TaskState task = turn.findTask(id);
       if (task != null) {
-        action.accept(task);
+        turn.isolate("the swept task", id, () -> action.accept(task));
       }
     }
     return page.size() < PAGE ? null : page.getLast().key().lastNumber() + 1;

@@ -31,21 +31,22 @@ final class Timers {
     for (Row<Pointer> row : due(turn, Tables.PENDING, turn.now(), PAGE)) {
       // An earlier expiry may have ended the task, and voided this approval.
       if (turn.draft.get(row.key()) != null) {
-        Approvals.expire(turn, row.value());
+        fire(turn, "the approval of task", row, () -> Approvals.expire(turn, row.value()));
       }
     }
     for (Row<Pointer> row : due(turn, Tables.LANE_HOLDS, turn.now(), PAGE)) {
       turn.draft.delete(row.key());
-      Lanes.freePlace(turn, row.value().getId());
+      String lane = row.value().getId();
+      turn.isolate("a place in lane", lane, () -> Lanes.freePlace(turn, lane));
     }
     for (Row<Pointer> row : due(turn, Tables.ALARMS, turn.now(), PAGE)) {
       if (turn.draft.get(row.key()) != null) {
-        ring(turn, turn.task(row.value().getId()));
+        fire(turn, "the timer of task", row, () -> ring(turn, turn.task(row.value().getId())));
       }
     }
     Lanes.serveAll(turn);
-    Outages.tick(turn);
-    WriterDeadlocks.breakOne(turn);
+    turn.isolate("the timer of model outages", "", () -> Outages.tick(turn));
+    turn.isolate("the search for deadlocks", "", () -> WriterDeadlocks.breakOne(turn));
     Retention.expire(turn);
   }
 
@@ -87,6 +88,18 @@ final class Timers {
         .mapToLong(worker -> turn.totals.getLive() > 0 ? 0 : Workers.lateAtMs(turn, worker))
         .min()
         .orElse(NEVER);
+  }
+
+  /** A timer that cannot be served fails its task, and is dropped in any case. */
+  private static void fire(Turn turn, String kind, Row<Pointer> timer, Runnable work) {
+    String id = timer.value().getId();
+    Runnable drop = () -> turn.draft.delete(timer.key());
+    Runnable fail =
+        () -> {
+          drop.run();
+          Isolation.failTask(turn, id);
+        };
+    turn.isolate(kind, id, work, fail, drop);
   }
 
   private static List<Row<Pointer>> due(Turn turn, Table<Pointer> table, long nowMs, int limit) {

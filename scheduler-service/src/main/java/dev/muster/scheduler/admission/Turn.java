@@ -19,6 +19,7 @@ import dev.muster.schemas.admission.WorkerState;
 import dev.muster.schemas.task.RefusalCode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -35,10 +36,12 @@ final class Turn {
   final Draft draft;
   final Totals totals;
   final long offset;
+  private final Isolation isolation;
   private final List<Event> events = new ArrayList<>();
   private int effort = EFFORT;
 
-  private Turn(Draft draft, long offset) {
+  private Turn(Draft draft, Isolation isolation, long offset) {
+    this.isolation = isolation;
     this.draft = draft;
     this.offset = offset;
     Totals stored = draft.get(Tables.TOTALS.all());
@@ -46,11 +49,11 @@ final class Turn {
   }
 
   static Turn reading(State state) {
-    return new Turn(state.draft(), -1);
+    return new Turn(state.draft(), new Isolation(), -1);
   }
 
-  static Turn at(Draft draft, long offset, long timeMs) {
-    Turn turn = new Turn(draft, offset);
+  static Turn at(Draft draft, Isolation isolation, long offset, long timeMs) {
+    Turn turn = new Turn(draft, isolation, offset);
     Totals totals = turn.totals;
     long gap = Math.max(0, timeMs - totals.getNowMs());
     totals.setNowMs(totals.getNowMs() + gap);
@@ -62,6 +65,22 @@ final class Turn {
   List<Event> apply() {
     draft.apply();
     return events;
+  }
+
+  /** Does one item of stored work, or else the first of its fallbacks that does not fail. */
+  void isolate(String kind, String id, Runnable work, Runnable... fallbacks) {
+    Supplier<@Nullable Object> action =
+        () -> {
+          work.run();
+          return null;
+        };
+    isolation.run(draft, kind, id, action, fallbacks);
+  }
+
+  /** The same for work with a result, which is null if the work failed. */
+  <T> @Nullable T isolateResult(
+      String kind, String id, Supplier<@Nullable T> work, Runnable... fallbacks) {
+    return isolation.run(draft, kind, id, work, fallbacks);
   }
 
   long now() {

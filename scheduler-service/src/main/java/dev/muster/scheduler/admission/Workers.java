@@ -109,7 +109,8 @@ final class Workers {
   static void expireLeases(Turn turn) {
     for (WorkerState worker : turn.draft.values(Tables.WORKERS.all())) {
       if (turn.totals.getLeaseClock() - worker.getSeenAt() > LEASE_MS) {
-        evict(turn, worker, "sent no heartbeat for " + Records.span(LEASE_MS));
+        String what = "sent no heartbeat for " + Records.span(LEASE_MS);
+        turn.isolate("the lease of worker", worker.getWorkerId(), () -> evict(turn, worker, what));
       }
     }
   }
@@ -213,7 +214,11 @@ final class Workers {
     String detail = "worker " + id + " " + what;
     turn.emit(new Evicted(id, detail)).setTo(turn.addressOf(worker));
     for (TaskState task : tasksOf(turn, worker)) {
-      Attempts.lose(turn, task, detail);
+      turn.isolate(
+          "the lost task",
+          task.getTaskId(),
+          () -> Attempts.lose(turn, task, detail),
+          () -> Endings.end(turn, task, Isolation.ENDING));
     }
     turn.draft.delete(Tables.WORKERS.key(id));
     turn.draft.delete(Tables.OFFERS.key(id));

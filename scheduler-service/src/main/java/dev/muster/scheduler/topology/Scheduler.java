@@ -57,6 +57,7 @@ public final class Scheduler implements Projector<Command> {
       tickUnderWay = false;
     }
     decide(admission, command, delivery).forEach(event -> Routes.send(event, outbox));
+    admission.faults().forEach(outbox::survived);
   }
 
   @Override
@@ -67,7 +68,8 @@ public final class Scheduler implements Projector<Command> {
   @Override
   public void afterBatch(Delivery last, Outbox outbox) {
     // By the broker's time: were this machine's clock ahead, ticks would chase each other.
-    if (!tickUnderWay && admission.dueMs() <= last.timeMs()) {
+    // So would they over work that fails each time, which is left to the clock.
+    if (!tickUnderWay && admission.faults().isEmpty() && admission.dueMs() <= last.timeMs()) {
       tick(outbox);
     }
   }

@@ -47,8 +47,9 @@ final class Driver {
   final List<Event> events = new ArrayList<>();
   final MemoryStore store = new MemoryStore();
   final Queries queries = new Queries(store);
-  final Admission admission = new Admission(store);
+  Admission admission = new Admission(store);
   long nowMs = 1_000_000;
+  boolean expectsFaults;
 
   private final Map<String, Dispatch> dispatches = new HashMap<>();
   private final Map<String, String> holders = new HashMap<>();
@@ -99,8 +100,16 @@ final class Driver {
         holders.put(event.getTaskId(), event.getTo().getWorkerId());
       }
     }
+    if (!expectsFaults) {
+      assertThat(admission.faults()).as("broken invariants").isEmpty();
+    }
     events.addAll(decided);
     return decided;
+  }
+
+  /** Drops what the state machine keeps in memory. */
+  void restart() {
+    admission = new Admission(store);
   }
 
   Ack ask(Object body) {

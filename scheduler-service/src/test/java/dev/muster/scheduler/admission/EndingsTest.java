@@ -87,6 +87,7 @@ class EndingsTest {
 
   @Test
   void aCommandThatThrowsFailsOnlyItsOwnTask() {
+    driver.expectsFaults = true;
     driver.submit("1", "2");
     assertThat(driver.ask(driver.calling("1", "k".repeat(40_000)).build()).getRefusal())
         .isEqualTo(RefusalCode.INTERNAL);

@@ -10,6 +10,7 @@ import dev.muster.scheduler.Commands;
 import dev.muster.scheduler.audit.Audit;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Join;
 import dev.muster.schemas.admission.Stop;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Reason;
@@ -239,6 +240,30 @@ class SchedulerServiceIT {
                 assertThat(committed(Topic.REPORTS))
                     .map(Report::getTaskId)
                     .containsOnlyOnce("aborted"));
+  }
+
+  @Test
+  void aBrokenInvariantIsCountedAndShownWhileTheSchedulerStaysReady() throws Exception {
+    var unstorable =
+        Join.newBuilder()
+            .setWorkerId("w".repeat(9_000))
+            .setPartition(0)
+            .setCapacity(1)
+            .setAgents(List.of())
+            .build();
+    long offset =
+        producer
+            .send(connection.record(Topic.ADMISSION, null, Commands.of(unstorable)))
+            .get()
+            .offset();
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(get("/health").path("warnings").toString())
+                    .contains("scheduler: an invariant was broken at offset " + offset));
+    assertThat(send("/metrics").body())
+        .contains("muster_incidents_total{kind=\"broken_invariant\",part=\"scheduler\"} 1.0");
   }
 
   @Test

@@ -119,6 +119,11 @@ public final class Draft {
     changes.forEach((key, value) -> writes.add(writeOf(store, key, value.orElse(null))));
   }
 
+  /** Fails if {@link #seal} would. */
+  public void checkSizes() {
+    changes.forEach((key, value) -> value.ifPresent(present -> encode(key, present)));
+  }
+
   /** Writes what was sealed. It makes no choices, so a failure here must stop the scheduler. */
   public void apply() {
     writes.forEach(Runnable::run);
@@ -137,18 +142,24 @@ public final class Draft {
         state.remember(key, null, 0);
       };
     }
+    byte[] bytes = encode(key, value);
+    return () -> {
+      store.put(key.raw(), bytes);
+      state.remember(key, value, bytes.length);
+    };
+  }
+
+  private static byte[] encode(RowKey<?> key, SpecificRecord value) {
     if (key.raw().bytes().length > LONGEST_KEY_BYTES) {
       throw new IllegalStateException("a name is too long to store");
     }
     byte[] bytes = key.table().encode(value);
     if (bytes.length > LARGEST_VALUE_BYTES) {
+      // Not formatted: the digits would follow this machine's locale, and can reach a report.
+      String name = value.getSchema().getName();
       throw new IllegalStateException(
-          "a %s of %d bytes is too large to store"
-              .formatted(value.getSchema().getName(), bytes.length));
+          "a " + name + " of " + bytes.length + " bytes is too large to store");
     }
-    return () -> {
-      store.put(key.raw(), bytes);
-      state.remember(key, value, bytes.length);
-    };
+    return bytes;
   }
 }

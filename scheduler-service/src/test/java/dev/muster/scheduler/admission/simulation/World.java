@@ -123,6 +123,7 @@ final class World {
 
   void deliver(Command command) {
     List<Event> events = copies(admission.handle(++offset, nowMs, command));
+    assertThat(admission.faults()).as("broken invariants").isEmpty();
     if (neverRestarted != null) {
       assertThat(copies(neverRestarted.handle(offset, nowMs, command)))
           .as("restarts change no decision")
