@@ -1,7 +1,7 @@
 package dev.muster.scheduler.intake;
 
 import dev.muster.kit.HealthCheck;
-import dev.muster.kit.Incidents;
+import dev.muster.kit.metrics.Incidents;
 import dev.muster.kit.metrics.Metrics;
 import dev.muster.scheduler.intake.Screening.Verdict;
 import dev.muster.schemas.common.Backoff;

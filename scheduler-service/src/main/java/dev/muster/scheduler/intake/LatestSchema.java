@@ -1,6 +1,6 @@
 package dev.muster.scheduler.intake;
 
-import dev.muster.kit.Incidents;
+import dev.muster.kit.metrics.Incidents;
 import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.registry.UnusableSchemaException;
 import dev.muster.schemas.topics.Connection;

@@ -2,7 +2,7 @@ package dev.muster.scheduler.intake;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.kit.Incidents;
+import dev.muster.kit.metrics.Incidents;
 import dev.muster.scheduler.intake.Screening.Passed;
 import dev.muster.scheduler.intake.Screening.Rejected;
 import dev.muster.scheduler.intake.Screening.Verdict;

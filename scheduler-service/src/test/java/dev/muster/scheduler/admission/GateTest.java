@@ -187,6 +187,7 @@ class GateTest {
   @Test
   void aRequestThatCannotBeDecidedChangesNothing() {
     Driver driver = Driver.with(slots(2));
+    driver.expectsFaults = true;
     driver.submit(
         request("bad").setDeadline("soon"),
         request("huge").setGoal("x".repeat(1_000_000)),

@@ -1,6 +1,6 @@
 package dev.muster.kit.streams;
 
-import dev.muster.kit.Incidents;
+import dev.muster.kit.metrics.Incidents;
 import dev.muster.kit.store.Store;
 import dev.muster.kit.store.StoreView;
 import dev.muster.kit.streams.ProjectorHost.Outgoing;

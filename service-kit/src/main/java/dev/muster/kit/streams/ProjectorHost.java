@@ -1,6 +1,6 @@
 package dev.muster.kit.streams;
 
-import dev.muster.kit.Incidents;
+import dev.muster.kit.metrics.Incidents;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.wire.AvroSerde;

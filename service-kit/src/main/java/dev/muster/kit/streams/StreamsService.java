@@ -1,8 +1,8 @@
 package dev.muster.kit.streams;
 
 import dev.muster.kit.HealthCheck;
-import dev.muster.kit.Incidents;
 import dev.muster.kit.ServiceSettings;
+import dev.muster.kit.metrics.Incidents;
 import dev.muster.kit.metrics.Metrics;
 import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.topics.Connection;

@@ -3,7 +3,7 @@ package dev.muster.kit.streams;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.muster.kit.Incidents;
+import dev.muster.kit.metrics.Incidents;
 import dev.muster.kit.store.MemoryStore;
 import dev.muster.kit.streams.InputLog.Offsets;
 import org.apache.kafka.common.TopicPartition;

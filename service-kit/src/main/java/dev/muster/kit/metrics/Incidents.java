@@ -1,6 +1,5 @@
-package dev.muster.kit;
+package dev.muster.kit.metrics;
 
-import dev.muster.kit.metrics.Metrics;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.EnumMap;
