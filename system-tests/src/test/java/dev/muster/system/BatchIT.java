@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.stack.Stack;
+import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import java.io.IOException;
@@ -83,13 +84,13 @@ class BatchIT {
   }
 
   @Test
-  void reuseDoesNotRepeatAnEffectWhoseOutcomeIsUnknown() {
+  void aRerunLeavesAnUnknownOutcomeAloneUntilItIsReconciled() {
     Path task =
         Folders.write(
             folder.resolve("payments.yaml"),
             """
             agent: muster.batch
-            input: {rows: [a], key: [sku], each: {agent: pay}, ledger: payments, reuse: true}
+            input: {rows: [a], key: [sku], each: {agent: pay}, ledger: payments}
             """);
     cluster.muster("submit", task).expectExit(0);
     Patience.until("the payment is made", () -> !tries("payments").isEmpty());
@@ -98,7 +99,46 @@ class BatchIT {
     Patience.until("the row has its reason", () -> export("payments").contains("outcome unknown"));
 
     assertThat(submit(task, 1).path("next").asText()).endsWith("muster why " + payer);
+    cluster.muster("reconcile", payer, "--happened", "{\"receipt\": 7}").expectExit(0);
+    submit(task, 0);
+
+    assertThat(export("payments")).contains("a,7,true");
     assertThat(tries("payments")).containsExactly(payer);
+  }
+
+  @Test
+  void anExternalCommandThatFailedRunsAgainOnlyOnAPersonsWordAndWithItsKey() {
+    Path task =
+        Folders.write(
+            folder.resolve("refunds.yaml"),
+            """
+            agent: muster.batch
+            input: {rows: [a], key: [sku], each: {agent: refund}, ledger: refunds, rounds: 3}
+            """);
+    JsonNode first = submit(task, 1);
+    assertThat(first.at("/gaps/0/kind").asText()).isEqualTo("OUTCOME_UNKNOWN");
+    assertThat(first.at("/gaps/0/why").asText()).contains("exited with code 1");
+    assertThat(tries("refunds")).hasSize(1);
+
+    String next = first.path("next").asText();
+    cluster
+        .muster("reconcile", next.substring(next.lastIndexOf(' ') + 1), "--not-happened")
+        .expectExit(0);
+    submit(task, 0);
+
+    assertThat(tries("refunds")).hasSize(2).containsOnly(tries("refunds").getFirst());
+  }
+
+  @Test
+  void rowsThatPayAndThenFailPayOnceThroughRoundsAndBatchesAtOnceAndARerun() {
+    Path both = Folders.write(folder.resolve("both.jsonl"), invoices("one") + invoices("two"));
+    cluster.muster("submit", both, "--wait");
+
+    submit(Folders.write(folder.resolve("third.jsonl"), invoices("three")), 0);
+
+    assertThat(Folders.lines(folder.resolve(ChaosAgents.ROWS_PAID)))
+        .hasSize(ChaosLoad.ROWS)
+        .doesNotHaveDuplicates();
   }
 
   @Test
@@ -138,11 +178,17 @@ class BatchIT {
         .containsOnly(Status.SUCCEEDED);
   }
 
-  private static void writeProject() {
+  private static void writeProject() throws IOException {
+    PluginJar.write(folder.resolve("agents.jar"), ChaosAgents.class);
     Folders.write(
         folder.resolve("muster.yaml"),
         """
+        plugins: [agents.jar]
         agents:
+          clerk: {kind: java, class: dev.muster.system.ChaosAgents$Clerk, tools: [pay]}
+          refund:
+            kind: command
+            command: [sh, -c, 'echo $MUSTER_IDEMPOTENCY_KEY >> refunds.tries; [ $MUSTER_ATTEMPT != 1 ]']
           price: {kind: command, command: [./price.sh], effect: none}
           branch: {kind: command, protocol: jsonl, command: [./branch.sh], delegates: [branch]}
           pay: {kind: command, command: [sh, -c, 'echo $MUSTER_TASK_ID >> payments.tries; sleep 600']}
@@ -193,6 +239,10 @@ class BatchIT {
           reuse: %2$s
         """
             .formatted(ledger, reuse));
+  }
+
+  private static String invoices(String id) {
+    return PlainJson.toText(ChaosLoad.batch(id, "invoices")) + "\n";
   }
 
   private static List<String> finishedRows() {

@@ -15,6 +15,8 @@ import dev.muster.api.Tool;
 import dev.muster.api.ToolCall;
 import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,6 +31,9 @@ import java.util.Optional;
 public final class ChaosAgents {
   /** The id of a task, each time that it pays. */
   static final String PAID = "paid.log";
+
+  /** A ledger and a row's key, each time that any task pays for that row. */
+  static final String ROWS_PAID = "rows-paid.log";
 
   /** The id of a run, each time that one of its tasks spends {@link #TOKENS}. */
   static final String SPENT = "spent.log";
@@ -56,7 +61,10 @@ public final class ChaosAgents {
     }
   }
 
-  /** Spends and pays. It also writes to the ledger, unless it is a row and so needs only report. */
+  /**
+   * Spends and pays. It also writes to the ledger, unless it is a row and so needs only report. Of
+   * every four rows, one then fails once and one twice.
+   */
   public static final class Clerk implements Agent {
     @Override
     public Outcome run(TaskContext context) throws IOException {
@@ -77,6 +85,13 @@ public final class ChaosAgents {
       if (!context.input().has("n")) {
         context.ledger().write("payments", List.of(row), List.of(payment.evidenceId()));
         note(context.workspace(), WRITTEN, context.ledger().name() + " " + id);
+      }
+      for (int failure = 2; failure <= context.input().path("n").asInt() % 4; failure++) {
+        context.record("look for the receipt", step -> NullNode.getInstance());
+        if (!context.resumed()) {
+          return new Outcome.Reported(
+              Report.newBuilder().setStatus(Status.FAILED).setSummary("No receipt yet.").build());
+        }
       }
       return Outcome.succeeded("", row);
     }
@@ -100,6 +115,10 @@ public final class ChaosAgents {
     @Override
     public ToolResult call(ToolCall call) throws IOException, InterruptedException {
       note(call.workspace(), PAID, call.request().getTaskId());
+      String input = call.request().getInput();
+      if (input != null && input.contains("\"n\"")) {
+        note(call.workspace(), ROWS_PAID, call.request().getLedger() + " " + input);
+      }
       // Between the effect and its reply is where a fault does the most harm.
       Thread.sleep(REPLY_TIME);
       return DONE;

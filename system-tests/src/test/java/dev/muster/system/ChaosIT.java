@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.LocalTime;
@@ -87,6 +88,14 @@ class ChaosIT {
     // Giving up on everything would break no promise either.
     assertThat(load.payments()).isGreaterThan(TASKS * 3 / 4);
     assertThat(evidence.reports())
+        .as("rows that paid for one batch, and that its rerun finished")
+        .anyMatch(
+            report ->
+                report.getStatus() == Status.SUCCEEDED
+                    && report.getRunId().startsWith("rerun-")
+                    && !report.getTaskId().startsWith("rerun-"));
+    assertThat(evidence.reports())
+        .filteredOn(report -> !report.getLabels().containsKey("muster.skipped"))
         .filteredOn(report -> report.getReason() != Reason.BUDGET_EXHAUSTED)
         .filteredOn(report -> report.getReason() != Reason.REPORTED)
         .map(report -> report.getTaskId() + " " + report.getReason() + ": " + report.getSummary())

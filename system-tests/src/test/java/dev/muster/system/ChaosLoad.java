@@ -24,11 +24,14 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.TopicPartition;
 
-/** The requester and the operator of a chaos run: half of its tasks in trees, half in batches. */
+/**
+ * The requester and the operator of a chaos run: half of its tasks in trees, half in batches. Each
+ * batch is run again later, whether or not it has ended.
+ */
 final class ChaosLoad implements AutoCloseable {
   private static final int TREE_TASKS = 2 * (1 + ChaosAgents.CLERKS);
   private static final int TREES = 4;
-  private static final int ROWS = TREES * TREE_TASKS - 1;
+  static final int ROWS = TREES * TREE_TASKS - 1;
 
   private final Path folder;
   private final Fleet fleet;
@@ -37,6 +40,7 @@ final class ChaosLoad implements AutoCloseable {
   private final Producer<String, byte[]> producer;
   private final List<TaskRequest> acknowledged = new CopyOnWriteArrayList<>();
   private final List<String> ledgers = new ArrayList<>();
+  private final List<String> notYetRerun = new ArrayList<>();
   private int tasks;
   private int reconciled;
 
@@ -78,24 +82,37 @@ final class ChaosLoad implements AutoCloseable {
             .formatted(id));
   }
 
-  private static TaskRequest batch(String id) {
+  /** Its two rounds leave a quarter of the rows paid and unfinished, for a rerun to finish. */
+  static TaskRequest batch(String id, String ledger) {
     return request(
         """
         {"task_id": "%s", "agent": "muster.batch", "goal": "Pay.", "budget": {"tokens": %d},
-         "input": {"rows": %s, "key": ["n"], "required": ["task"], "concurrency": 16, "rounds": 1,
+         "input": {"rows": %s, "key": ["n"], "required": ["task"], "concurrency": 16, "rounds": 2,
+                   "ledger": "%s", "reuse": true,
                    "each": {"agent": "clerk", "budget": {"tokens": 200}}}}"""
             .formatted(
-                id, (ROWS + 4) * ChaosAgents.TOKENS, IntStream.range(0, ROWS).boxed().toList()));
+                id,
+                (ROWS + 4) * ChaosAgents.TOKENS,
+                IntStream.range(0, ROWS).boxed().toList(),
+                ledger));
   }
 
   /** Publishes until that many tasks, children included, have been asked for. It does not wait. */
   void growTo(int total) {
+    rerunBatches();
     while (tasks < total) {
       for (int tree = 0; tree < TREES; tree++) {
         publish(tree("tree-" + tasks), TREE_TASKS);
       }
-      publish(batch("batch-" + tasks), ROWS + 1);
+      String id = "batch-" + tasks;
+      publish(batch(id, id), ROWS + 1);
+      notYetRerun.add(id);
     }
+  }
+
+  private void rerunBatches() {
+    notYetRerun.forEach(ledger -> publish(batch("rerun-of-" + ledger, ledger), 0));
+    notYetRerun.clear();
   }
 
   int payments() {
@@ -108,6 +125,12 @@ final class ChaosLoad implements AutoCloseable {
 
   /** Waits for every run to end. Meanwhile it settles unknown outcomes, as a person would. */
   void finish() {
+    awaitRuns();
+    rerunBatches();
+    awaitRuns();
+  }
+
+  private void awaitRuns() {
     producer.flush();
     for (TaskRequest root : acknowledged) {
       Patience.until(
@@ -131,7 +154,7 @@ final class ChaosLoad implements AutoCloseable {
       }
     }
     Map<String, List<String>> notes =
-        Stream.of(ChaosAgents.PAID, ChaosAgents.SPENT, ChaosAgents.WRITTEN)
+        Stream.of(ChaosAgents.PAID, ChaosAgents.ROWS_PAID, ChaosAgents.SPENT, ChaosAgents.WRITTEN)
             .collect(
                 Collectors.toMap(Function.identity(), file -> Folders.lines(folder.resolve(file))));
     return new Evidence(

@@ -46,11 +46,16 @@ record Evidence(
   }
 
   private List<String> oneReportEach() {
-    Map<String, Long> counts = count(reports.stream().map(Report::getTaskId));
+    Map<String, Long> counts =
+        count(reports.stream().map(report -> nameOf(report.getTaskId(), report.getGeneration())));
     requests.forEach(request -> counts.putIfAbsent(request.getTaskId(), 0L));
-    decisions.stream()
-        .filter(event -> event.getBody() instanceof Accepted)
-        .forEach(event -> counts.putIfAbsent(event.getTaskId(), 0L));
+    for (Event event : decisions) {
+      if (event.getBody() instanceof Accepted) {
+        counts.putIfAbsent(event.getTaskId(), 0L);
+      } else if (event.getBody() instanceof Dispatch dispatch && dispatch.getGeneration() > 1) {
+        counts.putIfAbsent(nameOf(event.getTaskId(), dispatch.getGeneration()), 0L);
+      }
+    }
     return counts.entrySet().stream()
         .filter(each -> each.getValue() != 1)
         .map(each -> each.getKey() + " has " + each.getValue() + " reports")
@@ -103,7 +108,10 @@ record Evidence(
   private List<String> payments() {
     Map<String, Long> paid = count(notes.get(ChaosAgents.PAID).stream());
     Stream<String> twice =
-        paid.keySet().stream().filter(task -> paid.get(task) > 1).map(task -> task + " paid twice");
+        Stream.of(paid, count(notes.get(ChaosAgents.ROWS_PAID).stream()))
+            .flatMap(payers -> payers.entrySet().stream())
+            .filter(payer -> payer.getValue() > 1)
+            .map(payer -> payer.getKey() + " paid twice");
     Stream<String> never =
         succeeded("clerk")
             .filter(report -> !paid.containsKey(report.getTaskId()))
@@ -114,7 +122,12 @@ record Evidence(
   private List<String> ledgers() {
     Set<String> expected = new HashSet<>(notes.get(ChaosAgents.WRITTEN));
     succeeded("clerk")
-        .forEach(report -> expected.add(report.getRunId() + " " + report.getTaskId()));
+        .forEach(
+            report ->
+                expected.add(
+                    report.getLabels().getOrDefault("muster.ledger", report.getRunId())
+                        + " "
+                        + report.getTaskId()));
     expected.removeAll(rows);
     return expected.stream().map(row -> "the ledger lost " + row).toList();
   }
@@ -123,6 +136,10 @@ record Evidence(
     return reports.stream()
         .filter(
             report -> report.getAgent().equals(agent) && report.getStatus() == Status.SUCCEEDED);
+  }
+
+  private static String nameOf(String task, int generation) {
+    return generation == 1 ? task : task + " in generation " + generation;
   }
 
   private static Map<String, Long> count(Stream<String> values) {

@@ -26,6 +26,7 @@ class EvidenceTest {
       new ArrayList<>(List.of(report("r", "lead"), report("c", "clerk")));
   private final List<Report> reportsWritten = new ArrayList<>(reports);
   private final List<String> paid = new ArrayList<>(List.of("c"));
+  private final List<String> rowsPaid = new ArrayList<>(List.of("ledger 1"));
   private final List<String> spent = new ArrayList<>(List.of("r"));
   private final List<String> written = new ArrayList<>(List.of("r c"));
   private final Set<String> rows = new HashSet<>(written);
@@ -35,7 +36,15 @@ class EvidenceTest {
           decisions,
           reports,
           reportsWritten,
-          Map.of(ChaosAgents.PAID, paid, ChaosAgents.SPENT, spent, ChaosAgents.WRITTEN, written),
+          Map.of(
+              ChaosAgents.PAID,
+              paid,
+              ChaosAgents.ROWS_PAID,
+              rowsPaid,
+              ChaosAgents.SPENT,
+              spent,
+              ChaosAgents.WRITTEN,
+              written),
           rows);
 
   @BeforeEach
@@ -97,6 +106,21 @@ class EvidenceTest {
     paid.addAll(List.of("other", "other"));
     assertThat(evidence.violations())
         .containsExactly("other paid twice", "c succeeded without paying");
+  }
+
+  @Test
+  void aRowThatASecondTaskPaysAgain() {
+    paid.add("second");
+    rowsPaid.add("ledger 1");
+    assertThat(evidence.violations()).containsExactly("ledger 1 paid twice");
+  }
+
+  @Test
+  void aResumeWithoutItsReport() {
+    var resumed = new Dispatch();
+    resumed.setGeneration(2);
+    decide("c", "r", resumed);
+    assertThat(evidence.violations()).containsExactly("c in generation 2 has 0 reports");
   }
 
   @Test
