@@ -30,8 +30,9 @@ public final class Acceptance {
       variables.set("report", whole);
       variables.set("input", json(request.getInput()));
       variables.set("context", json(request.getContext()));
+      var assertions = new Assertions(variables);
       for (String assertion : request.getAcceptance()) {
-        Assertions.refute(assertion, variables)
+        assertions.refute(assertion)
             .ifPresent(why -> gaps.add(new Gap("acceptance: " + Texts.brief(assertion, 400), why)));
       }
     }
@@ -43,8 +44,8 @@ public final class Acceptance {
     if (request.getOutputSchema() != null) {
       JsonSchemas.checkUsable(json(request.getOutputSchema()));
     }
-    for (String assertion : request.getAcceptance()) {
-      Assertions.compile(assertion);
+    if (!request.getAcceptance().isEmpty()) {
+      Assertions.checkUsable(request.getAcceptance());
     }
   }
 

@@ -1,5 +1,10 @@
 package dev.muster.worker.attempt;
 
+import java.util.List;
+import dev.cel.common.CelAbstractSyntaxTree;
+import dev.muster.worker.cost.CelCost;
+import dev.muster.worker.cost.CostLimit;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.cel.bundle.Cel;
@@ -22,6 +27,7 @@ import java.util.Optional;
 
 /** Evaluates CEL over JSON. Only a task with assertions pays for loading it. */
 final class Assertions {
+  private static final long MOST_UNITS = 30_000_000;
   private static final int MOST_ITERATIONS = 1_000_000;
   private static final Cel CEL =
       CelFactory.plannerCelBuilder()
@@ -42,36 +48,72 @@ final class Assertions {
           .setResultType(SimpleType.BOOL)
           .build();
 
-  private Assertions() {}
+  private final Map<String, Object> variables;
+  private final CostLimit limit = new CostLimit(MOST_UNITS);
 
-  static CelRuntime.Program compile(String assertion) {
-    try {
-      return CEL.createProgram(CEL.compile(assertion).getAst());
-    } catch (CelValidationException | CelEvaluationException e) {
-      String why =
-          String.valueOf(e.getMessage())
-              .lines()
-              .findFirst()
-              .orElse("")
-              .replace("ERROR: <input>:", "at ");
-      throw new StepException(
-          ErrorClass.CONFIGURATION,
-          "The assertion " + Spelling.quote(assertion) + " is not valid CEL: " + why);
+  /** All that is evaluated over these variables shares one limit. */
+  Assertions(ObjectNode variables) {
+    this.variables = object(variables);
+  }
+
+  /** Throws for an assertion that is not valid, or is too costly whatever the report holds. */
+  static void checkUsable(List<String> assertions) {
+    var trial = new Assertions(JsonNodeFactory.instance.objectNode());
+    for (String assertion : assertions) {
+      try {
+        trial.evaluate(assertion);
+      } catch (CostLimit.Exceeded e) {
+        throw unusable(assertion, "is too costly: " + e.getMessage());
+      }
     }
   }
 
   /**
    * Says why the assertion does not hold, if it does not. One that cannot be evaluated does not.
    */
-  static Optional<String> refute(String assertion, ObjectNode variables) {
+  Optional<String> refute(String assertion) {
     try {
-      Object result = compile(assertion).eval(object(variables));
+      return evaluate(assertion);
+    } catch (CostLimit.Exceeded e) {
+      return Optional.of("it is too costly to check: " + e.getMessage());
+    }
+  }
+
+  private Optional<String> evaluate(String assertion) {
+    try {
+      limit.charge(assertion.length());
+      CelAbstractSyntaxTree ast = compile(assertion);
+      var cost = new CelCost(ast, limit);
+      Object result = CEL.createProgram(ast).trace(variables, cost);
       return Boolean.TRUE.equals(result)
           ? Optional.empty()
           : Optional.of("it is " + Texts.brief(String.valueOf(result), 100));
     } catch (CelEvaluationException e) {
       return Optional.of(Texts.brief(String.valueOf(e.getMessage()), 400));
+    } catch (StackOverflowError e) {
+      throw new CostLimit.Exceeded("it nests too deeply");
     }
+  }
+
+  private static CelAbstractSyntaxTree compile(String assertion) {
+    try {
+      CelAbstractSyntaxTree parsed = CEL.parse(assertion).getAst();
+      CelCost.checkTypesStaySmall(parsed);
+      return CEL.check(parsed).getAst();
+    } catch (CelValidationException e) {
+      String why =
+          String.valueOf(e.getMessage())
+              .lines()
+              .findFirst()
+              .orElse("")
+              .replace("ERROR: <input>:", "at ");
+      throw unusable(assertion, "is not valid CEL: " + why);
+    }
+  }
+
+  private static StepException unusable(String assertion, String why) {
+    return new StepException(
+        ErrorClass.CONFIGURATION, "The assertion " + Spelling.quote(assertion) + " " + why);
   }
 
   private static Map<String, Object> object(JsonNode json) {

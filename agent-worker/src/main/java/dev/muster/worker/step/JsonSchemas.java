@@ -1,5 +1,7 @@
 package dev.muster.worker.step;
 
+import dev.muster.worker.cost.CostLimit;
+import dev.muster.worker.cost.SchemaCost;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.networknt.schema.Schema;
@@ -22,40 +24,54 @@ public final class JsonSchemas {
   private static final SchemaRegistry REGISTRY =
       SchemaRegistry.withDefaultDialect(
           SpecificationVersion.DRAFT_2020_12,
-          registry -> registry.schemaLoader(loader -> loader.fetchRemoteResources(false)));
+          registry ->
+              registry
+                  .schemaLoader(loader -> loader.fetchRemoteResources(false))
+                  .schemaRegistryConfig(SchemaCost.CONFIG));
 
   private JsonSchemas() {}
 
   /** Throws unless the schema is one, so that a slip such as an unknown type is not passed over. */
   public static void checkUsable(JsonNode schema) {
-    List<String> problems =
-        schema.has("$schema") ? List.of() : problems(() -> REGISTRY.getSchema(META), schema);
-    if (!problems.isEmpty()) {
+    try {
+      List<String> problems =
+          schema.has("$schema") ? List.of() : validate(() -> REGISTRY.getSchema(META), schema);
+      if (!problems.isEmpty()) {
+        throw new StepException(
+            ErrorClass.CONFIGURATION, "The JSON Schema is not valid: " + problems.getFirst());
+      }
+      validate(() -> REGISTRY.getSchema(schema), NullNode.getInstance());
+    } catch (CostLimit.Exceeded e) {
       throw new StepException(
-          ErrorClass.CONFIGURATION, "The JSON Schema is not valid: " + problems.getFirst());
+          ErrorClass.CONFIGURATION, "The JSON Schema is too costly: " + e.getMessage());
     }
-    problems(schema, NullNode.getInstance());
   }
 
   /**
-   * Lists how the value breaks the schema.
+   * Lists how the value breaks the schema. A value that is too costly to check does not pass.
    *
    * @throws StepException if the schema itself cannot be used
    */
   public static List<String> problems(JsonNode schema, JsonNode value) {
-    return problems(() -> REGISTRY.getSchema(schema), value);
+    try {
+      return validate(() -> REGISTRY.getSchema(schema), value);
+    } catch (CostLimit.Exceeded e) {
+      return List.of("the value is too costly to check against the schema: " + e.getMessage());
+    }
   }
 
-  private static List<String> problems(Supplier<Schema> schema, JsonNode value) {
+  private static List<String> validate(Supplier<Schema> schema, JsonNode value) {
     try {
-      return schema.get().validate(value).stream()
+      return SchemaCost.validate(schema.get(), value).stream()
           .limit(MOST_PROBLEMS)
           .map(
               problem ->
                   Texts.brief(
                       (problem.getInstanceLocation() + " " + problem.getMessage()).strip(), 400))
           .toList();
-    } catch (RuntimeException | StackOverflowError e) {
+    } catch (StackOverflowError e) {
+      throw new CostLimit.Exceeded("a $ref leads back to itself, or a pattern repeats too deeply");
+    } catch (RuntimeException e) {
       throw new StepException(
           ErrorClass.CONFIGURATION,
           "The JSON Schema cannot be used: " + Texts.brief(e.toString(), 400));
