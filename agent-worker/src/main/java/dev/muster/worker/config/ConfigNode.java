@@ -52,9 +52,14 @@ public final class ConfigNode {
     return !json.isMissingNode() && !json.isNull();
   }
 
+  /** The absolute path of the file. */
+  public Path source() {
+    return file.toAbsolutePath().normalize();
+  }
+
   /** The absolute folder of the file, which paths are relative to and commands run in. */
   public Path folder() {
-    return file.toAbsolutePath().normalize().resolve("..").normalize();
+    return source().resolve("..").normalize();
   }
 
   /** The worker's environment, for settings that name a variable. */

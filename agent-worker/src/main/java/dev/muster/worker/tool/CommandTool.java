@@ -79,7 +79,11 @@ final class CommandTool implements Tool {
       return ToolResult.failure(
           ErrorClass.CRASHED, ToolError.OUTCOME_UNKNOWN, Exits.explain(spec.name(), finished));
     }
-    return result(finished);
+    ToolResult result = result(finished);
+    JsonNode picture = result.output().path("image_file");
+    return picture.isTextual()
+        ? Pictures.attach(result, command.folder(), picture.asText(), call.artifacts())
+        : result;
   }
 
   /**

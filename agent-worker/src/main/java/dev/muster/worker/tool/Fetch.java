@@ -1,5 +1,6 @@
 package dev.muster.worker.tool;
 
+import dev.muster.api.ArtifactStore;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.TextNode;
@@ -67,7 +68,7 @@ final class Fetch implements Tool {
   @Override
   public ToolResult call(ToolCall call) throws InterruptedException {
     try {
-      return follow(new URI(call.arguments().path("url").asText().strip()));
+      return follow(new URI(call.arguments().path("url").asText().strip()), call.artifacts());
     } catch (URISyntaxException | IllegalArgumentException e) {
       return ToolResult.failure(
           ErrorClass.BAD_ARGUMENTS, "invalid_url", String.valueOf(e.getMessage()));
@@ -79,7 +80,7 @@ final class Fetch implements Tool {
     }
   }
 
-  private ToolResult follow(URI first) throws Refused, IOException, InterruptedException {
+  private ToolResult follow(URI first, ArtifactStore artifacts) throws Refused, IOException, InterruptedException {
     URI url = first;
     for (int hop = 0; hop <= REDIRECTS; hop++) {
       if (!hosts.allows(url)) {
@@ -99,7 +100,7 @@ final class Fetch implements Tool {
       try (InputStream body = response.body()) {
         Optional<String> location = response.headers().firstValue("Location");
         if (!MOVED.contains(response.statusCode()) || location.isEmpty()) {
-          return result(response, body.readNBytes(BODY_BYTES + 1));
+          return result(response, body.readNBytes(BODY_BYTES + 1), artifacts);
         }
         url = url.resolve(location.get());
       }
@@ -108,10 +109,15 @@ final class Fetch implements Tool {
         ErrorClass.SEMANTIC, "too_many_redirects", "More than " + REDIRECTS + " redirects");
   }
 
-  private static ToolResult result(HttpResponse<?> response, byte[] body) throws IOException {
+  private static ToolResult result(HttpResponse<?> response, byte[] body, ArtifactStore artifacts) throws Refused, IOException {
     String url = response.uri().normalize().toString().replaceFirst("#.*", "");
     int status = response.statusCode();
     String summary = "HTTP %d from %s".formatted(status, url);
+    Optional<ToolResult> picture =
+        status / 100 == 2 ? Pictures.result(summary, body, artifacts) : Optional.empty();
+    if (picture.isPresent()) {
+      return picture.get().withSource(url);
+    }
     String text = text(response.headers().firstValue("Content-Type").orElse(""), body);
     if (text.indexOf(0) >= 0) {
       return ToolResult.failure(

@@ -1,5 +1,6 @@
 package dev.muster.worker.tool;
 
+import java.nio.channels.FileChannel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -33,22 +34,33 @@ import org.jspecify.annotations.Nullable;
  */
 final class FileChanges {
   private static final String ABSENT = "";
-  private static final Duration NOTE_LIFE = Duration.ofDays(7);
   private static final ReentrantLock LOCK = new ReentrantLock();
-  private static final Set<Path> SWEPT = new HashSet<>();
 
   interface Rewrite {
     String apply(byte[] before) throws Refused;
+  }
+
+  private interface Work {
+    ToolResult run() throws Refused, IOException;
   }
 
   private FileChanges() {}
 
   static ToolResult change(Workspace workspace, Path file, ToolCall call, Rewrite rewrite)
       throws Refused, IOException {
-    LOCK.lock();
-    try {
+    workspace.checkWritable(file);
+    return alone(workspace, () -> write(workspace, file, call, rewrite));
+  }
+
+  static ToolResult undo(Workspace workspace, ToolCall call, JsonNode state)
+      throws Refused, IOException {
+    return alone(workspace, () -> restore(workspace, call, state));
+  }
+
+  private static ToolResult write(Workspace workspace, Path file, ToolCall call, Rewrite rewrite)
+      throws Refused, IOException {
       byte[] current = Files.exists(file) ? workspace.read(file) : null;
-      Path note = notes(workspace).resolve(Hashes.sha256(call.idempotencyKey()).replace(':', '-'));
+      Path note = OwnFolder.note(workspace.root(), call.idempotencyKey());
       JsonNode state = Files.exists(note) ? PlainJson.parse(Files.readString(note)) : null;
       if (state == null || !hash(current).equals(state.path("after").asText())) {
         byte[] after = rewrite.apply(current == null ? new byte[0] : current).getBytes(UTF_8);
@@ -58,28 +70,27 @@ final class FileChanges {
                 .put("path", workspace.name(file))
                 .put("before", current == null ? ABSENT : call.artifacts().put(current))
                 .put("after", hash(after));
-        replace(note, state.toString().getBytes(UTF_8));
-        replace(file, after);
+        OwnFolder.replace(note, state.toString().getBytes(UTF_8));
+        OwnFolder.replace(file, after);
       }
-      String verb = state.path("before").asText().equals(ABSENT) ? "Created " : "Changed ";
+      boolean created = state.path("before").asText().equals(ABSENT);
+      if (created) {
+        workspace.noteCreated(file);
+      }
+      String verb = created ? "Created " : "Changed ";
       ObjectNode output =
           JsonNodeFactory.instance
               .objectNode()
               .put("path", workspace.name(file))
               .put("bytes", Files.size(file));
       return ToolResult.of(verb + workspace.name(file), output).withUndoState(state);
-    } finally {
-      LOCK.unlock();
-    }
   }
 
-  static ToolResult undo(Workspace workspace, ToolCall call, JsonNode state)
+  private static ToolResult restore(Workspace workspace, ToolCall call, JsonNode state)
       throws Refused, IOException {
     Path file = workspace.resolve(state.path("path").asText());
     String reference = state.path("before").asText();
     byte[] original = reference.equals(ABSENT) ? null : call.artifacts().get(reference);
-    LOCK.lock();
-    try {
       String current = hash(Files.exists(file) ? workspace.read(file) : null);
       if (!current.equals(state.path("after").asText()) && !current.equals(hash(original))) {
         String cause =
@@ -89,44 +100,23 @@ final class FileChanges {
       if (original == null) {
         Files.deleteIfExists(file);
       } else {
-        replace(file, original);
+        OwnFolder.replace(file, original);
       }
       return ToolResult.of("Restored " + workspace.name(file), NullNode.getInstance());
+  }
+
+  /** A lead and its children may write at once, and from several workers. */
+  private static ToolResult alone(Workspace workspace, Work work) throws Refused, IOException {
+    Path own = Files.createDirectories(workspace.root().resolve(OwnFolder.NAME));
+    LOCK.lock();
+    try (var channel =
+        FileChannel.open(
+            own.resolve("changes.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+      channel.lock();
+      return work.run();
     } finally {
       LOCK.unlock();
     }
-  }
-
-  private static void replace(Path file, byte[] content) throws IOException {
-    Path folder = Files.createDirectories(Objects.requireNonNull(file.getParent()));
-    Path draft = folder.resolve(".muster-" + UUID.randomUUID());
-    try {
-      Files.write(draft, content, StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
-      if (Files.exists(file)) {
-        Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file));
-      }
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(draft);
-    }
-  }
-
-  private static Path notes(Workspace workspace) throws IOException {
-    Path notes =
-        Files.createDirectories(workspace.root().resolve(Workspace.OWN_FOLDER).resolve("changes"));
-    if (SWEPT.add(notes)) {
-      Instant oldest = Instant.now().minus(NOTE_LIFE);
-      workspace.walk(
-          notes,
-          1,
-          (note, attributes) -> {
-            if (attributes.lastModifiedTime().toInstant().isBefore(oldest)) {
-              Files.deleteIfExists(note);
-            }
-            return true;
-          });
-    }
-    return notes;
   }
 
   private static String hash(byte @Nullable [] content) {

@@ -1,5 +1,7 @@
 package dev.muster.worker.tool;
 
+import java.util.Optional;
+import dev.muster.worker.cost.RegexSize;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -34,39 +36,40 @@ final class FileReads {
 
   private FileReads() {}
 
-  static Tool read(String name, ConfigNode node) {
+  static Tool read(String name, ConfigNode node, ProjectFiles project) {
     var input =
         new Arguments()
             .optional("path", "string", "The file, relative to the workspace.")
             .optional("paths", "string[]", "Several files, in place of path.")
             .optional("from_line", "integer", "The first line to read, from 1.")
             .optional("lines", "integer", "How many lines to read; by default " + LINES + ".");
-    return tool(name, node, "Use to read a text file.", input, FileReads::readFiles);
+    return tool(name, node, project, "Use to read a text file or a picture.", input, FileReads::readFiles);
   }
 
-  static Tool list(String name, ConfigNode node) {
+  static Tool list(String name, ConfigNode node, ProjectFiles project) {
     var input =
         new Arguments()
             .optional("path", "string", "The folder; by default the whole workspace.")
             .optional("depth", "integer", "How many levels to list; by default " + DEPTH + ".");
-    return tool(name, node, "Use to see which files exist.", input, FileReads::listFiles);
+    return tool(name, node, project, "Use to see which files exist.", input, FileReads::listFiles);
   }
 
-  static Tool search(String name, ConfigNode node) {
+  static Tool search(String name, ConfigNode node, ProjectFiles project) {
     var input =
         new Arguments()
             .required("text", "string", "What to find, in any letter case.")
             .optional("regex", "boolean", "Whether text is an RE2 expression.")
             .optional("path", "string", "The file or folder; by default the whole workspace.");
     return tool(
-        name, node, "Use to find the lines that hold some text.", input, FileReads::searchFiles);
+        name, node, project, "Use to find the lines that hold some text.", input, FileReads::searchFiles);
   }
 
   private static Tool tool(
-      String name, ConfigNode node, String description, Arguments input, FileTool.Action action) {
+      String name, ConfigNode node, ProjectFiles project, String description, Arguments input, FileTool.Action action) {
     return new FileTool(
         ToolSettings.read(node)
             .declare(name, description, spec -> spec.input(input.schema()).effect(Effect.NONE)),
+        project,
         action);
   }
 
@@ -80,13 +83,15 @@ final class FileReads {
           "Give either path, or paths with at most %d files".formatted(FILES));
     }
     if (paths.isEmpty()) {
-      return readFile(workspace, arguments.path("path").asText(), arguments);
+      return readFile(workspace, arguments.path("path").asText(), call);
     }
     ObjectNode output = JsonNodeFactory.instance.objectNode();
+    var read = new ArrayList<ToolResult>();
     var summaries = new ArrayList<String>();
     for (JsonNode path : paths) {
       try {
-        ToolResult file = readFile(workspace, path.asText(), arguments);
+        ToolResult file = readFile(workspace, path.asText(), call);
+        read.add(file);
         output.withObjectProperty("files").set(path.asText(), file.output());
         summaries.add(file.summary());
       } catch (Refused e) {
@@ -96,19 +101,24 @@ final class FileReads {
     }
     String summary = String.join("; ", summaries);
     return output.has("files")
-        ? ToolResult.of(summary, output)
+        ? read.stream().reduce(ToolResult.of(summary, output), Pictures::withThoseOf)
         : ToolResult.failure(ErrorClass.SEMANTIC, "not_found", summary).withOutput(output);
   }
 
-  private static ToolResult readFile(Workspace workspace, String path, JsonNode arguments)
+  private static ToolResult readFile(Workspace workspace, String path, ToolCall call)
       throws Refused, IOException {
-    long from = positive(arguments, "from_line", 1);
-    long count = positive(arguments, "lines", LINES);
+    long from = positive(call.arguments(), "from_line", 1);
+    long count = positive(call.arguments(), "lines", LINES);
     Path file = workspace.existing(path);
-    String text = workspace.text(file);
+    String name = workspace.name(file);
+    byte[] content = workspace.read(file);
+    Optional<ToolResult> picture = Pictures.result(name, content, call.artifacts());
+    if (picture.isPresent()) {
+      return picture.get().withSource("file:" + name);
+    }
+    String text = workspace.text(file, content);
     long total = text.lines().count();
     long last = Math.min(total, from + count - 1);
-    String name = workspace.name(file);
     if (from > Math.max(1, total)) {
       throw new Refused(ToolError.INVALID_ARGUMENTS, "%s has only %d lines".formatted(name, total));
     }
@@ -166,13 +176,15 @@ final class FileReads {
     return ToolResult.of(summary, search.matches).withSource("file:" + workspace.name(start));
   }
 
-  /** RE2 runs in linear time, so no expression can hold a worker. */
+  /** RE2 runs in linear time, so no expression of a sane size can hold a worker. */
   private static Pattern pattern(JsonNode arguments) throws Refused {
     String text = arguments.path("text").asText();
+    String regex = arguments.path("regex").asBoolean() ? text : Pattern.quote(text);
+    if (RegexSize.of(regex) > RegexSize.MOST) {
+      throw new Refused("invalid_regex", "The expression is too large; repeat less");
+    }
     try {
-      return Pattern.compile(
-          arguments.path("regex").asBoolean() ? text : Pattern.quote(text),
-          Pattern.CASE_INSENSITIVE);
+      return Pattern.compile(regex, Pattern.CASE_INSENSITIVE);
     } catch (PatternSyntaxException e) {
       throw new Refused("invalid_regex", String.valueOf(e.getMessage()));
     }
@@ -203,7 +215,7 @@ final class FileReads {
     public boolean visit(Path path, BasicFileAttributes attributes) throws IOException {
       if (attributes.isRegularFile()) {
         try {
-          search(workspace.name(path), workspace.text(path).lines().iterator());
+          search(workspace.name(path), workspace.text(path, workspace.read(path)).lines().iterator());
         } catch (Refused | AccessDeniedException e) {
           skipped++;
         }

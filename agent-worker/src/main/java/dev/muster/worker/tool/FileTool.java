@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 
 /** A built-in tool that works in the workspace. A file that cannot be used is an error result. */
-record FileTool(ToolSpec spec, Action action) implements Tool {
+record FileTool(ToolSpec spec, ProjectFiles project, Action action) implements Tool {
 
   interface Action {
     ToolResult run(Workspace workspace, ToolCall call) throws Refused, IOException;
@@ -26,9 +26,9 @@ record FileTool(ToolSpec spec, Action action) implements Tool {
         (workspace, unused) -> FileChanges.undo(workspace, call, result.undoState()), call);
   }
 
-  private static ToolResult guard(Action action, ToolCall call) throws IOException {
+  private ToolResult guard(Action action, ToolCall call) throws IOException {
     try {
-      return action.run(new Workspace(call.workspace()), call);
+      return action.run(new Workspace(call.workspace(), project), call);
     } catch (Refused e) {
       return e.result();
     } catch (FileSystemException e) {

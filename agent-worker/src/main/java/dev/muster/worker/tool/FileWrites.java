@@ -13,7 +13,7 @@ import java.nio.charset.CharacterCodingException;
 final class FileWrites {
   private FileWrites() {}
 
-  static Tool write(String name, ConfigNode node) {
+  static Tool write(String name, ConfigNode node, ProjectFiles project) {
     var input =
         new Arguments()
             .required("path", "string", "The file, relative to the workspace.")
@@ -21,6 +21,7 @@ final class FileWrites {
     return tool(
         name,
         node,
+        project,
         "Use to create a file, or to replace all of one.",
         input,
         (workspace, call) ->
@@ -31,7 +32,7 @@ final class FileWrites {
                 before -> call.arguments().path("content").asText()));
   }
 
-  static Tool edit(String name, ConfigNode node) {
+  static Tool edit(String name, ConfigNode node, ProjectFiles project) {
     var input =
         new Arguments()
             .required("path", "string", "The file, relative to the workspace.")
@@ -40,6 +41,7 @@ final class FileWrites {
     return tool(
         name,
         node,
+        project,
         "Use to replace one passage of a file.",
         input,
         (workspace, call) ->
@@ -51,7 +53,7 @@ final class FileWrites {
   }
 
   private static Tool tool(
-      String name, ConfigNode node, String description, Arguments input, FileTool.Action action) {
+      String name, ConfigNode node, ProjectFiles project, String description, Arguments input, FileTool.Action action) {
     return new FileTool(
         ToolSettings.read(node)
             .declare(
@@ -62,6 +64,7 @@ final class FileWrites {
                         .effect(Effect.LOCAL)
                         .idempotent(true)
                         .undoable(true)),
+        project,
         action);
   }
 
@@ -75,20 +78,7 @@ final class FileWrites {
   }
 
   private static String replace(String text, JsonNode arguments) throws Refused {
-    // Reading shows every line end as a line feed, so that is what an agent quotes.
-    String lineEnd = text.contains("\r\n") ? "\r\n" : "\n";
-    String old = arguments.path("old_text").asText().replaceAll("\r?\n", lineEnd);
-    int at = text.indexOf(old);
-    if (at < 0) {
-      throw new Refused(
-          "no_match", "The file does not hold old_text; read it again and copy the text exactly");
-    }
-    if (at != text.lastIndexOf(old)) {
-      throw new Refused(
-          "several_matches", "The file holds old_text more than once; include the lines around it");
-    }
-    return text.substring(0, at)
-        + arguments.path("new_text").asText().replaceAll("\r?\n", lineEnd)
-        + text.substring(at + old.length());
+    return TextEdit.replace(
+        text, arguments.path("old_text").asText(), arguments.path("new_text").asText());
   }
 }

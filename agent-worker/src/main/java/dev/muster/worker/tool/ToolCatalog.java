@@ -34,11 +34,15 @@ public final class ToolCatalog implements AutoCloseable {
   private final Map<String, String> unavailable = new LinkedHashMap<>();
   private final List<McpServer> servers = new ArrayList<>();
 
-  private ToolCatalog() {}
+  private final ProjectFiles project;
+
+  private ToolCatalog(ProjectFiles project) {
+    this.project = project;
+  }
 
   /** Reads {@code tools} and {@code mcp_servers}, checks credentials and starts the servers. */
   public static ToolCatalog open(ConfigNode root) {
-    var catalog = new ToolCatalog();
+    var catalog = new ToolCatalog(new ProjectFiles(root));
     try {
       var names = new LinkedHashSet<>(BUILT_IN);
       names.addAll(root.get("tools").entries().keySet());
@@ -85,16 +89,16 @@ public final class ToolCatalog implements AutoCloseable {
     }
   }
 
-  private static Tool define(String name, ConfigNode node, Credentials credentials) {
+  private Tool define(String name, ConfigNode node, Credentials credentials) {
     if (node.get("command").isPresent()) {
       return new CommandTool(name, node, credentials);
     }
     return switch (name) {
-      case "read_file" -> FileReads.read(name, node);
-      case "list_files" -> FileReads.list(name, node);
-      case "search_files" -> FileReads.search(name, node);
-      case "write_file" -> FileWrites.write(name, node);
-      case "edit_file" -> FileWrites.edit(name, node);
+      case "read_file" -> FileReads.read(name, node, project);
+      case "list_files" -> FileReads.list(name, node, project);
+      case "search_files" -> FileReads.search(name, node, project);
+      case "write_file" -> FileWrites.write(name, node, project);
+      case "edit_file" -> FileWrites.edit(name, node, project);
       case "run_command" -> new RunCommand(name, node, credentials);
       case "fetch" -> new Fetch(name, node);
       default -> {

@@ -21,19 +21,21 @@ import java.util.stream.Stream;
  * The only folder that the file tools can reach. Every path is judged after its links are followed.
  */
 final class Workspace {
-  static final String OWN_FOLDER = ".muster";
   static final int FILE_BYTES = 32 * 1024 * 1024;
-  private static final Set<String> NOT_WALKED = Set.of(".git", OWN_FOLDER);
+  private static final String GIT_FOLDER = ".git";
+  private static final Set<String> NOT_WALKED = Set.of(GIT_FOLDER, OwnFolder.NAME);
   private static final int CANDIDATES = 10;
 
   private final Path root;
+  private final ProjectFiles project;
 
   /** Sees one file or folder, and says whether to go on. */
   interface Visitor {
     boolean visit(Path path, BasicFileAttributes attributes) throws IOException;
   }
 
-  Workspace(Path folder) throws IOException {
+  Workspace(Path folder, ProjectFiles project) throws IOException {
+    this.project = project;
     this.root = folder.toRealPath();
   }
 
@@ -53,7 +55,7 @@ final class Workspace {
     // A link to nowhere has no real path, and a write through it would create its target.
     if (Files.exists(existing)) {
       Path real = existing.toRealPath().resolve(existing.relativize(wanted));
-      if (real.startsWith(root) && !isOwn(real)) {
+      if (real.startsWith(root) && !isUnder(OwnFolder.NAME, real)) {
         return real;
       }
     }
@@ -79,10 +81,30 @@ final class Workspace {
         ErrorClass.SEMANTIC, "not_found", "There is no " + Spelling.quote(path), candidates);
   }
 
+  /** Refuses to change what defines or judges an agent. Git runs programs that its folder names. */
+  void checkWritable(Path file) throws Refused {
+    if (project.includes(file)) {
+      throw outOfReach(
+          file,
+          "is named by the project's settings, and no agent may change it. If it is the work"
+              + " itself, a person can list it under worker.writable");
+    }
+    if (isUnder(GIT_FOLDER, file)) {
+      throw outOfReach(file, "belongs to git, and no file tool changes it");
+    }
+  }
+
+  void noteCreated(Path file) throws IOException {
+    project.noteCreated(file);
+  }
+
   /** The content of a regular file. A pipe or a device would block or never end. */
   byte[] read(Path file) throws Refused, IOException {
     if (!Files.isRegularFile(file)) {
       throw new Refused("not_a_file", Spelling.quote(name(file)) + " is not a regular file");
+    }
+    if (project.isSettings(file)) {
+      throw outOfReach(file, "holds the project's settings, and no agent may read it");
     }
     if (Files.size(file) > FILE_BYTES) {
       throw new Refused(
@@ -92,8 +114,8 @@ final class Workspace {
     return Files.readAllBytes(file);
   }
 
-  String text(Path file) throws Refused, IOException {
-    String text = new String(read(file), UTF_8);
+  String text(Path file, byte[] content) throws Refused {
+    String text = TextEdit.withoutMark(new String(content, UTF_8));
     if (text.indexOf(0) >= 0) {
       throw new Refused("not_text", Spelling.quote(name(file)) + " is not UTF-8 text");
     }
@@ -131,8 +153,18 @@ final class Workspace {
     return true;
   }
 
-  private boolean isOwn(Path real) {
-    return root.relativize(real).getName(0).toString().equalsIgnoreCase(OWN_FOLDER);
+  private boolean isUnder(String folderName, Path real) {
+    for (Path part : root.relativize(real)) {
+      if (part.toString().equalsIgnoreCase(folderName)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private Refused outOfReach(Path file, String why) {
+    String cause = Spelling.quote(name(file)) + " " + why;
+    return new Refused(ErrorClass.SEMANTIC, "protected_file", cause, List.of());
   }
 
   private static Path existingPart(Path path) {

@@ -40,6 +40,19 @@ class CommandToolTest {
   }
 
   @Test
+  void aProgramNamesItsPictureAndAMissingOneFailsNothing() throws Exception {
+    String print = "echo '{\"image_file\": \"chart.gif\"}'";
+    ToolResult missing = bench(print, "").call("t", "{}");
+    assertThat(missing.succeeded()).isTrue();
+    assertThat(missing.hint()).contains("chart.gif is not a file");
+
+    var bench = bench("printf GIF89a > chart.gif; " + print, "");
+    assertThat(bench.call("t", "{}").images())
+        .singleElement()
+        .satisfies(image -> assertThat(bench.get(image.reference())).asString().isEqualTo("GIF89a"));
+  }
+
+  @Test
   void aToolIsTakenAsIrreversibleUntilItSaysOtherwise() throws IOException {
     assertThat(bench("", "").tool("t").spec().approval()).isTrue();
     assertThat(bench("", "idempotent: true").tool("t").spec().approval()).isFalse();

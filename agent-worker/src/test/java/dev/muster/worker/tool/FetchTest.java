@@ -72,6 +72,20 @@ class FetchTest {
   }
 
   @Test
+  void aPictureComesAsOne() throws Exception {
+    byte[] gif = {'G', 'I', 'F', '8', '9', 'a', 1, 0};
+    allowed.createContext(
+        "/chart",
+        exchange -> {
+          exchange.sendResponseHeaders(200, gif.length);
+          exchange.getResponseBody().write(gif);
+          exchange.close();
+        });
+    assertThat(fetch(url(allowed, "/chart")).images())
+        .containsExactly(new ToolResult.Image("image/gif", bench.put(gif)));
+  }
+
+  @Test
   void aRedirectLoopEnds() throws Exception {
     assertThat(error(fetch(url(allowed, "/loop"))).code()).isEqualTo("too_many_redirects");
   }

@@ -1,5 +1,8 @@
 package dev.muster.worker.tool;
 
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.junit.jupiter.params.provider.CsvSource;
 import static dev.muster.worker.tool.ToolBench.error;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -154,6 +157,30 @@ class FileToolsTest {
     Files.writeString(workspace.resolve("w.txt"), "a\r\nb\r\nc\r\n");
     bench.call("edit_file", "{'path':'w.txt','old_text':'a\\nb','new_text':'x\\ny'}");
     assertThat(Files.readString(workspace.resolve("w.txt"))).isEqualTo("x\r\ny\r\nc\r\n");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "89504e470d0a1a0a0000, image/png",
+    "ffd8ffe00010, image/jpeg",
+    "4749463839610100, image/gif",
+    "524946460a000000574542505650, image/webp"
+  })
+  void aPictureIsGivenAsOneWhateverItsName(String hex, String mediaType) throws Exception {
+    byte[] content = HexFormat.of().parseHex(hex);
+    Files.write(workspace.resolve("scan.dat"), content);
+    for (String arguments : List.of("{'path':'scan.dat'}", "{'paths':['notes.txt','scan.dat']}")) {
+      assertThat(bench.call("read_file", arguments).images())
+          .containsExactly(new ToolResult.Image(mediaType, bench.put(content)));
+    }
+    Files.write(workspace.resolve("scan.dat"), Arrays.copyOf(content, 6 << 20));
+    assertThat(error(bench.call("read_file", "{'path':'scan.dat'}")).code()).isEqualTo("too_large");
+  }
+
+  @Test
+  void aSearchRefusesAnExpressionThatWouldFillTheHeap() throws Exception {
+    ToolResult result = bench.call("search_files", "{'text':'((a{999}){999}){999}','regex':true}");
+    assertThat(error(result).code()).isEqualTo("invalid_regex");
   }
 
   @Test
