@@ -30,6 +30,9 @@ public interface TaskContext {
   /** Rises each time that the task is handed to a worker, after a wait too. */
   int attempt();
 
+  /** Starts at 1, and rises each time that the task is resumed after it has ended. */
+  int generation();
+
   /**
    * Runs the body and journals its result, unless the journal has one already. A crash can make the
    * body run again, so effects that must not repeat belong in a {@link Tool}. Counts as one step of

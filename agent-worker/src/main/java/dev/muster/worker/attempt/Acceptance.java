@@ -32,7 +32,8 @@ public final class Acceptance {
       variables.set("context", json(request.getContext()));
       var assertions = new Assertions(variables);
       for (String assertion : request.getAcceptance()) {
-        assertions.refute(assertion)
+        assertions
+            .refute(assertion)
             .ifPresent(why -> gaps.add(new Gap("acceptance: " + Texts.brief(assertion, 400), why)));
       }
     }

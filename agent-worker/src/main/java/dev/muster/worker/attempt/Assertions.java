@@ -1,14 +1,11 @@
 package dev.muster.worker.attempt;
 
-import java.util.List;
-import dev.cel.common.CelAbstractSyntaxTree;
-import dev.muster.worker.cost.CelCost;
-import dev.muster.worker.cost.CostLimit;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.cel.bundle.Cel;
 import dev.cel.bundle.CelFactory;
+import dev.cel.common.CelAbstractSyntaxTree;
 import dev.cel.common.CelOptions;
 import dev.cel.common.CelValidationException;
 import dev.cel.common.types.SimpleType;
@@ -16,12 +13,14 @@ import dev.cel.common.values.NullValue;
 import dev.cel.extensions.CelExtensions;
 import dev.cel.parser.CelStandardMacro;
 import dev.cel.runtime.CelEvaluationException;
-import dev.cel.runtime.CelRuntime;
 import dev.muster.api.StepException;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.task.ErrorClass;
+import dev.muster.worker.cost.CelCost;
+import dev.muster.worker.cost.CostLimit;
 import dev.muster.worker.step.Texts;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 

@@ -1,10 +1,9 @@
 package dev.muster.worker.cost;
 
-import dev.cel.common.ast.CelConstant;
-import dev.cel.common.ast.CelExpr.ExprKind.Kind;
-import java.util.regex.Pattern;
 import dev.cel.common.CelAbstractSyntaxTree;
+import dev.cel.common.ast.CelConstant;
 import dev.cel.common.ast.CelExpr;
+import dev.cel.common.ast.CelExpr.ExprKind.Kind;
 import dev.cel.common.navigation.CelNavigableAst;
 import dev.cel.common.navigation.CelNavigableExpr;
 import dev.cel.common.values.CelByteString;
@@ -14,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -72,9 +72,7 @@ public final class CelCost implements CelEvaluationListener {
     double growth =
         nodes(CelNavigableAst.fromAst(parsed).getRoot(), Kind.COMPREHENSION)
             .map(loop -> CelNavigableExpr.fromExpr(loop.expr().comprehension().loopStep()))
-            .mapToDouble(
-                step ->
-                    1 + nodes(step, Kind.MAP).filter(CelCost::hasComputedKey).count())
+            .mapToDouble(step -> 1 + nodes(step, Kind.MAP).filter(CelCost::hasComputedKey).count())
             .reduce(1, (one, other) -> one * other);
     if (growth > MOST_TYPE_GROWTH) {
       throw new CostLimit.Exceeded("it builds maps in too many loops");
@@ -83,7 +81,9 @@ public final class CelCost implements CelEvaluationListener {
 
   @Override
   public void callback(CelExpr expr, Object value) {
-    limit.charge(STEP_UNITS + compiledSizes.getOrDefault(expr.id(), 0L) * length(value) / MATCH_STEPS_PER_UNIT);
+    limit.charge(
+        STEP_UNITS
+            + compiledSizes.getOrDefault(expr.id(), 0L) * length(value) / MATCH_STEPS_PER_UNIT);
     values.put(expr.id(), value);
     if (expr.getKind() == Kind.LIST || expr.getKind() == Kind.MAP) {
       chargeFor(value);

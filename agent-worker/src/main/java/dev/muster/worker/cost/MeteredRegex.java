@@ -4,7 +4,9 @@ import java.util.regex.Pattern;
 
 /** A backtracking expression, lookarounds included, whose every step counts against a limit. */
 public final class MeteredRegex {
-  /** Always matches, and asks the text for its length, since the matcher's bounds are transparent. */
+  /**
+   * Always matches, and asks the text for its length, since the matcher's bounds are transparent.
+   */
   private static final String PROBE = "(?=)";
 
   private static final Pattern MAY_READ_NOTHING = Pattern.compile("[$^]|\\\\[bBAGZzk1-9].*");

@@ -17,7 +17,8 @@ public final class RegexSize {
     double size = 0;
     double last = 0;
     // A named class has a bracket of its own, which would seem to end the class around it.
-    for (String token : RegexTokens.of(regex.replaceAll("\\[:\\^?[a-z]+:](?=[^\\[(]*])", "x"), false)) {
+    for (String token :
+        RegexTokens.of(regex.replaceAll("\\[:\\^?[a-z]+:](?=[^\\[(]*])", "x"), false)) {
       if (token.startsWith("(") && token.endsWith(")")) {
         continue;
       }

@@ -1,6 +1,5 @@
 package dev.muster.worker.cost;
 
-import java.util.function.Predicate;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.networknt.schema.Error;
 import com.networknt.schema.ExecutionContext;
@@ -9,6 +8,7 @@ import com.networknt.schema.SchemaRegistryConfig;
 import com.networknt.schema.regex.RegularExpression;
 import com.networknt.schema.regex.RegularExpressions;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Charges for each keyword, each problem and each step of a pattern while a value is validated. */
 public final class SchemaCost extends ExecutionContext {
@@ -68,13 +68,15 @@ public final class SchemaCost extends ExecutionContext {
   private static void checkUnmeteredKeywords(JsonNode schema, JsonNode value) {
     Predicate<JsonNode> extreme =
         json -> json.isBigDecimal() && Math.abs((long) json.decimalValue().scale()) > MOST_EXPONENT;
-    if (schema.findValue("multipleOf") != null && (holds(schema, extreme) || holds(value, extreme))) {
+    if (schema.findValue("multipleOf") != null
+        && (holds(schema, extreme) || holds(value, extreme))) {
       throw new CostLimit.Exceeded("multipleOf takes exponents of at most " + MOST_EXPONENT);
     }
     if (schema.findValue("$schema") != null
         && schema.findValuesAsText("format").contains("style")
         && holds(value, json -> json.isTextual() && json.asText().length() > LONGEST_STYLE)) {
-      throw new CostLimit.Exceeded("the format style takes at most " + LONGEST_STYLE + " characters");
+      throw new CostLimit.Exceeded(
+          "the format style takes at most " + LONGEST_STYLE + " characters");
     }
   }
 

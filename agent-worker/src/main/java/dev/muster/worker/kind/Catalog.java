@@ -7,6 +7,7 @@ import dev.muster.api.Agent;
 import dev.muster.api.Effect;
 import dev.muster.api.Tool;
 import dev.muster.api.ToolSpec;
+import dev.muster.schemas.admission.Writing;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
@@ -49,7 +50,8 @@ public final class Catalog implements AutoCloseable {
   private final ToolCatalog configured;
   private final Map<String, Tool> tools = new LinkedHashMap<>();
   private final Map<String, AgentDefinition> agents = new LinkedHashMap<>();
-  private boolean changesWorkspace;
+  private final Map<String, Writing> writers = new LinkedHashMap<>();
+  private boolean hasJavaAgent;
 
   private Catalog(ConfigNode root) {
     this.root = root;
@@ -88,15 +90,14 @@ public final class Catalog implements AutoCloseable {
           new ModelAgent(own, root, usable.stream().map(tool -> tool.spec().name()).toList());
       case COMMAND -> command(own);
       case JAVA -> {
-        changesWorkspace = true;
-        yield plugins.agent(own);
+        hasJavaAgent = true;
+        yield plugins.agent(own.without(List.of("effect")));
       }
     };
   }
 
   private Agent command(ConfigNode own) {
     CommandSettings settings = CommandSettings.read(own);
-    changesWorkspace |= settings.effect() == Effect.LOCAL;
     checkLane(own.get("lane"), settings.lane());
     return settings.agent();
   }
@@ -124,7 +125,6 @@ public final class Catalog implements AutoCloseable {
     }
     Kind kind = node.get("kind").as(Kind.class);
     List<Tool> usable = toolsOf(node.get("tools"));
-    changesWorkspace |= usable.stream().anyMatch(tool -> tool.spec().effect() == Effect.LOCAL);
     List<String> grants =
         toolsOf(node.get("grants")).stream().map(tool -> tool.spec().name()).toList();
     List<String> delegates = node.get("delegates").texts();
@@ -141,6 +141,8 @@ public final class Catalog implements AutoCloseable {
       }
     }
     Agent agent = agentOf(kind, own, usable);
+    writingOf(agent, kind, own.get("effect"), usable)
+        .ifPresent(writing -> writers.put(name, writing));
     if (agent instanceof ModelAgent model) {
       model.checkCostCap(node.get("budget").get("cost_usd"));
     }
@@ -150,6 +152,25 @@ public final class Catalog implements AutoCloseable {
       throw node.error("a command can use tools and delegates only with protocol: jsonl");
     }
     return new AgentDefinition(name, agent, usable, grants, delegates, budget(node.get("budget")));
+  }
+
+  /** Only what is declared counts: a program that merely could write takes no turn. */
+  private static Optional<Writing> writingOf(
+      Agent agent, Kind kind, ConfigNode effect, List<Tool> usable) {
+    Effect declared = effect.as(Effect.class, Effect.NONE);
+    if (kind == Kind.JAVA && declared == Effect.EXTERNAL) {
+      throw effect.error(
+          "is none or local for a Java agent, whose external effects belong in tools");
+    }
+    boolean always =
+        declared == Effect.LOCAL || (agent instanceof ModelAgent model && model.watchesFiles());
+    List<String> local =
+        usable.stream()
+            .map(Tool::spec)
+            .filter(spec -> spec.effect() == Effect.LOCAL)
+            .map(ToolSpec::name)
+            .toList();
+    return always || !local.isEmpty() ? Optional.of(new Writing(always, local)) : Optional.empty();
   }
 
   private List<Tool> toolsOf(ConfigNode list) {
@@ -222,7 +243,12 @@ public final class Catalog implements AutoCloseable {
 
   /** Whether some agent may have local effects. */
   public boolean changesWorkspace() {
-    return changesWorkspace;
+    return hasJavaAgent || !writers.isEmpty();
+  }
+
+  /** The agents whose tasks take turns in the workspace. */
+  public Map<String, Writing> writers() {
+    return Collections.unmodifiableMap(writers);
   }
 
   @Override

@@ -150,6 +150,11 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   }
 
   @Override
+  public int generation() {
+    return scope.dispatch().getGeneration();
+  }
+
+  @Override
   public int attempt() {
     return scope.ref().getAttempt();
   }

@@ -1,7 +1,5 @@
 package dev.muster.worker.step;
 
-import dev.muster.worker.cost.CostLimit;
-import dev.muster.worker.cost.SchemaCost;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.networknt.schema.Schema;
@@ -10,6 +8,8 @@ import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import dev.muster.api.StepException;
 import dev.muster.schemas.task.ErrorClass;
+import dev.muster.worker.cost.CostLimit;
+import dev.muster.worker.cost.SchemaCost;
 import java.util.List;
 import java.util.function.Supplier;
 

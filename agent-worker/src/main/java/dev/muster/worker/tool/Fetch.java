@@ -1,9 +1,9 @@
 package dev.muster.worker.tool;
 
-import dev.muster.api.ArtifactStore;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.TextNode;
+import dev.muster.api.ArtifactStore;
 import dev.muster.api.Effect;
 import dev.muster.api.Tool;
 import dev.muster.api.ToolCall;
@@ -80,7 +80,8 @@ final class Fetch implements Tool {
     }
   }
 
-  private ToolResult follow(URI first, ArtifactStore artifacts) throws Refused, IOException, InterruptedException {
+  private ToolResult follow(URI first, ArtifactStore artifacts)
+      throws Refused, IOException, InterruptedException {
     URI url = first;
     for (int hop = 0; hop <= REDIRECTS; hop++) {
       if (!hosts.allows(url)) {
@@ -109,7 +110,8 @@ final class Fetch implements Tool {
         ErrorClass.SEMANTIC, "too_many_redirects", "More than " + REDIRECTS + " redirects");
   }
 
-  private static ToolResult result(HttpResponse<?> response, byte[] body, ArtifactStore artifacts) throws Refused, IOException {
+  private static ToolResult result(HttpResponse<?> response, byte[] body, ArtifactStore artifacts)
+      throws Refused, IOException {
     String url = response.uri().normalize().toString().replaceFirst("#.*", "");
     int status = response.statusCode();
     String summary = "HTTP %d from %s".formatted(status, url);

@@ -1,6 +1,5 @@
 package dev.muster.worker.tool;
 
-import java.nio.channels.FileChannel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -13,17 +12,11 @@ import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -59,31 +52,31 @@ final class FileChanges {
 
   private static ToolResult write(Workspace workspace, Path file, ToolCall call, Rewrite rewrite)
       throws Refused, IOException {
-      byte[] current = Files.exists(file) ? workspace.read(file) : null;
-      Path note = OwnFolder.note(workspace.root(), call.idempotencyKey());
-      JsonNode state = Files.exists(note) ? PlainJson.parse(Files.readString(note)) : null;
-      if (state == null || !hash(current).equals(state.path("after").asText())) {
-        byte[] after = rewrite.apply(current == null ? new byte[0] : current).getBytes(UTF_8);
-        state =
-            JsonNodeFactory.instance
-                .objectNode()
-                .put("path", workspace.name(file))
-                .put("before", current == null ? ABSENT : call.artifacts().put(current))
-                .put("after", hash(after));
-        OwnFolder.replace(note, state.toString().getBytes(UTF_8));
-        OwnFolder.replace(file, after);
-      }
-      boolean created = state.path("before").asText().equals(ABSENT);
-      if (created) {
-        workspace.noteCreated(file);
-      }
-      String verb = created ? "Created " : "Changed ";
-      ObjectNode output =
+    byte[] current = Files.exists(file) ? workspace.read(file) : null;
+    Path note = OwnFolder.note(workspace.root(), call.idempotencyKey());
+    JsonNode state = Files.exists(note) ? PlainJson.parse(Files.readString(note)) : null;
+    if (state == null || !hash(current).equals(state.path("after").asText())) {
+      byte[] after = rewrite.apply(current == null ? new byte[0] : current).getBytes(UTF_8);
+      state =
           JsonNodeFactory.instance
               .objectNode()
               .put("path", workspace.name(file))
-              .put("bytes", Files.size(file));
-      return ToolResult.of(verb + workspace.name(file), output).withUndoState(state);
+              .put("before", current == null ? ABSENT : call.artifacts().put(current))
+              .put("after", hash(after));
+      OwnFolder.replace(note, state.toString().getBytes(UTF_8));
+      OwnFolder.replace(file, after);
+    }
+    boolean created = state.path("before").asText().equals(ABSENT);
+    if (created) {
+      workspace.noteCreated(file);
+    }
+    String verb = created ? "Created " : "Changed ";
+    ObjectNode output =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("path", workspace.name(file))
+            .put("bytes", Files.size(file));
+    return ToolResult.of(verb + workspace.name(file), output).withUndoState(state);
   }
 
   private static ToolResult restore(Workspace workspace, ToolCall call, JsonNode state)
@@ -91,18 +84,18 @@ final class FileChanges {
     Path file = workspace.resolve(state.path("path").asText());
     String reference = state.path("before").asText();
     byte[] original = reference.equals(ABSENT) ? null : call.artifacts().get(reference);
-      String current = hash(Files.exists(file) ? workspace.read(file) : null);
-      if (!current.equals(state.path("after").asText()) && !current.equals(hash(original))) {
-        String cause =
-            workspace.name(file) + " has changed since, and an undo would lose that change";
-        throw new Refused(ErrorClass.SEMANTIC, "changed_since", cause, List.of());
-      }
-      if (original == null) {
-        Files.deleteIfExists(file);
-      } else {
-        OwnFolder.replace(file, original);
-      }
-      return ToolResult.of("Restored " + workspace.name(file), NullNode.getInstance());
+    String current = hash(Files.exists(file) ? workspace.read(file) : null);
+    if (!current.equals(state.path("after").asText()) && !current.equals(hash(original))) {
+      String cause =
+          workspace.name(file) + " has changed since, and an undo would lose that change";
+      throw new Refused(ErrorClass.SEMANTIC, "changed_since", cause, List.of());
+    }
+    if (original == null) {
+      Files.deleteIfExists(file);
+    } else {
+      OwnFolder.replace(file, original);
+    }
+    return ToolResult.of("Restored " + workspace.name(file), NullNode.getInstance());
   }
 
   /** A lead and its children may write at once, and from several workers. */

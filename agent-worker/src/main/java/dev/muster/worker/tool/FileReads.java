@@ -1,7 +1,5 @@
 package dev.muster.worker.tool;
 
-import java.util.Optional;
-import dev.muster.worker.cost.RegexSize;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -16,12 +14,14 @@ import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.cost.RegexSize;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The tools that read, list and search the workspace. */
@@ -43,7 +43,8 @@ final class FileReads {
             .optional("paths", "string[]", "Several files, in place of path.")
             .optional("from_line", "integer", "The first line to read, from 1.")
             .optional("lines", "integer", "How many lines to read; by default " + LINES + ".");
-    return tool(name, node, project, "Use to read a text file or a picture.", input, FileReads::readFiles);
+    return tool(
+        name, node, project, "Use to read a text file or a picture.", input, FileReads::readFiles);
   }
 
   static Tool list(String name, ConfigNode node, ProjectFiles project) {
@@ -61,11 +62,21 @@ final class FileReads {
             .optional("regex", "boolean", "Whether text is an RE2 expression.")
             .optional("path", "string", "The file or folder; by default the whole workspace.");
     return tool(
-        name, node, project, "Use to find the lines that hold some text.", input, FileReads::searchFiles);
+        name,
+        node,
+        project,
+        "Use to find the lines that hold some text.",
+        input,
+        FileReads::searchFiles);
   }
 
   private static Tool tool(
-      String name, ConfigNode node, ProjectFiles project, String description, Arguments input, FileTool.Action action) {
+      String name,
+      ConfigNode node,
+      ProjectFiles project,
+      String description,
+      Arguments input,
+      FileTool.Action action) {
     return new FileTool(
         ToolSettings.read(node)
             .declare(name, description, spec -> spec.input(input.schema()).effect(Effect.NONE)),
@@ -215,7 +226,8 @@ final class FileReads {
     public boolean visit(Path path, BasicFileAttributes attributes) throws IOException {
       if (attributes.isRegularFile()) {
         try {
-          search(workspace.name(path), workspace.text(path, workspace.read(path)).lines().iterator());
+          search(
+              workspace.name(path), workspace.text(path, workspace.read(path)).lines().iterator());
         } catch (Refused | AccessDeniedException e) {
           skipped++;
         }

@@ -53,7 +53,12 @@ final class FileWrites {
   }
 
   private static Tool tool(
-      String name, ConfigNode node, ProjectFiles project, String description, Arguments input, FileTool.Action action) {
+      String name,
+      ConfigNode node,
+      ProjectFiles project,
+      String description,
+      Arguments input,
+      FileTool.Action action) {
     return new FileTool(
         ToolSettings.read(node)
             .declare(

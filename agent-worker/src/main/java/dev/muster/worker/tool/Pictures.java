@@ -1,18 +1,15 @@
 package dev.muster.worker.tool;
 
-import dev.muster.schemas.common.ImageType;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.muster.api.ArtifactStore;
 import dev.muster.api.ToolResult;
+import dev.muster.schemas.common.ImageType;
 import dev.muster.schemas.task.ErrorClass;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** Puts pictures in tool results. */

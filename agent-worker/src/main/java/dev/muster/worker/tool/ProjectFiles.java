@@ -1,6 +1,5 @@
 package dev.muster.worker.tool;
 
-import java.util.ArrayList;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.worker.config.ConfigNode;
 import dev.muster.worker.config.FilePatterns;
@@ -8,6 +7,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -115,7 +115,8 @@ public final class ProjectFiles {
   }
 
   private void addArgument(String argument) {
-    for (String name : Stream.concat(Stream.of(argument), BETWEEN_NAMES.splitAsStream(argument)).toList()) {
+    for (String name :
+        Stream.concat(Stream.of(argument), BETWEEN_NAMES.splitAsStream(argument)).toList()) {
       Path file = folder.resolve(name).normalize();
       if (!Files.isRegularFile(file) || Files.exists(creationMark(file))) {
         work.add(file);

@@ -13,6 +13,7 @@ import dev.muster.worker.kind.Catalog;
 import dev.muster.worker.step.AgentDefinition;
 import dev.muster.worker.step.Facilities;
 import dev.muster.worker.step.Workspace;
+import dev.muster.worker.tool.ProjectFiles;
 import dev.muster.worker.trace.Tracing;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -42,7 +43,7 @@ public final class WorkerSettings implements AutoCloseable {
 
   private WorkerSettings(ConfigNode root) {
     ConfigNode worker = root.get("worker");
-    worker.allowOnly(List.of("capacity", "workspace", "drain_timeout"));
+    worker.allowOnly(List.of("capacity", "workspace", "writable", "drain_timeout"));
     this.limits = LimitsConfig.read(root);
     this.cluster = ClusterConfig.read(root);
     // By default the installation's slots are the only limit.
@@ -57,7 +58,7 @@ public final class WorkerSettings implements AutoCloseable {
           .error("must be at most " + MOST_CAPACITY + "; start more workers");
     }
     this.drainTime = worker.get("drain_timeout").as(Duration.class, DEFAULT_DRAIN_TIME);
-    Path folder = root.folder().resolve(worker.get("workspace").as(String.class, ".")).normalize();
+    Path folder = ProjectFiles.workspaceOf(root);
     this.catalog = Catalog.open(root);
     try {
       this.workspace =
@@ -115,6 +116,7 @@ public final class WorkerSettings implements AutoCloseable {
         .setStrictCaps(true)
         .setTools(catalog.toolNames())
         .setWorkspace(workspace.id())
+        .setWriters(catalog.writers())
         .setHost(
             System.getenv().getOrDefault("HOSTNAME", "local")
                 + " pid "

@@ -108,10 +108,7 @@ class CostLimitsTest {
   @ParameterizedTest
   @MethodSource("costlyValues")
   void aValueThatIsCostlyToCheckDoesNotPass(String schema, String value) {
-    assertThat(unmet(withSchema(schema), value))
-        .singleElement()
-        .asString()
-        .contains("too costly");
+    assertThat(unmet(withSchema(schema), value)).singleElement().asString().contains("too costly");
   }
 
   static Stream<Arguments> ordinaryPatterns() {
@@ -136,9 +133,25 @@ class CostLimitsTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "email", "idn-email", "hostname", "idn-hostname", "ipv4", "ipv6", "uri", "uri-reference", "iri",
-        "uri-template", "json-pointer", "relative-json-pointer", "duration", "date-time", "uuid",
-        "regex", "color", "style", "phone"
+        "email",
+        "idn-email",
+        "hostname",
+        "idn-hostname",
+        "ipv4",
+        "ipv6",
+        "uri",
+        "uri-reference",
+        "iri",
+        "uri-template",
+        "json-pointer",
+        "relative-json-pointer",
+        "duration",
+        "date-time",
+        "uuid",
+        "regex",
+        "color",
+        "style",
+        "phone"
       })
   void noFormatHangsOnALongText(String format) {
     TaskRequest request =

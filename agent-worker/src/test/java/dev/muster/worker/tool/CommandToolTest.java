@@ -49,7 +49,8 @@ class CommandToolTest {
     var bench = bench("printf GIF89a > chart.gif; " + print, "");
     assertThat(bench.call("t", "{}").images())
         .singleElement()
-        .satisfies(image -> assertThat(bench.get(image.reference())).asString().isEqualTo("GIF89a"));
+        .satisfies(
+            image -> assertThat(bench.get(image.reference())).asString().isEqualTo("GIF89a"));
   }
 
   @Test

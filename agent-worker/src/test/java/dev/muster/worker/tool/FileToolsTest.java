@@ -1,8 +1,5 @@
 package dev.muster.worker.tool;
 
-import java.util.Arrays;
-import java.util.HexFormat;
-import org.junit.jupiter.params.provider.CsvSource;
 import static dev.muster.worker.tool.ToolBench.error;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,11 +10,14 @@ import dev.muster.api.ToolResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FileToolsTest {

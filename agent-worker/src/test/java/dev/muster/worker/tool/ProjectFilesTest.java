@@ -50,9 +50,22 @@ class ProjectFilesTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "muster.yaml", "agents.jar", "client.properties", "pay.sh", "status.py", "undo.py",
-        "build.sh", "check.py", "lint.ini", "inner.py", "bin/lint", "link", "twin",
-        "site/up/check.py", "site/../check.py", ".git/config"
+        "muster.yaml",
+        "agents.jar",
+        "client.properties",
+        "pay.sh",
+        "status.py",
+        "undo.py",
+        "build.sh",
+        "check.py",
+        "lint.ini",
+        "inner.py",
+        "bin/lint",
+        "link",
+        "twin",
+        "site/up/check.py",
+        "site/../check.py",
+        ".git/config"
       })
   void noFileToolChangesWhatTheProjectNames(String path) throws Exception {
     var bench = new ToolBench(folder, PROJECT);
@@ -63,7 +76,8 @@ class ProjectFilesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"site/index.html", "site/new.html", "report.md", "answer.txt", "runs.log"})
+  @ValueSource(
+      strings = {"site/index.html", "site/new.html", "report.md", "answer.txt", "runs.log"})
   void theWorkItselfStaysWritable(String path) throws Exception {
     change(new ToolBench(folder, PROJECT), "write_file", path);
     assertThat(folder.resolve(path)).hasContent("changed");
@@ -89,6 +103,7 @@ class ProjectFilesTest {
   private static ToolResult change(ToolBench bench, String tool, String path) throws Exception {
     return bench.call(
         tool,
-        "{'path':'%s','content':'changed','old_text':'original','new_text':'changed'}".formatted(path));
+        "{'path':'%s','content':'changed','old_text':'original','new_text':'changed'}"
+            .formatted(path));
   }
 }

@@ -55,7 +55,8 @@ class TextEditTest {
       int to = from + 1 + random.nextInt(6 - from);
       List<String> shown = new ArrayList<>(lines.stream().map(String::strip).toList());
       String old = String.join("\n", shown.subList(from, to));
-      List<String> fresh = IntStream.rangeClosed(0, random.nextInt(4)).mapToObj(i -> "new" + i).toList();
+      List<String> fresh =
+          IntStream.rangeClosed(0, random.nextInt(4)).mapToObj(i -> "new" + i).toList();
 
       String after = TextEdit.replace(String.join("", lines), old, String.join("\n", fresh));
 

@@ -10,6 +10,7 @@ import dev.muster.schemas.admission.AgentOffer;
 import dev.muster.schemas.admission.Lane;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Rate;
+import dev.muster.schemas.admission.Writing;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.Report;
@@ -98,6 +99,28 @@ class WorkerSettingsTest {
                     .getBytes(Charset.forName(charset)))) {
       assertThat(saved.offer()).isEqualTo(clean.offer());
       assertThat(saved.configure()).isEqualTo(clean.configure());
+    }
+  }
+
+  @Test
+  void onlyAgentsThatAreDeclaredToWriteTakeTurns() {
+    String yaml =
+        """
+        models: {default: {provider: openai, name: m, base_url: "http://127.0.0.1:1"}}
+        agents:
+          script: {kind: command, command: [date]}
+          builder: {kind: command, command: [date], effect: local}
+          lead: {kind: model, tools: [run_command], delegates: [coder], grants: [edit_file]}
+          coder: {kind: model, tools: [read_file, edit_file]}
+          watched: {kind: model, tools: [run_command], checks: [{syntax: true}]}
+        """;
+    try (WorkerSettings settings = load(yaml)) {
+      assertThat(settings.offer().getWriters())
+          .isEqualTo(
+              Map.of(
+                  "builder", new Writing(true, List.of()),
+                  "coder", new Writing(false, List.of("edit_file")),
+                  "watched", new Writing(true, List.of())));
     }
   }
 

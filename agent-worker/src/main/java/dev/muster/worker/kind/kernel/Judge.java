@@ -4,10 +4,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
+import dev.muster.api.Tool;
 import dev.muster.api.ToolResult;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.worker.kind.kernel.check.CheckResults;
 import dev.muster.worker.kind.kernel.check.VerdictCheck;
+import java.util.function.UnaryOperator;
 
 /** Asks a model, in a context of its own, whether one narrow assertion holds. */
 final class Judge {
@@ -17,11 +19,13 @@ final class Judge {
 
   private final TaskContext context;
   private final ModelCalls calls;
+  private final UnaryOperator<Tool> guard;
   private final int tokens;
 
-  Judge(TaskContext context, ModelCalls calls, int tokens) {
+  Judge(TaskContext context, ModelCalls calls, UnaryOperator<Tool> guard, int tokens) {
     this.context = context;
     this.calls = calls;
+    this.guard = guard;
     this.tokens = tokens;
   }
 
@@ -47,6 +51,6 @@ final class Judge {
             .put("assertion", assertion)
             .put("answer", called.answer())
             .put("asked_in", called.evidenceId());
-    return context.tools().callOwn(new VerdictCheck(check), verdict);
+    return context.tools().callOwn(guard.apply(new VerdictCheck(check)), verdict);
   }
 }

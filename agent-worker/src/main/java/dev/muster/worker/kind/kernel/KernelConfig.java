@@ -8,6 +8,7 @@ import dev.muster.api.Tool;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.config.FilePatterns;
 import dev.muster.worker.kind.kernel.check.ChangesCheck;
 import dev.muster.worker.kind.kernel.check.CommandCheck;
 import dev.muster.worker.kind.kernel.check.SyntaxCheck;
@@ -145,7 +146,7 @@ final class KernelConfig {
               at.get("command").program(entry.env()),
               requireNonNullElse(entry.timeout(), CHECK_TIMEOUT)));
     } else if (entry.onlyChanges() != null) {
-      checkTools.put(name, changesCheck(at.get("only_changes"), name, entry.onlyChanges()));
+      checkTools.put(name, new ChangesCheck(name, new FilePatterns(at.get("only_changes"))));
     } else if (syntax) {
       checkTools.put(name, new SyntaxCheck(name));
     }
@@ -165,14 +166,6 @@ final class KernelConfig {
     return entry.judge() == null || entry.judge().isEmpty()
         ? "JSON and YAML files must parse"
         : String.join("; ", entry.judge()).replaceAll("\\.(;|$)", "$1");
-  }
-
-  private static Tool changesCheck(ConfigNode at, String name, List<String> globs) {
-    try {
-      return new ChangesCheck(name, globs);
-    } catch (IllegalArgumentException e) {
-      throw at.error("not a file pattern: " + e.getMessage());
-    }
   }
 
   private void readStep(ConfigNode at) {
@@ -207,6 +200,10 @@ final class KernelConfig {
     return memory != null && memory.reflect();
   }
 
+  boolean hasChecks() {
+    return !checks.isEmpty();
+  }
+
   boolean watchesFiles() {
     return checkTools.values().stream().anyMatch(tool -> !(tool instanceof CommandCheck));
   }
@@ -216,6 +213,7 @@ final class KernelConfig {
       TaskContext context,
       List<Setup.Delegate> delegates,
       @Nullable String baseline,
+      @Nullable String projectFiles,
       boolean isDelegate,
       double tokenScale) {
     List<Setup.Offered> tools =
@@ -239,6 +237,7 @@ final class KernelConfig {
         usesLedger,
         delegates,
         baseline,
+        projectFiles,
         memory,
         Setup.FORMAT,
         requireNonNullElse(findings, needsFindings),

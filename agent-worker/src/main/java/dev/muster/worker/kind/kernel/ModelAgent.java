@@ -1,14 +1,17 @@
 package dev.muster.worker.kind.kernel;
 
 import dev.muster.api.Agent;
+import dev.muster.api.Effect;
 import dev.muster.api.Outcome;
 import dev.muster.api.Step;
 import dev.muster.api.TaskContext;
 import dev.muster.worker.config.ConfigNode;
-import dev.muster.worker.kind.kernel.check.Snapshot;
+import dev.muster.worker.kind.kernel.check.ProjectWatch;
+import dev.muster.worker.kind.kernel.check.TaskChanges;
 import dev.muster.worker.model.Fallbacks;
 import dev.muster.worker.model.ModelConfig;
 import dev.muster.worker.model.Models;
+import dev.muster.worker.tool.ProjectFiles;
 import java.io.IOException;
 import java.util.List;
 import java.util.SequencedMap;
@@ -25,6 +28,7 @@ public final class ModelAgent implements Agent {
   private final KernelConfig config;
   private final ModelConfig model;
   private final ConfigNode agents;
+  private final ProjectWatch project;
   private final Equipment equipment;
 
   /**
@@ -40,6 +44,7 @@ public final class ModelAgent implements Agent {
         new Fallbacks(models, root)
             .chainOf(own.get("model").as(String.class, "default"), own.get("model"));
     this.model = chain.firstEntry().getValue();
+    this.project = new ProjectWatch(new ProjectFiles(root));
     this.agents = root.get("agents");
     this.equipment =
         new Equipment(
@@ -61,11 +66,54 @@ public final class ModelAgent implements Agent {
   }
 
   @Override
-  public Outcome run(TaskContext context) {
-    return run(context, () -> survey(context), equipment);
+  public Outcome run(TaskContext context) throws IOException {
+    if (watchesFiles()) {
+      // A baseline holds only for the workspace that it was taken in.
+      context.declareEffect(Effect.LOCAL, null);
+    }
+    Setup setup = recordSetup(context, () -> survey(context), equipment);
+    if (setup.projectFiles() == null) {
+      return runWatchingChanges(context, setup, equipment);
+    }
+    try (ProjectWatch.Guard guard = project.guard(context, setup.projectFiles())) {
+      return runWatchingChanges(context, setup, equipment.guardedBy(guard));
+    }
+  }
+
+  private static Outcome runWatchingChanges(TaskContext context, Setup setup, Equipment equipment)
+      throws IOException {
+    if (setup.baseline() == null) {
+      return run(context, setup, equipment);
+    }
+    TaskChanges changes = TaskChanges.of(context, setup.baseline());
+    changes.resume();
+    Outcome outcome = null;
+    try {
+      outcome = run(context, setup, equipment);
+      return outcome;
+    } finally {
+      // While a lead is parked, its children's changes are its own.
+      if (outcome != null || setup.delegates().isEmpty()) {
+        changes.pauseIfPossible();
+      }
+    }
+  }
+
+  /** Whether a check looks at which files changed, so that nobody else may change any. */
+  public boolean watchesFiles() {
+    return config.watchesFiles();
   }
 
   static Outcome run(TaskContext context, Callable<Setup> survey, Equipment equipment) {
+    return run(context, recordSetup(context, survey, equipment), equipment);
+  }
+
+  private static Outcome run(TaskContext context, Setup setup, Equipment equipment) {
+    return new Outcome.Reported(new Kernel(context, setup, equipment).run());
+  }
+
+  private static Setup recordSetup(
+      TaskContext context, Callable<Setup> survey, Equipment equipment) {
     Step.Body record =
         step -> {
           Setup found = survey.call();
@@ -74,8 +122,7 @@ public final class ModelAgent implements Agent {
               .forEach(each -> each.limits().requirePriceFor(context.remaining().getCostMicros()));
           return Json.write(found);
         };
-    Setup setup = Json.read(context.record(SURVEY_STEP, record), Setup.class);
-    return new Outcome.Reported(new Kernel(context, setup, equipment).run());
+    return Json.read(context.record(SURVEY_STEP, record), Setup.class);
   }
 
   boolean isReflectedOn() {
@@ -93,13 +140,19 @@ public final class ModelAgent implements Agent {
                 name ->
                     new Setup.Delegate(name, agents.get(name).get("description").json().asText("")))
             .toList();
-    String baseline =
-        config.watchesFiles() ? Snapshot.of(context.workspace()).saveTo(context.artifacts()) : null;
+    String baseline = watchesFiles() ? TaskChanges.begin(context) : null;
+    String projectFiles = config.hasChecks() ? project.record(context.artifacts()) : null;
     boolean isDelegate =
         agents.entries().values().stream()
             .anyMatch(
                 agent -> agent.get("delegates").texts().contains(context.request().getAgent()));
     return config.setup(
-        model, context, delegates, baseline, isDelegate, equipment.calibration().scale());
+        model,
+        context,
+        delegates,
+        baseline,
+        projectFiles,
+        isDelegate,
+        equipment.calibration().scale());
   }
 }

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param plan the fixed plan; empty for a single step, or if the model makes its own
  * @param baseline the artifact that lists the workspace's files at the start, if a check needs it
+ * @param projectFiles the artifact with the state of the project's own files, if there are checks
  * @param format how the kernel words its prompts and reads replies. A journal can be followed only
  *     in the format that wrote it. The first had no number, and reads as 0.
  * @param findings whether the model gets the tools for notes and a detailed report
@@ -40,6 +41,7 @@ record Setup(
     boolean ledger,
     List<Delegate> delegates,
     @Nullable String baseline,
+    @Nullable String projectFiles,
     @Nullable MemoryConfig memory,
     int format,
     boolean findings,
@@ -180,6 +182,7 @@ record Setup(
         ledger,
         delegates,
         baseline,
+        projectFiles,
         memory,
         format,
         findings,

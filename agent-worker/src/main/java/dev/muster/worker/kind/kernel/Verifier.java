@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.TaskContext;
+import dev.muster.api.Tool;
 import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
 import dev.muster.schemas.json.PlainJson;
@@ -55,7 +56,7 @@ final class Verifier {
     this.setup = setup;
     this.state = state;
     this.equipment = equipment;
-    this.judge = new Judge(context, calls, setup.model().inputTokens() / 2);
+    this.judge = new Judge(context, calls, equipment.guard(), setup.model().inputTokens() / 2);
   }
 
   /** The checks that follow calls of these tools. */
@@ -146,7 +147,8 @@ final class Verifier {
 
   private void run(Setup.Check check, ObjectNode subject, Outcome outcome) {
     if (check.judge().isEmpty()) {
-      ToolResult result = context.tools().callOwn(equipment.checks().apply(check.name()), subject);
+      Tool guarded = equipment.guard().apply(equipment.checks().apply(check.name()));
+      ToolResult result = context.tools().callOwn(guarded, subject);
       settle(
           check,
           "The check '" + check.name() + "' passes for " + context.request().getTaskId(),

@@ -5,27 +5,13 @@ import dev.muster.api.ToolCall;
 import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.worker.config.FilePatterns;
 import java.io.IOException;
-import java.nio.file.FileSystems;
 import java.nio.file.Path;
-import java.nio.file.PathMatcher;
 import java.util.List;
 
 /** Passes if every file that changed matches one of some patterns. */
-public final class ChangesCheck implements Tool {
-  private final String name;
-  private final List<String> globs;
-  private final List<PathMatcher> allowed;
-
-  public ChangesCheck(String name, List<String> globs) {
-    this.name = name;
-    this.globs = globs;
-    this.allowed =
-        globs.stream()
-            .map(glob -> FileSystems.getDefault().getPathMatcher("glob:" + glob))
-            .toList();
-  }
-
+public record ChangesCheck(String name, FilePatterns globs) implements Tool {
   @Override
   public ToolSpec spec() {
     return CheckResults.spec(name).build();
@@ -33,11 +19,8 @@ public final class ChangesCheck implements Tool {
 
   @Override
   public ToolResult call(ToolCall call) throws IOException {
-    List<String> changed = Snapshot.changes(call);
-    List<String> stray =
-        changed.stream()
-            .filter(path -> allowed.stream().noneMatch(glob -> glob.matches(Path.of(path))))
-            .toList();
+    List<String> changed = TaskChanges.of(call).paths();
+    List<String> stray = changed.stream().filter(path -> !globs.cover(Path.of(path))).toList();
     return stray.isEmpty()
         ? ToolResult.of(
             changed.size() + " files changed, all within " + globs,

@@ -25,7 +25,7 @@ public record CommandCheck(String name, Program program, Duration timeout) imple
   private static final int CONCLUSION_CHARS = 600;
 
   /** The program's own timeout must strike first, or the runtime would try the check again. */
-  private static final Duration SLACK = Duration.ofSeconds(30);
+  private static final Duration SLACK = Duration.ofMinutes(2);
 
   @Override
   public ToolSpec spec() {
@@ -33,7 +33,21 @@ public record CommandCheck(String name, Program program, Duration timeout) imple
   }
 
   @Override
-  public ToolResult call(ToolCall call) throws InterruptedException {
+  public ToolResult call(ToolCall call) throws InterruptedException, IOException {
+    if (!call.arguments().hasNonNull("baseline")) {
+      return run(call);
+    }
+    // What the program writes is no change of the task's.
+    TaskChanges changes = TaskChanges.of(call);
+    changes.pause();
+    try {
+      return run(call);
+    } finally {
+      changes.resume();
+    }
+  }
+
+  private ToolResult run(ToolCall call) throws InterruptedException {
     ObjectNode work = call.arguments().deepCopy();
     work.remove("baseline");
     work.set("request", PlainJson.toTree(call.request()));
@@ -42,7 +56,7 @@ public record CommandCheck(String name, Program program, Duration timeout) imple
       finished =
           program
               .with(Map.of("MUSTER_WORKSPACE", call.workspace().toString()))
-              .run(work.toString().getBytes(UTF_8), timeout, MAX_OUTPUT_BYTES);
+              .run(work.toString().getBytes(UTF_8), timeout, MAX_OUTPUT_BYTES, call.log());
     } catch (IOException e) {
       return CheckResults.skipped(program + " could not start: " + e.getMessage());
     }

@@ -31,7 +31,7 @@ public record SyntaxCheck(String name) implements Tool {
   @Override
   public ToolResult call(ToolCall call) throws IOException {
     List<String> problems = new ArrayList<>();
-    for (String path : Snapshot.changes(call)) {
+    for (String path : TaskChanges.of(call).paths()) {
       Path file = call.workspace().resolve(path);
       if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
         problem(file).ifPresent(problem -> problems.add(path + ": " + problem));
