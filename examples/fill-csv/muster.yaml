@@ -10,6 +10,7 @@ models:
     # US dollars for a million tokens. The cap is only as true as these are.
     price:
       input_per_mtok: ${MODEL_INPUT_PRICE:-3}
+      output_per_mtok: ${MODEL_OUTPUT_PRICE:-15}
 agents:
   explain:
     kind: model
