@@ -1,2 +1,2 @@
 agent: support
-goal: Where is my order 1043, and when will it arrive?
+goal: When will my order 1043 arrive?
