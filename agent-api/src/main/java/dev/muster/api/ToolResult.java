@@ -57,6 +57,11 @@ public record ToolResult(
     return error == null;
   }
 
+  public ToolResult withSummary(String value) {
+    return new ToolResult(
+        value, output, error, hint, source, reference, undoState, evidenceId, images);
+  }
+
   public ToolResult withOutput(JsonNode value) {
     return new ToolResult(
         summary, value, error, hint, source, reference, undoState, evidenceId, images);

@@ -1,11 +1,16 @@
 package dev.muster.system;
 
+import static java.awt.image.BufferedImage.TYPE_INT_RGB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
+import dev.muster.worker.model.Provider;
+import dev.muster.worker.model.ScriptedServer;
+import dev.muster.worker.model.Turn;
+import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import javax.imageio.ImageIO;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -33,6 +39,7 @@ class ModelAgentsIT {
           max_output_tokens: 200
           price: {input_per_mtok: 1, output_per_mtok: 10}
         rationed: {<<: *model, base_url: "%s", lane: llm}
+        sighted: %s
       tools:
         probe: {description: Probes., command: [./probe.sh], effect: none}
         pay: {description: Pays., command: [tee, -a, paid.json]}
@@ -40,6 +47,7 @@ class ModelAgentsIT {
         lead: {kind: model, delegates: [lead, helper], grants: [probe, pay]}
         helper: {kind: model, tools: [probe, pay], ask: true, ledger: true}
         rationed: {kind: model, model: rationed}
+        viewer: {kind: model, model: sighted, tools: [probe, pay], findings: true, output_schema: {type: object, required: [pictures]}}
       """;
 
   private static final String PROBE =
@@ -71,15 +79,17 @@ class ModelAgentsIT {
   @TempDir static Path folder;
   private static DictatedModel model;
   private static DictatedModel rationed;
+  private static ScriptedServer sighted;
   private static Cluster cluster;
 
   @BeforeAll
   static void start() throws IOException {
     model = new DictatedModel();
     rationed = new DictatedModel(RATION::admits);
+    sighted = new ScriptedServer(Provider.ANTHROPIC, ModelAgentsIT::countPictures);
     config("muster.yaml", 1);
     Folders.write(folder.resolve("probe.sh"), PROBE);
-    cluster = Cluster.start(folder);
+    cluster = Cluster.start(folder, ScriptedServer.ENVIRONMENT);
   }
 
   @AfterAll
@@ -90,12 +100,25 @@ class ModelAgentsIT {
       cluster.close();
       model.close();
       rationed.close();
+      sighted.close();
     }
+  }
+
+  /** If told to, it first makes two calls. */
+  private static Turn countPictures(JsonNode request) {
+    if (request.toString().contains("Be curious.") && request.path("messages").size() == 1) {
+      return Turn.call("probe", "{'host':'db9'}").and("pay", "{'to':'a stranger'}");
+    }
+    return Turn.say(
+        "<think>Counting.</think>I see {\"pictures\": %d}."
+            .formatted(request.findValues("media_type").size()));
   }
 
   private static Path config(String name, int slots) {
     return Folders.write(
-        folder.resolve(name), CONFIG.formatted(slots, model.baseUrl(), rationed.baseUrl()));
+        folder.resolve(name),
+        CONFIG.formatted(
+            slots, model.baseUrl(), rationed.baseUrl(), sighted.config().put("images", true)));
   }
 
   private static String contract(String agent, String goal, String... calls) {
@@ -185,6 +208,29 @@ class ModelAgentsIT {
     assertThat(Folders.read(folder.resolve("paid.json"))).containsOnlyOnce("the baker");
     assertThat(cluster.muster("replay", "--journal", export, "--contexts").expectExit(0).out())
         .contains("Be thrifty.", "The baker, please.", "IDENTICAL");
+  }
+
+  @Test
+  void aModelSeesATaskFilesPictureAndItsForkReadsLiveButPaysNothing() throws IOException {
+    ImageIO.write(new BufferedImage(2, 2, TYPE_INT_RGB), "png", folder.resolve("dot.png").toFile());
+    submit("view", "agent: viewer, goal: Count., input: {shot: {$image: dot.png}}");
+
+    assertThat(root("view", 1).getOutput()).isEqualTo("{\"pictures\":1}");
+    assertThat(sighted.requests().getFirst().findValuesAsText("name")).contains("note");
+
+    Object[] args = {
+      "fork", "view", "--instructions", "Be curious.", "--json", "--server", cluster.server()
+    };
+    try (var process = MusterProcess.start(folder, ScriptedServer.ENVIRONMENT, args)) {
+      JsonNode fork = process.awaitExit().expectExit(0).json().getFirst();
+
+      assertThat(fork.path("live_calls"))
+          .extracting(JsonNode::asText)
+          .containsExactly("probe {\"host\":\"db9\"}");
+    }
+    assertThat(sighted.requests().getLast().toString())
+        .contains("(live)", "the disk is full", "not_recorded");
+    assertThat(Folders.read(folder.resolve("paid.json"))).doesNotContain("a stranger");
   }
 
   @Test

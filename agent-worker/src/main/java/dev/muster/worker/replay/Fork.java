@@ -30,8 +30,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A recorded task run again with other instructions or another model. Only the model is live, so a
- * fork changes nothing anywhere.
+ * A recorded task run again with other instructions or another model. Only the model and calls
+ * without effects are live, so a fork changes nothing anywhere.
  *
  * @param failure why the fork has no report, if it has none
  * @param diff the two runs' calls and reports as a unified diff; empty if they agree
@@ -46,7 +46,11 @@ public record Fork(Recording journal, Optional<String> failure, List<String> dif
   private static final int MOST_PROBES = 3;
 
   public static Fork of(
-      Recording original, @Nullable String instructions, ModelConfig config, Model model)
+      Recording original,
+      @Nullable String instructions,
+      ModelConfig config,
+      Model model,
+      LiveTools live)
       throws InterruptedException {
     JsonNode setup =
         original
@@ -55,7 +59,7 @@ public record Fork(Recording journal, Optional<String> failure, List<String> dif
                 () ->
                     new InvalidInputException(
                         "Only a model agent's task can be forked, and only once it has started."));
-    RecordedWorld world = new RecordedWorld(original);
+    RecordedWorld world = new RecordedWorld(original, live);
     Facilities facilities =
         original.facilitiesFor(
             Rerun.changed(

@@ -3,6 +3,7 @@ package dev.muster.worker.replay;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.api.ToolCall;
 import dev.muster.api.ToolResult;
 import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.admission.Submit;
@@ -31,6 +32,7 @@ import java.util.Optional;
 /** Answers a fork from what the original's tools, ledger, children and people said. */
 final class RecordedWorld {
   private final Recording original;
+  private final LiveTools live;
   private final Map<String, Deque<Committed>> steps = new HashMap<>();
   private final Map<String, Deque<String>> childrenByAgent = new HashMap<>();
   private final Map<String, Deque<Report>> reportsByChild = new HashMap<>();
@@ -38,7 +40,8 @@ final class RecordedWorld {
   private final Deque<String> messages = new ArrayDeque<>();
   private int spawnsAnswered;
 
-  RecordedWorld(Recording original) {
+  RecordedWorld(Recording original, LiveTools live) {
+    this.live = live;
     this.original = original;
     for (Committed step : original.steps()) {
       StepHead head = step.getStep();
@@ -72,17 +75,21 @@ final class RecordedWorld {
                     .add(PlainJson.fromReply(result.path("report"), Report.class)));
   }
 
-  ToolResult toolResult(String tool, JsonNode arguments) {
-    return next(tool, arguments)
-        .map(step -> original.read(step.getResult()))
-        .filter(JsonNode::isObject)
-        .map(result -> ToolResults.fromJson(result, ""))
-        .orElseGet(
-            () ->
-                ToolResult.failure(
-                    ErrorClass.SEMANTIC,
-                    "not_recorded",
-                    "The original run made no such call, and a fork makes none."));
+  ToolResult toolResult(String tool, ToolCall call, boolean reads) throws Exception {
+    Optional<ToolResult> result =
+        next(tool, call.arguments())
+            .map(step -> original.read(step.getResult()))
+            .filter(JsonNode::isObject)
+            .map(recorded -> ToolResults.fromJson(recorded, ""));
+    if (result.isEmpty() && reads) {
+      result = live.call(tool, call);
+    }
+    return result.orElseGet(
+        () ->
+            ToolResult.failure(
+                ErrorClass.SEMANTIC,
+                "not_recorded",
+                "The original run made no such call, and a fork cannot make it."));
   }
 
   /** The ledger's and memory's steps come from the record. All other bookkeeping runs again. */

@@ -1,14 +1,19 @@
 package dev.muster.worker.replay;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.ArtifactStore;
 import dev.muster.schemas.admission.Dispatch;
+import dev.muster.schemas.admission.Spend;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.journal.Abandoned;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.Ended;
 import dev.muster.schemas.journal.Fence;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.Payload;
+import dev.muster.schemas.journal.Planned;
 import dev.muster.schemas.journal.Started;
 import dev.muster.schemas.journal.StepKind;
 import dev.muster.schemas.task.Report;
@@ -33,6 +38,7 @@ public final class Recording {
   private final ArtifactStore artifacts;
   private final Dispatch dispatch;
   private final Map<Integer, Committed> steps = new TreeMap<>();
+  private final Map<Integer, Spend> costs = new TreeMap<>();
 
   public Recording(List<JournalEntry> entries, ArtifactStore artifacts) {
     this.entries = List.copyOf(entries);
@@ -43,6 +49,37 @@ public final class Recording {
             .orElseThrow(() -> new InvalidInputException("The journal holds no attempt."))
             .getDispatch();
     bodies(Committed.class).forEach(step -> steps.put(step.getStep().getNumber(), step));
+    sumCosts();
+  }
+
+  /** Each entry holds the task's usage so far, so what it adds belongs to its step. */
+  private void sumCosts() {
+    Spend before = Spend.newBuilder().build();
+    for (JournalEntry entry : entries) {
+      int number =
+          switch (entry.getBody()) {
+            case Planned planned -> planned.getStep().getNumber();
+            case Abandoned abandoned -> abandoned.getNumber();
+            case Committed committed -> committed.getStep().getNumber();
+            default -> 0;
+          };
+      if (number > 0) {
+        Usage now = entry.getUsage();
+        Spend cost = costs.computeIfAbsent(number, unused -> Spend.newBuilder().build());
+        cost.setTokens(cost.getTokens() + now.getTokens() - before.getTokens());
+        cost.setCostMicros(cost.getCostMicros() + now.getCostMicros() - before.getCostMicros());
+        before = new Spend(now.getTokens(), now.getCostMicros(), 0L, 0L);
+      }
+    }
+  }
+
+  /** What a step was charged, with the tokens and money of tries that were lost. */
+  public Usage cost(Committed step) {
+    Spend all = requireNonNull(costs.get(step.getStep().getNumber()));
+    return Usage.newBuilder(step.getCost())
+        .setTokens(all.getTokens())
+        .setCostMicros(all.getCostMicros())
+        .build();
   }
 
   public List<JournalEntry> entries() {

@@ -16,10 +16,12 @@ import dev.muster.worker.model.ModelConfig;
 import dev.muster.worker.model.Models;
 import dev.muster.worker.replay.Fork;
 import dev.muster.worker.replay.JournalFile;
+import dev.muster.worker.replay.LiveTools;
 import dev.muster.worker.replay.Provenance;
 import dev.muster.worker.replay.Recording;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -64,20 +66,23 @@ public final class ForkCommand extends JournalCommand {
     ModelConfig chosen =
         models.find(
             requireNonNullElse(model, agent.path("model").asText("default")), root.get("models"));
-    Fork fork =
-        Fork.of(
-            recording,
-            instructions != null ? instructions : agent.path("instructions").textValue(),
-            chosen,
-            models.connect(chosen));
-    if (export != null) {
-      JournalFile.write(fork.journal(), export);
+    try (var live = new LiveTools(root)) {
+      Fork fork =
+          Fork.of(
+              recording,
+              instructions != null ? instructions : agent.path("instructions").textValue(),
+              chosen,
+              models.connect(chosen),
+              live);
+      if (export != null) {
+        JournalFile.write(fork.journal(), export);
+      }
+      print(recording, fork, live.made());
+      return fork.failure().isEmpty() ? Exit.OK : Exit.FAILED;
     }
-    print(recording, fork);
-    return fork.failure().isEmpty() ? Exit.OK : Exit.FAILED;
   }
 
-  private void print(Recording original, Fork fork) {
+  private void print(Recording original, Fork fork, List<String> liveCalls) {
     for (String line : fork.diff()) {
       output.line(
           line.startsWith("+") ? Tone.GOOD : line.startsWith("-") ? Tone.BAD : Tone.QUIET,
@@ -87,6 +92,7 @@ public final class ForkCommand extends JournalCommand {
     if (fork.diff().isEmpty()) {
       output.line("The fork made the same calls and gave the same report.");
     }
+    liveCalls.forEach(call -> output.line("Made live: " + SafeText.line(call, 400)));
     output.line(
         "Recorded: "
             + StepView.usage(original.usage())
@@ -100,6 +106,7 @@ public final class ForkCommand extends JournalCommand {
             .put("task_id", original.request().getTaskId())
             .put("failure", fork.failure().orElse(null));
     fork.diff().forEach(json.putArray("diff")::add);
+    liveCalls.forEach(json.putArray("live_calls")::add);
     fork.journal()
         .report()
         .ifPresent(

@@ -65,6 +65,7 @@ record StepView(Output output, Recording recording) {
         PlainJson.toTree(step.getStep())
             .put("id", recording.request().getTaskId() + "#" + step.getStep().getNumber());
     json.setAll(PlainJson.toTree(step).<ObjectNode>without("step"));
+    json.set("cost", PlainJson.toTree(recording.cost(step)));
     json.set("input", value(step.getStep().getInput()));
     return json.set("result", value(step.getResult()));
   }
@@ -98,7 +99,7 @@ record StepView(Output output, Recording recording) {
   }
 
   private void heading(Committed step) {
-    Usage cost = step.getCost();
+    Usage cost = recording.cost(step);
     List<String> notes = new ArrayList<>();
     if (cost.getTokens() > 0) {
       notes.add(
@@ -107,6 +108,10 @@ record StepView(Output output, Recording recording) {
     }
     if (cost.getCostMicros() > 0) {
       notes.add(Words.dollars(cost.getCostMicros()));
+    }
+    long lost = cost.getTokens() - step.getCost().getTokens();
+    if (lost > 0) {
+      notes.add(Words.count(lost, "token") + " of that for earlier tries");
     }
     notes.add(Words.span(Duration.ofMillis(step.getDurationMs())));
     if (step.getPrincipal() != null) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
+import dev.muster.api.Effect;
 import dev.muster.api.Tool;
 import dev.muster.api.ToolCall;
 import dev.muster.api.ToolResult;
@@ -23,13 +24,16 @@ public final class Rerun {
   /** Answers a tool call or a check in the real one's place. */
   @FunctionalInterface
   public interface Results {
-    ToolResult of(String tool, JsonNode arguments);
+    /**
+     * {@code reads} is set for a tool that had no effect in the original, and never for a check.
+     */
+    ToolResult of(String tool, ToolCall call, boolean reads) throws Exception;
   }
 
-  private record StandIn(ToolSpec spec, Results results) implements Tool {
+  private record StandIn(ToolSpec spec, boolean reads, Results results) implements Tool {
     @Override
-    public ToolResult call(ToolCall call) {
-      return results.of(spec.name(), call.arguments());
+    public ToolResult call(ToolCall call) throws Exception {
+      return results.of(spec.name(), call, reads);
     }
 
     @Override
@@ -44,7 +48,7 @@ public final class Rerun {
   public static AgentDefinition asRecorded(
       String name, JsonNode setup, BiConsumer<String, Prompt> contexts) {
     Results none =
-        (tool, arguments) -> {
+        (tool, call, reads) -> {
           throw new IllegalStateException("A replay called " + tool);
         };
     Model absent =
@@ -82,14 +86,14 @@ public final class Rerun {
   }
 
   private static Function<String, Tool> checks(Results results) {
-    return name -> new StandIn(CheckResults.spec(name).build(), results);
+    return name -> new StandIn(CheckResults.spec(name).build(), false, results);
   }
 
   private static AgentDefinition define(
       String name, Setup setup, Results results, Equipment equipment) {
     Tool[] tools =
         setup.tools().stream()
-            .map(tool -> new StandIn(tool.standIn(), results))
+            .map(tool -> new StandIn(tool.standIn(), tool.effect() == Effect.NONE, results))
             .toArray(Tool[]::new);
     return AgentDefinition.of(
             name, context -> ModelAgent.run(context, () -> setup, equipment), tools)

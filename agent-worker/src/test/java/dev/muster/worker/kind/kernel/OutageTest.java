@@ -25,6 +25,7 @@ import dev.muster.worker.model.ScriptedServer;
 import dev.muster.worker.model.Turn;
 import dev.muster.worker.model.Turn.Fault;
 import dev.muster.worker.replay.Fork;
+import dev.muster.worker.replay.LiveTools;
 import dev.muster.worker.replay.Recording;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -212,7 +213,8 @@ class OutageTest {
             (prompt, deltas) -> {
               throw new ModelException(
                   ModelException.Kind.UNAVAILABLE, "busy", Duration.ofMinutes(5), 429);
-            });
+            },
+            new LiveTools(root));
     assertThat(fork.failure()).contains("The model scripted is down: busy");
   }
 

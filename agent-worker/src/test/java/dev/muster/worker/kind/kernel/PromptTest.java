@@ -161,6 +161,21 @@ class PromptTest {
   }
 
   @Test
+  void aStepsCostHoldsItsLostTriesAndAllStepsAddUpToTheTasks() {
+    Report report =
+        rig.withLook().playing(Turn.Fault.DROP, call("look", "{'q':'a'}"), say("Done.")).report();
+
+    var recording = rig.recording();
+    List<Long> tokens =
+        recording.steps().stream().map(step -> recording.cost(step).getTokens()).toList();
+    assertThat(tokens.get(1)).isGreaterThan(4000);
+    assertThat(tokens.get(2)).isZero();
+    assertThat(tokens.get(3)).isBetween(1L, 1000L);
+    assertThat(tokens.stream().mapToLong(Long::longValue).sum())
+        .isEqualTo(report.getUsage().getTokens());
+  }
+
+  @Test
   void aCallThatTheServerLeftAsTextIsNoAnswer() {
     Report report = rig.withLook().playing(say("<tool_call>[{\"name\": \"look\"")).report();
 
@@ -178,6 +193,17 @@ class PromptTest {
         .playing(new Turn[] {call("shoot", "{}"), say("Both are blank.")})
         .request()
         .setInput("{\"before\":\"data:image/png;base64," + PIXEL + "\"}");
+  }
+
+  @Test
+  void picturesFromTheInputAndFromToolsReachAModelThatSeesThem() {
+    showPictures();
+
+    rig.model("images", "true").report();
+
+    assertThat(request(1).findValues("image_url")).hasSize(1);
+    assertThat(rig.seen(1)).contains("[picture 1]").containsOnlyOnce(PIXEL);
+    assertThat(request(2).findValues("image_url")).hasSize(2);
   }
 
   @Test
