@@ -24,7 +24,7 @@ public final class HttpModel implements Model {
   private final ModelConfig config;
   private final Dialect dialect;
   private final Requests requests;
-  private final Endpoint endpoint;
+  private final ModelEndpoint endpoint;
   private final ApiKey apiKey;
 
   /** The value that the server last refused for each extra. */
@@ -38,7 +38,7 @@ public final class HttpModel implements Model {
     this.config = config;
     this.dialect = config.dialect();
     this.requests = new Requests(config);
-    this.endpoint = new Endpoint(config, environment);
+    this.endpoint = new ModelEndpoint(config, environment);
     this.apiKey = new ApiKey(config, environment, keyCommand);
   }
 

@@ -1,7 +1,6 @@
 package dev.muster.worker.model;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import dev.muster.schemas.common.ImageType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Optional;
@@ -9,22 +8,18 @@ import java.util.Optional;
 /** The type and size of a PNG, JPEG, GIF or WebP picture, by its own bytes. */
 record ImageHeader(String mediaType, int width, int height) {
   static Optional<ImageHeader> of(byte[] bytes) {
-    String start = new String(bytes, 0, Math.min(bytes.length, 16), ISO_8859_1);
     ByteBuffer big = ByteBuffer.wrap(bytes);
     ByteBuffer little = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     try {
-      if (start.startsWith("\211PNG")) {
-        return Optional.of(new ImageHeader("image/png", big.getInt(16), big.getInt(20)));
-      }
-      if (start.startsWith("GIF8")) {
-        return Optional.of(new ImageHeader("image/gif", little.getChar(6), little.getChar(8)));
-      }
-      if (start.startsWith("\377\330")) {
-        return Optional.of(jpeg(big));
-      }
-      return start.startsWith("RIFF") && start.startsWith("WEBPVP8", 8)
-          ? Optional.of(webp(little))
-          : Optional.empty();
+      return ImageType.of(bytes)
+          .map(
+              type ->
+                  switch (type) {
+                    case "image/png" -> new ImageHeader(type, big.getInt(16), big.getInt(20));
+                    case "image/gif" -> new ImageHeader(type, little.getChar(6), little.getChar(8));
+                    case "image/jpeg" -> jpeg(big);
+                    default -> webp(little);
+                  });
     } catch (IndexOutOfBoundsException cutShort) {
       return Optional.empty();
     }

@@ -43,7 +43,7 @@ final class Requests {
   }
 
   ObjectNode body(Prompt prompt, Optional<OutputFormat> format) {
-    var pictures = new Pictures(config);
+    var images = new RequestImages(config);
     List<Prompt.Function> tools =
         prompt.tools().stream()
             .map(
@@ -52,7 +52,7 @@ final class Requests {
                         tool.name(), tool.description(), ToolSchema.forWire(tool.input())))
             .toList();
     List<Prompt.Message> messages =
-        prompt.messages().stream().map(this::own).map(pictures::load).toList();
+        prompt.messages().stream().map(this::own).map(images::load).toList();
     return dialect.request(
         new Prompt(
             prompt.system(),

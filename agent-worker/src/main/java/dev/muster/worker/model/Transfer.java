@@ -35,14 +35,14 @@ final class Transfer {
   /** For how many timeouts a server may show that it is alive while its reply stands still. */
   private static final int KEPT_ALIVE = 6;
 
-  private final Endpoint endpoint;
+  private final ModelEndpoint endpoint;
   private final String key;
   private final Duration timeout;
   private volatile boolean sent;
   private volatile long heardAt = System.nanoTime();
   private volatile long advancedAt = System.nanoTime();
 
-  Transfer(Endpoint endpoint, String key, Duration timeout) {
+  Transfer(ModelEndpoint endpoint, String key, Duration timeout) {
     this.endpoint = endpoint;
     this.key = key;
     this.timeout = timeout;

@@ -10,7 +10,10 @@ import dev.muster.api.ToolCall;
 import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
+import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.http.OutboundHttp;
+import dev.muster.schemas.http.RetryAfter;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.worker.config.ConfigNode;
 import java.io.ByteArrayInputStream;
@@ -18,11 +21,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.Charset;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -38,16 +41,12 @@ final class Fetch implements Tool {
 
   private final ToolSpec spec;
   private final AllowedHosts hosts;
-
-  /** Made on first use: a client costs a thread, and most workers never fetch. */
-  private static final class Http {
-    static final HttpClient CLIENT =
-        HttpClient.newBuilder().followRedirects(HttpClient.Redirect.NEVER).build();
-  }
+  private final OutboundHttp http;
 
   Fetch(String name, ConfigNode node) {
     ToolSettings settings = ToolSettings.read(node, "hosts");
     this.hosts = AllowedHosts.read(node.get("hosts"));
+    this.http = new OutboundHttp(node.environment());
     var input = new Arguments().required("url", "string", "An http or https URL.");
     this.spec =
         settings.declare(
@@ -69,6 +68,9 @@ final class Fetch implements Tool {
   public ToolResult call(ToolCall call) throws InterruptedException {
     try {
       return follow(new URI(call.arguments().path("url").asText().strip()), call.artifacts());
+    } catch (InvalidInputException e) {
+      return ToolResult.failure(
+          ErrorClass.CONFIGURATION, "invalid_proxy", String.valueOf(e.getMessage()));
     } catch (URISyntaxException | IllegalArgumentException e) {
       return ToolResult.failure(
           ErrorClass.BAD_ARGUMENTS, "invalid_url", String.valueOf(e.getMessage()));
@@ -92,12 +94,8 @@ final class Fetch implements Tool {
         throw new Refused(ErrorClass.BAD_ARGUMENTS, "host_not_allowed", cause, hosts.entries());
       }
       HttpRequest request =
-          HttpRequest.newBuilder(url)
-              .timeout(spec.timeout())
-              .header("User-Agent", "muster")
-              .build();
-      HttpResponse<InputStream> response =
-          Http.CLIENT.send(request, HttpResponse.BodyHandlers.ofInputStream());
+          http.request(url).timeout(spec.timeout()).header("User-Agent", "muster").build();
+      HttpResponse<InputStream> response = http.send(request);
       try (InputStream body = response.body()) {
         Optional<String> location = response.headers().firstValue("Location");
         if (!MOVED.contains(response.statusCode()) || location.isEmpty()) {
@@ -127,8 +125,8 @@ final class Fetch implements Tool {
     }
     if (status / 100 != 2) {
       ErrorClass kind = PASSING.contains(status) ? ErrorClass.TRANSIENT : ErrorClass.SEMANTIC;
-      return ToolResult.failure(
-              new ToolError(kind, "http_" + status, summary, List.of(), retryAfter(response)))
+      Duration pause = RetryAfter.of(response.headers(), Instant.now()).orElse(Duration.ZERO);
+      return ToolResult.failure(new ToolError(kind, "http_" + status, summary, List.of(), pause))
           .withOutput(TextNode.valueOf(text));
     }
     String cut =
@@ -147,14 +145,5 @@ final class Fetch implements Tool {
     return Jsoup.parse(
             new ByteArrayInputStream(body), declared.isEmpty() ? null : charset.name(), "")
         .text();
-  }
-
-  private static Duration retryAfter(HttpResponse<?> response) {
-    return response
-        .headers()
-        .firstValue("Retry-After")
-        .filter(seconds -> seconds.matches("\\d{1,6}"))
-        .map(seconds -> Duration.ofSeconds(Long.parseLong(seconds)))
-        .orElse(Duration.ZERO);
   }
 }

@@ -13,6 +13,7 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -83,6 +84,20 @@ class FetchTest {
         });
     assertThat(fetch(url(allowed, "/chart")).images())
         .containsExactly(new ToolResult.Image("image/gif", bench.put(gif)));
+  }
+
+  @Test
+  void aProxyIsUsedAndOpensNoOtherHost() throws Exception {
+    bench =
+        new ToolBench(
+            folder, "tools: {fetch: {hosts: [docs.test]}}", Map.of("HTTP_PROXY", url(allowed, "")));
+
+    assertThat(fetch("http://docs.test/moved").source()).isEqualTo("http://docs.test/page");
+    for (String url :
+        List.of("http://other.test/page", "http://docs.test/away", url(allowed, "/page"))) {
+      assertThat(error(fetch(url)).code()).isEqualTo("host_not_allowed");
+    }
+    assertThat(otherHits).hasValue(0);
   }
 
   @Test

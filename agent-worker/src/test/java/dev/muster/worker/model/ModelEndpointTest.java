@@ -15,6 +15,7 @@ import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
@@ -23,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** How a call finds its server, and what it carries there. */
-class EndpointTest {
+class ModelEndpointTest {
   @TempDir Path folder;
 
   @Test
@@ -57,7 +58,7 @@ class EndpointTest {
   })
   void azureGetsAKeyByNameAndATokenAsBearer(String provider, String key, String header) {
     var endpoint =
-        new Endpoint(
+        new ModelEndpoint(
             config(
                 "{provider: "
                     + provider
@@ -68,6 +69,17 @@ class EndpointTest {
         .get()
         .asString()
         .endsWith(key);
+  }
+
+  @Test
+  void anthropicGetsACommandsTokenAsBearer() {
+    var endpoint =
+        new ModelEndpoint(
+            config("{provider: anthropic, name: m, api_key_command: [cat]}"), Map.of());
+
+    assertThat(endpoint.request(endpoint.address("/x"), "t").build().headers().map())
+        .containsEntry("Authorization", List.of("Bearer t"))
+        .doesNotContainKey("x-api-key");
   }
 
   @Test

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 
 /** Where a model is, what its requests carry, and which of that no error may show. */
-final class Endpoint {
+final class ModelEndpoint {
   private static final int MAX_ERROR_CHARS = 500;
   private static final int SHORTEST_SECRET = 4;
 
@@ -24,7 +24,7 @@ final class Endpoint {
   private final OutboundHttp http;
   private final String base;
 
-  Endpoint(ModelConfig config, Map<String, String> environment) {
+  ModelEndpoint(ModelConfig config, Map<String, String> environment) {
     this.config = config;
     this.http = new OutboundHttp(environment);
     this.base = config.baseUrl().toString().replaceFirst("/*([?#].*)?$", "");
@@ -48,10 +48,12 @@ final class Endpoint {
       request.header("anthropic-version", AnthropicMessages.VERSION);
     }
     if (!key.isEmpty()) {
-      // Azure takes an Entra token only as a bearer, and a key on its older routes only by name.
-      boolean azure = config.vendor() == Vendor.AZURE;
-      boolean token = azure && key.startsWith("eyJ");
-      if (token || (!azure && !anthropic)) {
+      // Azure and Anthropic take a token that expires as a bearer, and a lasting key by name.
+      boolean bearer =
+          config.vendor() == Vendor.AZURE
+              ? key.startsWith("eyJ")
+              : !anthropic || config.apiKeyCommand() != null;
+      if (bearer) {
         request.header("Authorization", "Bearer " + key);
       } else {
         request.header(anthropic ? "x-api-key" : "api-key", key);

@@ -7,7 +7,7 @@ import java.util.List;
  * Loads the images of one request. A provider refuses the whole request for one image that it
  * cannot take, and would do so on every later call, so a line of text stands in for that one.
  */
-final class Pictures {
+final class RequestImages {
   private static final int MB = 1_000_000;
   private static final int MOST_PIXELS = 8000;
   private static final int MOST_IMAGES = 100;
@@ -20,7 +20,7 @@ final class Pictures {
   private long base64InAll;
   private int longestSide;
 
-  Pictures(ModelConfig config) {
+  RequestImages(ModelConfig config) {
     this.config = config;
   }
 
