@@ -27,6 +27,7 @@ class ConsoleIT {
   @TempDir private static Path folder;
   private static Browser browser;
   private static DictatedModel model;
+  private static HeldModel writer;
   private static Scripts scripts;
   private static Cluster cluster;
 
@@ -35,13 +36,23 @@ class ConsoleIT {
     browser = Browser.start();
     model = new DictatedModel();
     scripts = Team.writeTo(folder, model);
+    writer = new HeldModel();
+    Path config = folder.resolve("muster.yaml");
+    String models =
+        "models:\n  held: {provider: openai, name: held, base_url: '%s'}\n"
+            .formatted(writer.baseUrl());
+    Folders.write(
+        config,
+        Folders.read(config)
+            .replace(
+                "models:\n", "  writer: {kind: model, model: held, tools: [echo]}\n" + models));
     cluster = Cluster.start(folder);
   }
 
   @AfterAll
   static void stop() throws Exception {
     for (AutoCloseable part :
-        Stream.of(browser, cluster, model).filter(Objects::nonNull).toList()) {
+        Stream.of(browser, cluster, model, writer).filter(Objects::nonNull).toList()) {
       part.close();
     }
   }
@@ -290,6 +301,31 @@ class ConsoleIT {
     assertThatThrownBy(() -> browser.script("document.body.innerHTML = arguments[0]", MARKUP))
         .hasMessageContaining("TrustedHTML");
     assertThat(browser.errors()).isNotEmpty();
+  }
+
+  @Test
+  void replyShowsAsTextWhileItIsWrittenAndARetryReplacesIt() {
+    writer.say("I will look.");
+    writer.call("echo");
+    writer.say("First try. ");
+    submit("{task_id: essay, agent: writer, goal: Write.}");
+    open("tasks/essay");
+    browser.await(".printed", "I will look.", "→ echo {}");
+    browser.await(".printed", "echo · stdout");
+    browser.await(".arriving", "First try.");
+
+    writer.breakOff();
+    writer.say("Second try: ");
+    writer.say(MARKUP);
+    browser.await(".arriving", "Second try: " + MARKUP);
+    assertThat(browser.texts(".output").getFirst()).doesNotContain("First try");
+    assertThat(browser.texts("main img")).isEmpty();
+
+    writer.finish();
+    browser.await("[data-key=Report]", "Second try");
+    browser.awaitNo(".arriving");
+    browser.await(".printed", "Second try: " + MARKUP);
+    assertThat(browser.texts(".output").getFirst()).containsOnlyOnce("Second try");
   }
 
   @Test

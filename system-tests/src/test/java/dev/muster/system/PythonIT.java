@@ -39,7 +39,7 @@ class PythonIT {
           mortal: {kind: command, protocol: jsonl, command: ["%1$s", "%2$s", mortal], tools: [pay]}
           parent: {kind: command, protocol: jsonl, command: ["%1$s", "%2$s", parent], delegates: [counter]}
           counter: {kind: command, protocol: jsonl, command: ["%1$s", "%2$s", counter]}
-          largest: {kind: command, protocol: jsonl, command: ["%1$s", "%3$s"]}
+          largest: {kind: command, protocol: jsonl, command: ["%1$s", "%3$s"], env: {LANGSMITH_TRACING: "false"}}
         """
             .formatted(
                 PYTHON,
