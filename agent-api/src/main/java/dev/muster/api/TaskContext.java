@@ -38,7 +38,8 @@ public interface TaskContext {
    * body run again, so effects that must not repeat belong in a {@link Tool}. Counts as one step of
    * the budget.
    *
-   * @param input what the step works on, for the trace; a resumed run must give the same name
+   * @param input what the step works on. A resumed run must give the same name and input, or the
+   *     task fails: it never gets the result of other work.
    * @throws StepException if the body failed; a transient one is tried again first
    * @throws BudgetExhaustedException if no step is left
    */

@@ -39,6 +39,9 @@ import java.util.TreeMap;
 
 /** One attempt's ledger. A write takes its id from its step, so a later attempt repeats nothing. */
 public final class TaskLedger implements Ledger {
+  /** How the name of each of its steps begins. */
+  public static final String STEP_PREFIX = "ledger.";
+
   private final TaskContext context;
   private final AttemptRef ref;
   private final LedgerLink link;
@@ -80,7 +83,11 @@ public final class TaskLedger implements Ledger {
             table, JsonNodeFactory.instance.arrayNode().addAll(rows).toString(), evidence);
     return command(
         "ledger.write",
-        JsonNodeFactory.instance.objectNode().put("table", table).put("rows", rows.size()),
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("table", table)
+            .put("rows", rows.size())
+            .put("hash", Hashes.ofJson(PlainJson.mapper().createArrayNode().addAll(rows))),
         write);
   }
 

@@ -17,6 +17,7 @@ import dev.muster.schemas.admission.ResumeChild;
 import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
@@ -136,7 +137,8 @@ final class Family implements RowChildren {
             input
                 .addObject()
                 .put("task_id", idOf(submit))
-                .put("agent", submit.getRequest().getAgent()));
+                .put("agent", submit.getRequest().getAgent())
+                .put("hash", hashOfWork(submit.getRequest())));
     runtime(
         "spawn",
         input,
@@ -364,6 +366,10 @@ final class Family implements RowChildren {
           ErrorClass.BAD_ARGUMENTS, Spelling.unknown("child", id, children.keySet()));
     }
     return child;
+  }
+
+  private static String hashOfWork(TaskRequest request) {
+    return Hashes.ofJson(PlainJson.toTree(request).retain("goal", "input", "context"));
   }
 
   private JsonNode runtime(String name, JsonNode input, Step.Body body) {

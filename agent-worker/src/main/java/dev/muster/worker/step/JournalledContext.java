@@ -67,7 +67,9 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     this.replayOnly = replayOnly;
     this.runsCode = definition.logic() == AgentDefinition.Logic.CODE;
     this.signals = new Signals(scope);
-    this.steps = new Steps(scope, signals, substitutes, replayOnly);
+    this.steps =
+        new Steps(
+            scope, signals, substitutes, replayOnly, definition.agent() instanceof BuiltInAgent);
     this.tools = new ToolCalls(scope, steps, definition);
     this.family = new Family(scope, steps, definition, tools.withoutCredentials());
     this.memories = new TaskMemories(this, scope.dispatch(), scope.backend().memory());
@@ -327,7 +329,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
             .run(
                 Job.free(
                     StepKind.RUNTIME,
-                    "sleep",
+                    StepMatch.SLEEP,
                     TextNode.valueOf(Durations.format(duration)),
                     wakeTime))
             .orThrow()

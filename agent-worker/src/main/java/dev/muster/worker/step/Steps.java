@@ -2,7 +2,6 @@ package dev.muster.worker.step;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.StepHead;
 import dev.muster.schemas.journal.StepKind;
@@ -26,6 +25,7 @@ final class Steps {
   private final Signals signals;
   private final Substitutes substitutes;
   private final boolean replayOnly;
+  private final boolean builtIn;
   private final BitSet evidence = new BitSet();
   private final Thread owner = Thread.currentThread();
   private int next = 1;
@@ -34,11 +34,13 @@ final class Steps {
   private volatile boolean ranLive;
   private @Nullable Halt halt;
 
-  Steps(Scope scope, Signals signals, Substitutes substitutes, boolean replayOnly) {
+  Steps(
+      Scope scope, Signals signals, Substitutes substitutes, boolean replayOnly, boolean builtIn) {
     this.scope = scope;
     this.signals = signals;
     this.substitutes = substitutes;
     this.replayOnly = replayOnly;
+    this.builtIn = builtIn;
   }
 
   StepResult run(Job job) {
@@ -157,9 +159,7 @@ final class Steps {
     }
     boolean sameStep =
         recorded.getKind() == job.kind() && recorded.getName().equals(Texts.brief(job.name(), 200));
-    if (!sameStep
-        || (job.kind() == StepKind.TOOL
-            && !sameJson(scope.load(recorded.getInput()), job.input()))) {
+    if (!sameStep || !StepMatch.sameInput(job, () -> scope.load(recorded.getInput()), builtIn)) {
       throw Halt.failed(
           ErrorClass.CONFIGURATION,
           ("Step %d is '%s' in the journal, but the agent now asks for %s. Its code or settings have"
@@ -167,12 +167,8 @@ final class Steps {
               .formatted(
                   recorded.getNumber(),
                   recorded.getName(),
-                  sameStep ? "other arguments" : "'" + job.name() + "'"));
+                  sameStep ? "it with other input" : "'" + job.name() + "'"));
     }
-  }
-
-  private static boolean sameJson(JsonNode recorded, JsonNode live) {
-    return Hashes.ofJson(recorded).equals(Hashes.ofJson(Payloads.asRecorded(live)));
   }
 
   private List<StepResult> inParallel(int first, List<Job> jobs) {

@@ -54,6 +54,16 @@ class CommandToolTest {
   }
 
   @Test
+  void outputThatIsAlmostJsonKeepsItsFieldsAndSaysWhatWasWrong() throws Exception {
+    ToolResult result =
+        bench("echo warming up; echo '{\"n\": 1, \"mean\": NaN}'", "").call("t", "{}");
+
+    assertThat(result.succeeded()).isTrue();
+    assertThat(result.output()).hasToString("{\"n\":1,\"mean\":null}");
+    assertThat(result.summary()).contains("mean is NaN", "warming up");
+  }
+
+  @Test
   void aToolIsTakenAsIrreversibleUntilItSaysOtherwise() throws IOException {
     assertThat(bench("", "").tool("t").spec().approval()).isTrue();
     assertThat(bench("", "idempotent: true").tool("t").spec().approval()).isFalse();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.topics.TopicRules.Found;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 class TopicsTest {
@@ -26,6 +27,22 @@ class TopicsTest {
   void topicsAsTheyAreCreatedPassTheCheck() {
     assertThat(Topic.all())
         .allSatisfy(topic -> assertThat(TopicRules.problems(topic, 1, topic.settings())).isEmpty());
+  }
+
+  @Test
+  void deltasAreKeptBrieflyAndALoneBrokerDoesNotFlushThem() {
+    Function<Integer, Map<String, String>> settings =
+        replicas ->
+            TopicSetup.plan(Namespace.DEFAULT, 1, replicas.shortValue()).stream()
+                .filter(topic -> topic.name().equals("muster.deltas"))
+                .findFirst()
+                .orElseThrow()
+                .configs();
+
+    assertThat(settings.apply(1))
+        .containsEntry("retention.ms", "3600000")
+        .containsEntry("flush.messages", String.valueOf(Long.MAX_VALUE));
+    assertThat(settings.apply(3)).doesNotContainKey("flush.messages");
   }
 
   @Test

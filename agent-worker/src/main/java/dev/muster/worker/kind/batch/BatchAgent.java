@@ -1,6 +1,5 @@
 package dev.muster.worker.kind.batch;
 
-import dev.muster.api.Agent;
 import dev.muster.api.Outcome;
 import dev.muster.api.TaskContext;
 import dev.muster.schemas.batch.BatchCursor;
@@ -11,6 +10,7 @@ import dev.muster.schemas.ledger.LoadRows;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Reason;
 import dev.muster.worker.ledger.TaskLedger;
+import dev.muster.worker.step.BuiltInAgent;
 import dev.muster.worker.step.JournalledContext;
 import java.util.List;
 
@@ -18,7 +18,7 @@ import java.util.List;
  * The agent {@code muster.batch}: it loads its rows into the ledger once, and then works from
  * there.
  */
-public final class BatchAgent implements Agent {
+public final class BatchAgent implements BuiltInAgent {
   private static final int PAGE_ROWS = 1_000;
 
   /** A character takes at most three bytes, and a page has to fit a command. */

@@ -1,6 +1,5 @@
 package dev.muster.worker.kind.kernel;
 
-import dev.muster.api.Agent;
 import dev.muster.api.Effect;
 import dev.muster.api.Outcome;
 import dev.muster.api.Step;
@@ -11,6 +10,7 @@ import dev.muster.worker.kind.kernel.check.TaskChanges;
 import dev.muster.worker.model.Fallbacks;
 import dev.muster.worker.model.ModelConfig;
 import dev.muster.worker.model.Models;
+import dev.muster.worker.step.BuiltInAgent;
 import dev.muster.worker.tool.ProjectFiles;
 import java.io.IOException;
 import java.util.List;
@@ -18,7 +18,7 @@ import java.util.SequencedMap;
 import java.util.concurrent.Callable;
 
 /** An agent of the kind {@code model}. */
-public final class ModelAgent implements Agent {
+public final class ModelAgent implements BuiltInAgent {
   /** The name of a task's first step, which records its set-up. */
   public static final String SURVEY_STEP = "survey";
 

@@ -3,7 +3,6 @@ package dev.muster.worker.kind.kernel;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import dev.muster.api.Agent;
 import dev.muster.api.Outcome;
 import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
@@ -24,6 +23,7 @@ import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.worker.memory.TaskMemories;
 import dev.muster.worker.step.AgentDefinition;
+import dev.muster.worker.step.BuiltInAgent;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -41,7 +41,7 @@ import java.util.stream.Stream;
  * The built-in agent that reads a finished task's journal, and has that task's model say what is
  * worth keeping. It writes as the curator, so all that it can make is candidates.
  */
-public final class Reflection implements Agent {
+public final class Reflection implements BuiltInAgent {
   private static final String INSTRUCTIONS =
       """
       You read the record of a finished task, and pick what will still be true and useful in later \

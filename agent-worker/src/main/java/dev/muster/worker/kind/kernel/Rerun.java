@@ -14,6 +14,7 @@ import dev.muster.worker.model.Model;
 import dev.muster.worker.model.ModelConfig;
 import dev.muster.worker.model.Prompt;
 import dev.muster.worker.step.AgentDefinition;
+import dev.muster.worker.step.BuiltInAgent;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -96,7 +97,7 @@ public final class Rerun {
             .map(tool -> new StandIn(tool.standIn(), tool.effect() == Effect.NONE, results))
             .toArray(Tool[]::new);
     return AgentDefinition.of(
-            name, context -> ModelAgent.run(context, () -> setup, equipment), tools)
+            name, (BuiltInAgent) context -> ModelAgent.run(context, () -> setup, equipment), tools)
         .withDelegates(AgentDefinition.ANY);
   }
 }

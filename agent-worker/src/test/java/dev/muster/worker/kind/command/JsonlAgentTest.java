@@ -102,6 +102,17 @@ class JsonlAgentTest {
   }
 
   @Test
+  void stepWithOtherInputDoesNotGetTheOldResult() {
+    LocalRun run =
+        run(
+            "step price : \",'input':$MUSTER_ATTEMPT\"; [ $MUSTER_ATTEMPT = 2 ] || exit 75; report");
+    run.attempt();
+
+    assertThat(((Failure) run.attempt().getOutcome()).getDetail())
+        .contains("'price'", "other input");
+  }
+
+  @Test
   void toolErrorIsAValue() {
     assertThat(
             lastReply(run("call \"{'type':'tool','name':'none'}\"; report"))

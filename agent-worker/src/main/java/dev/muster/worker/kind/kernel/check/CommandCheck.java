@@ -11,18 +11,21 @@ import dev.muster.api.ToolCall;
 import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
 import dev.muster.schemas.common.Durations;
-import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.worker.process.Finished;
 import dev.muster.worker.process.Program;
+import dev.muster.worker.process.ProgramOutput;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** Runs a program, such as a test suite, with the work so far as JSON on its input. */
 public record CommandCheck(String name, Program program, Duration timeout) implements Tool {
   private static final int MAX_OUTPUT_BYTES = 1 << 20;
   private static final int CONCLUSION_CHARS = 600;
+  private static final Pattern VERDICTS =
+      Pattern.compile("[{,]\\s*+[\"']?(?:verified|contradicted)[\"']?\\s*+:\\s*+\\[");
 
   /** The program's own timeout must strike first, or the runtime would try the check again. */
   private static final Duration SLACK = Duration.ofMinutes(2);
@@ -64,7 +67,8 @@ public record CommandCheck(String name, Program program, Duration timeout) imple
       return CheckResults.skipped(program + " did not end within " + Durations.format(timeout));
     }
     String printed = finished.stdout();
-    JsonNode output = verdictsOrText(printed);
+    JsonNode read = ProgramOutput.of(printed).value();
+    JsonNode output = read.isObject() ? read : TextNode.valueOf(printed);
     // Test runners conclude at the end of their output.
     String said = output.isObject() || !finished.stderr().isBlank() ? finished.stderr() : printed;
     String tail = said.strip().substring(Math.max(0, said.strip().length() - CONCLUSION_CHARS));
@@ -74,20 +78,13 @@ public record CommandCheck(String name, Program program, Duration timeout) imple
         output.asText().strip().equals(tail) && !output.isObject()
             ? NullNode.getInstance()
             : output;
+    if (finished.exitCode() == 0 && !output.isObject() && VERDICTS.matcher(printed).find()) {
+      return CheckResults.skipped(program + " printed verdicts that are not one valid JSON object");
+    }
     return switch (finished.exitCode()) {
       case 0 -> ToolResult.of(conclusion, rest);
       case Finished.TRANSIENT_EXIT -> CheckResults.skipped(conclusion);
       default -> CheckResults.failed(conclusion).withOutput(rest);
     };
-  }
-
-  private static JsonNode verdictsOrText(String printed) {
-    try {
-      return PlainJson.parse(printed) instanceof ObjectNode object
-          ? object
-          : TextNode.valueOf(printed);
-    } catch (InvalidInputException e) {
-      return TextNode.valueOf(printed);
-    }
   }
 }
