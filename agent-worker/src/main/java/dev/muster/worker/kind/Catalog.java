@@ -151,7 +151,20 @@ public final class Catalog implements AutoCloseable {
         && !(usable.isEmpty() && delegates.isEmpty())) {
       throw node.error("a command can use tools and delegates only with protocol: jsonl");
     }
-    return new AgentDefinition(name, agent, usable, grants, delegates, budget(node.get("budget")));
+    return new AgentDefinition(
+        name, agent, usable, grants, delegates, budget(node.get("budget")), logicOf(kind, own));
+  }
+
+  private static AgentDefinition.Logic logicOf(Kind kind, ConfigNode own) {
+    if (kind == Kind.MODEL) {
+      return AgentDefinition.Logic.MODEL;
+    }
+    CommandSettings command = kind == Kind.COMMAND ? CommandSettings.read(own) : null;
+    return command != null
+            && command.protocol() == CommandSettings.Protocol.PLAIN
+            && command.effect() != Effect.EXTERNAL
+        ? AgentDefinition.Logic.REPEATABLE_COMMAND
+        : AgentDefinition.Logic.CODE;
   }
 
   /** Only what is declared counts: a program that merely could write takes no turn. */
