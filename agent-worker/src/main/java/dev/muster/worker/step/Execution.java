@@ -143,10 +143,19 @@ final class Execution {
       failover = new Failover(scope, job.routes(), meter -> shortfall(meter).isEmpty());
     }
     ModelRoute route = failover.choose();
-    int rank = job.routes().indexOf(route);
     job = job.with(route.meter(), failover::call);
-    String callKey = Permits.callKey(number) + (rank == 0 ? "" : "-" + rank);
-    permits = job.needsPermit() ? new Permits(scope, ask(callKey)) : null;
+    permits = job.needsPermit() ? permitsFor(route) : null;
+    if (number <= scope.history().lastStep()) {
+      // An earlier attempt may have parked in another model's lane, and that call is still open.
+      job.routes().stream()
+          .filter(other -> !other.equals(route) && other.meter().lane() != null)
+          .forEach(other -> permitsFor(other).giveUp());
+    }
+  }
+
+  private Permits permitsFor(ModelRoute route) {
+    int rank = job.routes().indexOf(route);
+    return new Permits(scope, ask(Permits.callKey(number) + (rank == 0 ? "" : "-" + rank)));
   }
 
   /** Empty if the step needs another try. */
