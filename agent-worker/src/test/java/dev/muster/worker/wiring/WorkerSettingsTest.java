@@ -103,6 +103,19 @@ class WorkerSettingsTest {
   }
 
   @Test
+  void onlyModelAgentsHaveDefaultSteps() {
+    String yaml =
+        """
+        models: {default: {provider: openai, name: m, base_url: "http://127.0.0.1:1"}}
+        agents: {script: {kind: command, command: [date]}, thinker: {kind: model}}
+        """;
+    try (WorkerSettings settings = load(yaml)) {
+      assertThat(settings.offer().getDefaultSteps()).isEqualTo(Map.of("thinker", 100L));
+      assertThat(settings.offer().getStrictCaps()).isTrue();
+    }
+  }
+
+  @Test
   void onlyAgentsThatAreDeclaredToWriteTakeTurns() {
     String yaml =
         """
