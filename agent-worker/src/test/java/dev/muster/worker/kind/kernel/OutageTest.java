@@ -187,7 +187,7 @@ class OutageTest {
       value = {
         "{'fallback':['defualt']} | default",
         "{'fallback':['default']} | the fallbacks form a cycle",
-        "{'context_tokens':8000}  | has room for 6000 tokens, but a prompt for 'default'  may have"
+        "{'context_tokens':8000}  | has room for 6000 tokens, but a prompt for 'default' may have"
       })
   void aFallbackThatCannotWorkIsRefusedAtTheStart(String entry, String problem) {
     rig.playing(say("Never."));
