@@ -1,51 +1,41 @@
 package dev.muster.worker.tool;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.http.OutboundHttp;
 import dev.muster.worker.config.ConfigNode;
+import dev.muster.worker.mcp.McpException;
+import dev.muster.worker.mcp.McpException.Kind;
+import dev.muster.worker.mcp.McpSession;
+import dev.muster.worker.mcp.ProcessTransport;
+import dev.muster.worker.mcp.StreamableHttpTransport;
 import dev.muster.worker.process.Program;
-import io.modelcontextprotocol.client.McpAsyncClient;
-import io.modelcontextprotocol.client.McpClient;
-import io.modelcontextprotocol.client.transport.HttpClientStreamableHttpTransport;
-import io.modelcontextprotocol.json.McpJsonMapper;
-import io.modelcontextprotocol.json.jackson2.JacksonMcpJsonMapper;
-import io.modelcontextprotocol.spec.McpClientTransport;
-import io.modelcontextprotocol.spec.McpError;
-import io.modelcontextprotocol.spec.McpSchema;
-import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Mono;
 
-/** The connection to one MCP server. One that has broken is made anew for the next call. */
+/** One entry of {@code mcp_servers}, and its session. One that has ended is opened anew. */
 final class McpServer implements AutoCloseable {
-  private static final McpJsonMapper JSON = new JacksonMcpJsonMapper(new ObjectMapper());
   private static final Duration START_TIMEOUT = Duration.ofSeconds(60);
 
-  /** Each call has its tool's timeout; the SDK's single one must not come first. */
-  private static final Duration REQUEST_TIMEOUT = Duration.ofDays(30);
-
   private final String name;
-  private final Opener opener;
+  private final McpSession.Opener opener;
   private final Credentials credentials;
   private final Duration startTimeout;
-  private final Lock lock = new ReentrantLock();
-  private volatile @Nullable Link link;
+  private final Lock opening = new ReentrantLock();
+  private final AtomicReference<@Nullable McpSession> session = new AtomicReference<>();
   private volatile boolean closed;
-
-  private interface Opener {
-    McpClientTransport open(CompletableFuture<String> ended) throws IOException;
-  }
-
-  /** An open session. {@code ended} gives the reason once it is over. */
-  record Link(McpAsyncClient client, CompletableFuture<String> ended) {}
 
   McpServer(String name, ConfigNode node, Credentials credentials) {
     node.allowOnly(
@@ -78,107 +68,107 @@ final class McpServer implements AutoCloseable {
     return credentials.hide(text);
   }
 
-  List<McpSchema.Tool> listTools() throws IOException, InterruptedException {
-    Link open = connect();
-    return await(open, open.client().listTools().timeout(startTimeout)).tools();
+  List<JsonNode> listTools() throws McpException, InterruptedException {
+    return beforeAnyCall(connect()::listTools);
   }
 
-  /** The session, opened if need be. If this fails, no call has been sent. */
-  Link connect() throws IOException, InterruptedException {
-    lock.lockInterruptibly();
+  /** A call that is turned away because its session has ended is made once more, in a new one. */
+  JsonNode call(String tool, JsonNode arguments, JsonNode schema, Map<String, String> meta)
+      throws McpException, InterruptedException {
+    McpSession known = connect();
     try {
-      Link known = link;
-      if (known != null && !known.ended().isDone()) {
-        return known;
-      }
-      if (closed) {
-        throw new IOException("the worker is stopping");
-      }
-      disconnect();
-      var ended = new CompletableFuture<String>();
-      McpAsyncClient client =
-          McpClient.async(opener.open(ended))
-              .requestTimeout(REQUEST_TIMEOUT)
-              .initializationTimeout(startTimeout)
-              .build();
-      var fresh = new Link(client, ended);
-      link = fresh;
-      try {
-        await(fresh, client.initialize().timeout(startTimeout));
-      } catch (IOException | InterruptedException | McpError e) {
-        disconnect();
+      return known.callTool(tool, arguments, schema, meta);
+    } catch (McpException e) {
+      if (e.kind() != Kind.SESSION_ENDED) {
         throw e;
       }
-      return fresh;
-    } finally {
-      lock.unlock();
-    }
-  }
-
-  /**
-   * Waits for a reply.
-   *
-   * @throws McpError if the server refused the request
-   * @throws IOException if no reply will come
-   */
-  <T> T await(Link open, Mono<T> request) throws IOException, InterruptedException {
-    Mono<T> broken =
-        Mono.fromFuture(open.ended(), true).flatMap(why -> Mono.error(new IOException(why)));
-    CompletableFuture<T> reply = Mono.firstWithSignal(request, broken).toFuture();
-    try {
-      return reply.get();
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof McpError refusal) {
-        throw refusal;
-      }
-      Throwable root = McpError.findRootCause(e);
-      String why = Objects.requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
-      throw new IOException(
-          hideSecrets(root instanceof TimeoutException ? "it did not answer in time" : why));
-    } finally {
-      reply.cancel(true);
+      // Not closed, since other calls may still be running in it.
+      session.compareAndSet(known, null);
+      return connect().callTool(tool, arguments, schema, meta);
     }
   }
 
   @Override
   public void close() {
     closed = true;
-    disconnect();
-  }
-
-  private void disconnect() {
-    Link known = link;
+    McpSession known = session.getAndSet(null);
     if (known != null) {
-      known.ended().complete("the connection was closed");
-      known.client().close();
+      known.close();
     }
   }
 
-  private static Opener overStdio(ConfigNode node, Credentials credentials) {
+  private McpSession connect() throws McpException, InterruptedException {
+    opening.lockInterruptibly();
+    try {
+      McpSession known = session.get();
+      if (!closed && (known == null || !known.isOpen())) {
+        known = beforeAnyCall(() -> McpSession.open(opener));
+        session.set(known);
+      }
+      if (closed || known == null) {
+        close();
+        throw new McpException(Kind.UNREACHABLE, "the worker is stopping");
+      }
+      return known;
+    } finally {
+      opening.unlock();
+    }
+  }
+
+  /** Runs requests that call no tool, within the start timeout. */
+  private <T> T beforeAnyCall(Callable<T> requests) throws McpException, InterruptedException {
+    var task = new FutureTask<>(requests);
+    Thread.ofVirtual().name("mcp-start").start(task);
+    try {
+      return task.get(startTimeout.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (TimeoutException e) {
+      throw new McpException(Kind.UNREACHABLE, "it did not answer in time");
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof McpException known && !known.mayHaveRun()) {
+        throw known;
+      }
+      throw new McpException(Kind.UNREACHABLE, String.valueOf(task.exceptionNow().getMessage()));
+    } finally {
+      task.cancel(true);
+    }
+  }
+
+  private static McpSession.Opener overStdio(ConfigNode node, Credentials credentials) {
     if (node.get("headers").isPresent()) {
       throw node.get("headers").error("only a server with a url takes headers");
     }
     Program program = node.get("command").program(credentials.variables());
-    return ended -> new ProcessTransport(program.start(), JSON, ended);
+    return () -> ProcessTransport.start(program);
   }
 
-  private static Opener overHttp(ConfigNode node, Credentials credentials) {
-    String url = node.get("url").as(String.class);
-    if (!url.matches("https?://[\\w.:\\[\\]-]+(/[!-~&&[^\"<>\\\\^`{|}]]*)?")) {
-      throw node.get("url").error("expected a URL such as https://mcp.example.org/mcp");
-    }
+  private static McpSession.Opener overHttp(ConfigNode node, Credentials credentials) {
     if (!credentials.variables().isEmpty() && !node.get("credential_check").isPresent()) {
       throw node.error("a server with a url has no environment; give it a secret through headers");
     }
-    Map<String, String> headers = credentials.mapping(node.get("headers"));
-    String base = url.replaceFirst("(://[^/]+).*", "$1");
-    String endpoint = url.length() > base.length() ? url.substring(base.length()) : "/";
-    return ended ->
-        HttpClientStreamableHttpTransport.builder(base)
-            .endpoint(endpoint)
-            .jsonMapper(JSON)
-            .addHttpRequestCustomizer(
-                (request, method, uri, body, context) -> headers.forEach(request::setHeader))
-            .build();
+    var http = new OutboundHttp(node.environment());
+    HttpRequest.Builder request = http.request(address(node.get("url")));
+    ConfigNode headers = node.get("headers");
+    for (Map.Entry<String, String> header : credentials.mapping(headers).entrySet()) {
+      try {
+        request.setHeader(header.getKey(), header.getValue());
+      } catch (IllegalArgumentException quotesTheValue) {
+        throw headers.get(header.getKey()).error("this header cannot be sent");
+      }
+    }
+    HttpClient client = http.client().build();
+    return () -> new StreamableHttpTransport(client, request.build());
+  }
+
+  private static URI address(ConfigNode url) {
+    String text = url.as(String.class);
+    try {
+      URI address = HttpRequest.newBuilder(URI.create(text)).build().uri();
+      if (address.getUserInfo() != null) {
+        throw url.error("a URL takes no password; give it through headers");
+      }
+      return address;
+    } catch (IllegalArgumentException notHttp) {
+      throw url.error("expected a URL such as https://mcp.example.org/mcp");
+    }
   }
 }

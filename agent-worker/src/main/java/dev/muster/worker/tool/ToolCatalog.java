@@ -3,8 +3,7 @@ package dev.muster.worker.tool;
 import dev.muster.api.Tool;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.worker.config.ConfigNode;
-import io.modelcontextprotocol.spec.McpError;
-import java.io.IOException;
+import dev.muster.worker.mcp.McpException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -129,7 +128,7 @@ public final class ToolCatalog implements AutoCloseable {
         tools.put(tool.spec().name(), tool);
       }
       byServer.put(name, offered.stream().map(tool -> tool.spec().name()).toList());
-    } catch (IOException | McpError e) {
+    } catch (McpException e) {
       throw node.error(
           "the server gave no list of tools: " + credentials.hide(String.valueOf(e.getMessage())));
     } catch (InterruptedException e) {
