@@ -40,7 +40,6 @@
     <maven.compiler.proc>none</maven.compiler.proc>
     <avro.version>1.12.2</avro.version>
     <kafka.version>4.4.0</kafka.version>
-    <mcp.version>2.2.0</mcp.version>
     <micronaut.version>4.10.8</micronaut.version>
     <micronaut.core.version>4.10.15</micronaut.core.version>
     <!-- Tests with these tags run only in the profile of the same name. -->
@@ -151,14 +150,19 @@
         <version>2.0.8</version>
       </dependency>
       <dependency>
-        <groupId>io.modelcontextprotocol.sdk</groupId>
-        <artifactId>mcp-core</artifactId>
-        <version>${mcp.version}</version>
+        <groupId>org.jsoup</groupId>
+        <artifactId>jsoup</artifactId>
+        <version>1.24.1</version>
       </dependency>
       <dependency>
-        <groupId>io.modelcontextprotocol.sdk</groupId>
-        <artifactId>mcp-json-jackson2</artifactId>
-        <version>${mcp.version}</version>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.20.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.errorprone</groupId>
+        <artifactId>error_prone_annotations</artifactId>
+        <version>2.38.0</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>
@@ -315,6 +319,21 @@
             </path>
           </annotationProcessorPaths>
         </configuration>
+      </plugin>
+      <!-- The build of cli compares these lists with what it ships. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>list-dependencies</id>
+            <phase>prepare-package</phase>
+            <goals><goal>list</goal></goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputFile>${project.build.directory}/dependencies.txt</outputFile>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

@@ -59,6 +59,11 @@
       <artifactId>snakeyaml</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.dhatim</groupId>
+      <artifactId>fastexcel</artifactId>
+      <version>0.20.2</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>jul-to-slf4j</artifactId>
     </dependency>
@@ -66,6 +71,12 @@
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
       <scope>compile</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <version>9.10.1</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -104,9 +115,25 @@
             <phase>package</phase>
             <goals><goal>run</goal></goals>
             <configuration>
-              <target>
+              <target xmlns:unless="ant:unless">
+                <delete file="${project.build.directory}/built"/>
+                <pathconvert property="shipped" refid="maven.runtime.classpath" pathsep=",">
+                  <flattenmapper/>
+                </pathconvert>
+                <delete>
+                  <fileset dir="${project.build.directory}/lib" excludes="muster.jar,${shipped}"/>
+                </delete>
                 <copy file="${project.build.directory}/${project.build.finalName}.jar"
                       tofile="${project.build.directory}/lib/muster.jar"/>
+                <exec executable="${project.basedir}/../muster" outputproperty="jdk" failonerror="true">
+                  <arg value="--java-home"/>
+                </exec>
+                <java classname="dev.muster.cli.distribution.DistributionCheck" classpathref="maven.test.classpath"
+                      fork="true" jvm="${jdk}/bin/java" failonerror="true" unless:true="${maven.test.skip}">
+                  <jvmarg line="${test.jvm.tuning}"/>
+                  <arg file="${project.basedir}/.."/>
+                  <arg file="${project.build.directory}"/>
+                </java>
                 <touch file="${project.build.directory}/built"/>
               </target>
             </configuration>
