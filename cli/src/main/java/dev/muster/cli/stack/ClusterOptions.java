@@ -100,6 +100,7 @@ public final class ClusterOptions {
     filesKafka.forEach(kafka::putIfAbsent);
     kafka.putAll(kafkaOverrides);
     kafka.put("bootstrap.servers", brokers);
+    OAuthSources.allow(kafka, System.getProperties());
     Map<String, String> registrySettings = load(registryProperties);
     filesRegistry.forEach(registrySettings::putIfAbsent);
     if (registryUrl == null) {

@@ -17,20 +17,28 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.ToIntFunction;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Creates a namespace's topics and subjects, and checks those that someone else created. */
 public final class TopicSetup {
   /** The replicas of a topic, on a cluster that has as many brokers. */
   public static final short REPLICATION = 3;
 
+  private static final Logger LOG = LoggerFactory.getLogger(TopicSetup.class);
   private static final int MOST_LOOKS = 50;
   private static final Duration LOOK_PAUSE = Duration.ofMillis(200);
 
@@ -91,13 +99,17 @@ public final class TopicSetup {
       ToIntFunction<Topic<?>> counts =
           topic -> {
             Found present = found.get(namespace.topic(topic));
-            int wanted = topic.is(Trait.ORDERED) ? 1 : partitions;
-            return present == null ? wanted : present.partitions();
+            int planned = topic.is(Trait.ORDERED) ? 1 : partitions;
+            return present == null ? planned : present.partitions();
           };
-      missing =
+      List<NewTopic> wanted =
           plan(namespace, counts, replication.orElseGet(() -> usualReplication(admin))).stream()
               .filter(topic -> !found.containsKey(topic.name()))
               .toList();
+      var allowed = AllowedSettings.find(wanted, topics -> dryRun(admin, topics));
+      refuse(allowed.problems());
+      allowed.warnings().forEach(LOG::warn);
+      missing = allowed.topics();
       admin.createTopics(missing).values().forEach(TopicSetup::awaitCreation);
     }
     prepareSubjects();
@@ -197,14 +209,39 @@ public final class TopicSetup {
         .forEach(
             (resource, config) -> {
               var partitions = requireNonNull(layouts.get(resource.name())).partitions();
-              Map<String, String> settings =
-                  config.entries().stream()
-                      .filter(entry -> entry.value() != null)
-                      .collect(toMap(ConfigEntry::name, ConfigEntry::value));
               int replicas = partitions.getFirst().replicas().size();
-              found.put(resource.name(), new Found(partitions.size(), replicas, settings));
+              found.put(resource.name(), new Found(partitions.size(), replicas, settings(config)));
             });
     return found;
+  }
+
+  /** The settings that each topic would get, without the topics that are refused for theirs. */
+  private static Map<String, Map<String, String>> dryRun(Admin admin, List<NewTopic> topics) {
+    var trial = admin.createTopics(topics, new CreateTopicsOptions().validateOnly(true));
+    Map<String, Map<String, String>> accepted = new HashMap<>();
+    for (NewTopic topic : topics) {
+      try {
+        accepted.put(topic.name(), settings(await(trial.config(topic.name()), "try a topic")));
+      } catch (TopicSetupException e) {
+        Throwable cause = e.getCause();
+        // Refusals of rights are subclasses of the last.
+        boolean forSettings =
+            cause instanceof PolicyViolationException
+                || cause instanceof InvalidRequestException
+                || (cause != null && cause.getClass() == InvalidConfigurationException.class);
+        if (!forSettings) {
+          // Any other failure comes again when the topic is created, and is reported there.
+          accepted.put(topic.name(), Map.of());
+        }
+      }
+    }
+    return accepted;
+  }
+
+  private static Map<String, String> settings(Config config) {
+    return config.entries().stream()
+        .filter(entry -> entry.value() != null)
+        .collect(toMap(ConfigEntry::name, ConfigEntry::value));
   }
 
   private static ConfigResource resource(String topic) {
