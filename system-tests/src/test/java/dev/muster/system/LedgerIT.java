@@ -10,6 +10,7 @@ import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
+import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -64,7 +65,7 @@ class LedgerIT {
   }
 
   @Test
-  void aSuccessThatLeavesAFieldEmptyIsAGapAndTheExportSaysWhy() {
+  void aSuccessThatLeavesAFieldEmptyIsAGapAndTheExportSaysWhy() throws IOException {
     answer("e2", "echo '{\"price\": \"\"}'");
     answer("e3", "echo '{\"price\": \"=1+1\"}'");
     JsonNode report = batch("empty", "rows: [e1, e2, e3]", 3);
@@ -77,6 +78,17 @@ class LedgerIT {
             "e1,1,true,",
             "e2,,false,\"the agent reported success, but left empty: price\"",
             "e3,'=1+1,true,");
+    Path workbook = folder.resolve("empty.xlsx");
+    MusterProcess.run(
+            folder, "ledger", "export", "empty", "-o", workbook, "--server", cluster.server())
+        .expectExit(0);
+    try (var zip = FileSystems.newFileSystem(workbook)) {
+      assertThat(zip.getPath("xl/worksheets/sheet1.xml"))
+          .content()
+          .contains(">=1+1</t>", ">e2</t>");
+    }
+    assertThat(cluster.muster("ledger", "export", "empty", "--format", "xlsx").expectExit(2).err())
+        .contains("add --output");
     assertThat(cluster.muster("ledger", "rows", "empty", "--incomplete", "--json").json())
         .hasSize(1);
   }

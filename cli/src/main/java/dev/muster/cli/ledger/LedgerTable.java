@@ -35,7 +35,7 @@ public final class LedgerTable {
     String ledger = filled.path("ledger").asText();
     String name = filled.path("table").asText();
     for (LedgerTable table : all(api, ledger)) {
-      if (table.name().equals(name) && table.state.path("rows").asLong() <= PREVIEW_ROWS) {
+      if (table.name().equals(name) && table.size() <= PREVIEW_ROWS) {
         output.line("");
         table.show(api.pages(table.rowsPath(), "rows"), output);
       } else if (table.name().equals(name)) {
@@ -54,6 +54,10 @@ public final class LedgerTable {
 
   String name() {
     return state.at("/spec/name").asText();
+  }
+
+  long size() {
+    return state.path("rows").asLong();
   }
 
   /** The key, the other columns in order of appearance, and last those that must be filled. */

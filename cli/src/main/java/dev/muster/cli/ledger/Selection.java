@@ -54,7 +54,11 @@ final class Selection {
   }
 
   boolean namesRows() {
-    return table != null || !where.isEmpty();
+    return table != null || filtersRows();
+  }
+
+  boolean filtersRows() {
+    return !where.isEmpty();
   }
 
   /** {@code flags} are the route's own filters that are on, such as {@code incomplete}. */
