@@ -19,6 +19,9 @@ public final class MeteredRegex {
    * @throws IllegalArgumentException if it is no expression
    */
   public MeteredRegex(String regex) {
+    if (regex.length() > RegexTokens.LONGEST_REGEX) {
+      throw new CostLimit.Exceeded("a pattern has over " + RegexTokens.LONGEST_REGEX + " characters");
+    }
     // Compiled as written first, so that an error quotes the author's own text.
     this.pattern = Pattern.compile(withProbes(Pattern.compile(regex).pattern()));
   }
@@ -43,7 +46,7 @@ public final class MeteredRegex {
       } else {
         probed.append(count && !afterAtom ? PROBE : "").append(token);
       }
-      afterAtom = !count && !"*+?".contains(token);
+      afterAtom = !count && !"*+?".contains(token) && !token.equals("\\Q\\E");
     }
     return probed.toString();
   }

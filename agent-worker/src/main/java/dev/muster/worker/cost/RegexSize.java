@@ -13,6 +13,9 @@ public final class RegexSize {
 
   /** About how many instructions the expression compiles to, or more than {@link #MOST}. */
   public static long of(String regex) {
+    if (regex.length() > RegexTokens.LONGEST_REGEX) {
+      return MOST + 1;
+    }
     Deque<Double> outer = new ArrayDeque<>();
     double size = 0;
     double last = 0;

@@ -7,6 +7,9 @@ import java.util.regex.Pattern;
 
 /** Cuts a regular expression into escapes, classes, openings, counts and single characters. */
 final class RegexTokens {
+  /** Compiling takes quadratic time at worst. */
+  static final int LONGEST_REGEX = 20_000;
+
   private static final Pattern TOKEN =
       Pattern.compile(
           String.join(

@@ -65,6 +65,7 @@ class CostLimitsTest {
         withSchema("{\"$ref\": \"#\"}"),
         withSchema(doubling("allOf", "true", "\"$ref\": \"#/$defs/0\"")),
         withSchema(doubling("anyOf", "false", "\"$ref\": \"#/$defs/0\"")),
+        withSchema(pattern("a".repeat(200_000))),
         withSchema("{\"multipleOf\": 1e-999999999}"));
   }
 
@@ -96,6 +97,7 @@ class CostLimitsTest {
         arguments(pattern("^(.*a){20}$"), text),
         arguments(pattern("^(?=(.*a){20}$)"), text),
         arguments(pattern("(|)".repeat(60) + "(?!)"), "\"\""),
+        arguments(pattern("\\Q\\E{2000000000}x"), text),
         arguments(pattern("^?".repeat(60) + "(?!)"), "\"\""),
         arguments(pattern("()(\\1{2000000000}){2000000000}"), "\"\""),
         arguments("{\"patternProperties\": {\"^(.*a){20}$\": true}}", "{" + text + ": 1}"),
