@@ -241,7 +241,8 @@ class WorkerSettingsTest {
 
     try (WorkerSettings settings =
         load(
-            "{plugins: [greeter.jar], agents: {a: {kind: java, class: Greeter, tools: [greet]}}}")) {
+            "{plugins: [greeter.jar], agents: {a: {kind: java, class: Greeter, effect: local, tools: [greet]}}}")) {
+      assertThat(settings.offer().getWriters()).containsOnlyKeys("a");
       assertThat(run(settings, "a").getSummary()).isEqualTo("hello");
     }
   }
