@@ -20,7 +20,8 @@ public final class MeteredRegex {
    */
   public MeteredRegex(String regex) {
     if (regex.length() > RegexTokens.LONGEST_REGEX) {
-      throw new CostLimit.Exceeded("a pattern has over " + RegexTokens.LONGEST_REGEX + " characters");
+      throw new CostLimit.Exceeded(
+          "a pattern has over " + RegexTokens.LONGEST_REGEX + " characters");
     }
     // Compiled as written first, so that an error quotes the author's own text.
     this.pattern = Pattern.compile(withProbes(Pattern.compile(regex).pattern()));
