@@ -52,7 +52,7 @@ class JournalServiceIT {
             Namespace.DEFAULT,
             Map.of("bootstrap.servers", kafka.bootstrapServers()),
             RegistryClient.inMemory());
-    new TopicSetup(connection).create(2, Optional.empty());
+    new TopicSetup(connection).create(2, Optional.empty(), warning -> {});
     producer = connection.producer();
     server = instance("first");
   }

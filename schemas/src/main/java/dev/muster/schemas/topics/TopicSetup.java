@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
@@ -80,7 +81,7 @@ public final class TopicSetup {
 
   /** Creates what is missing, with one partition each. */
   public void create() {
-    create(1, Optional.empty());
+    create(1, Optional.empty(), LOG::warn);
   }
 
   /**
@@ -89,9 +90,10 @@ public final class TopicSetup {
    *
    * @param partitions for the topics that may have more than one
    * @param replication by default {@value #REPLICATION}, or the number of brokers if that is less
+   * @param warn is told of each setting that the cluster forbids and the topics do without
    * @return the topics that were missing
    */
-  public List<NewTopic> create(int partitions, Optional<Short> replication) {
+  public List<NewTopic> create(int partitions, Optional<Short> replication, Consumer<String> warn) {
     List<NewTopic> missing;
     try (Admin admin = connection.admin()) {
       Map<String, Found> found = find(admin);
@@ -108,7 +110,7 @@ public final class TopicSetup {
               .toList();
       var allowed = AllowedSettings.find(wanted, topics -> dryRun(admin, topics));
       refuse(allowed.problems());
-      allowed.warnings().forEach(LOG::warn);
+      allowed.warnings().forEach(warn);
       missing = allowed.topics();
       admin.createTopics(missing).values().forEach(TopicSetup::awaitCreation);
     }
