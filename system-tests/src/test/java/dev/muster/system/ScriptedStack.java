@@ -18,12 +18,15 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
 
 /**
  * A {@link Cluster} that runs one task at a time, on models whose turns the test gives. It has the
  * model {@code default}, and one that is named after each provider.
  */
 final class ScriptedStack implements AutoCloseable {
+  private static final Pattern EVIDENCE = Pattern.compile("\"\\[(#\\d+)]");
+
   final Cluster cluster;
   private final Map<Provider, ScriptedServer> models = new EnumMap<>(Provider.class);
   private final Queue<Turn> turns = new ConcurrentLinkedQueue<>();
@@ -59,7 +62,7 @@ final class ScriptedStack implements AutoCloseable {
     cluster = Cluster.start(folder, environment);
   }
 
-  /** After the given turns, the model says that it is done. */
+  /** After the given turns, the model says that it is done. In a call, {@code LAST} stands for the evidence id of the latest result. */
   Run run(String agent, Turn... script) {
     turns.clear();
     prompts.clear();
@@ -84,6 +87,12 @@ final class ScriptedStack implements AutoCloseable {
 
   private Turn answer(JsonNode prompt) {
     prompts.add(prompt);
-    return Objects.requireNonNullElse(turns.poll(), Turn.say("Done."));
+    Turn turn = Objects.requireNonNullElse(turns.poll(), Turn.say("Done."));
+    List<String> ids = EVIDENCE.matcher(prompt.toString()).results().map(id -> id.group(1)).toList();
+    if (turn instanceof Turn.Say say && say.calls().size() == 1 && !ids.isEmpty()) {
+      var call = say.calls().getFirst();
+      return Turn.call(call.name(), call.arguments().replace("LAST", ids.getLast()));
+    }
+    return turn;
   }
 }
