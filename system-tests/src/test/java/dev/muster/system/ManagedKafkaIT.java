@@ -49,7 +49,8 @@ class ManagedKafkaIT {
     @Override
     public void handle(Callback[] callbacks) throws UnsupportedCallbackException {
       var token =
-          new BasicOAuthBearerToken("vendor" + SIGNATURE, Set.of(), System.currentTimeMillis() + 3_600_000, "team", 0L);
+          new BasicOAuthBearerToken(
+              "vendor" + SIGNATURE, Set.of(), System.currentTimeMillis() + 3_600_000, "team", 0L);
       switch (callbacks[0]) {
         case OAuthBearerTokenCallback login -> login.token(token);
         case OAuthBearerValidatorCallback check when check.tokenValue().endsWith(SIGNATURE) ->

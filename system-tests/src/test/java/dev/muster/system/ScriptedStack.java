@@ -62,7 +62,10 @@ final class ScriptedStack implements AutoCloseable {
     cluster = Cluster.start(folder, environment);
   }
 
-  /** After the given turns, the model says that it is done. In a call, {@code LAST} stands for the evidence id of the latest result. */
+  /**
+   * After the given turns, the model says that it is done. In a call, {@code LAST} stands for the
+   * evidence id of the latest result.
+   */
   Run run(String agent, Turn... script) {
     turns.clear();
     prompts.clear();
@@ -88,7 +91,8 @@ final class ScriptedStack implements AutoCloseable {
   private Turn answer(JsonNode prompt) {
     prompts.add(prompt);
     Turn turn = Objects.requireNonNullElse(turns.poll(), Turn.say("Done."));
-    List<String> ids = EVIDENCE.matcher(prompt.toString()).results().map(id -> id.group(1)).toList();
+    List<String> ids =
+        EVIDENCE.matcher(prompt.toString()).results().map(id -> id.group(1)).toList();
     if (turn instanceof Turn.Say say && say.calls().size() == 1 && !ids.isEmpty()) {
       var call = say.calls().getFirst();
       return Turn.call(call.name(), call.arguments().replace("LAST", ids.getLast()));

@@ -33,7 +33,8 @@ final class ApplyCommand implements Callable<Integer> {
     cluster.registerSchemas(true);
     Connection connection = cluster.connection(ClusterOptions.Address.UNKNOWN);
     PlanCommand.printTopics(
-        output, new TopicSetup(connection).create(layout.partitions(), layout.replication(), output::note));
+        output,
+        new TopicSetup(connection).create(layout.partitions(), layout.replication(), output::note));
     String requests = connection.namespace().subject(Topic.REQUESTS);
     connection.registry().keepLatest(requests, Topic.REQUESTS.schema());
     List<AclBinding> acls = withAcls ? layout.acls(connection.namespace()) : List.of();
