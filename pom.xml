@@ -19,16 +19,22 @@
 
   <modules>
     <module>schemas</module>
-    <module>service-kit</module>
+    <module>platform/service-kit</module>
     <module>infra</module>
     <module>scheduler-service</module>
-    <module>journal-projector</module>
+    <module>platform/journal-projector</module>
     <module>ledger-projector</module>
     <module>memory-indexer</module>
     <module>client</module>
     <module>agent-api</module>
+    <module>platform/configuration</module>
+    <module>platform/expressions</module>
+    <module>agent/runtime</module>
+    <module>agent/models</module>
+    <module>agent/tools</module>
+    <module>agent/kernel</module>
     <module>agent-worker</module>
-    <module>gateway</module>
+    <module>platform/gateway</module>
     <module>cli</module>
     <module>system-tests</module>
   </modules>
@@ -86,6 +92,42 @@
         <groupId>dev.muster</groupId>
         <artifactId>agent-api</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>configuration</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>expressions</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>agent-runtime</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>agent-models</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>agent-tools</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>agent-kernel</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>agent-models</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
       </dependency>
       <dependency>
         <groupId>dev.muster</groupId>

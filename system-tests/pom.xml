@@ -25,8 +25,7 @@
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
-      <artifactId>agent-worker</artifactId>
-      <version>${project.version}</version>
+      <artifactId>agent-models</artifactId>
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>

@@ -3,8 +3,8 @@ package dev.muster.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.config.ConfigFile;
 import dev.muster.schemas.json.PlainJson;
-import dev.muster.worker.config.ConfigFile;
 import dev.muster.worker.wiring.WorkerSettings;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,18 +1,18 @@
 package dev.muster.system;
 
-import static dev.muster.worker.model.Turn.call;
-import static dev.muster.worker.model.Turn.say;
+import static dev.muster.models.Turn.call;
+import static dev.muster.models.Turn.say;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpServer;
 import dev.muster.infra.Ports;
+import dev.muster.models.Turn;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.topics.Topic;
-import dev.muster.worker.model.Turn;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetSocketAddress;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.muster.infra.Ports;
-import dev.muster.worker.model.Turn;
+import dev.muster.models.Turn;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;

@@ -4,12 +4,12 @@ import static java.awt.image.BufferedImage.TYPE_INT_RGB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.models.Provider;
+import dev.muster.models.ScriptedServer;
+import dev.muster.models.Turn;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
-import dev.muster.worker.model.Provider;
-import dev.muster.worker.model.ScriptedServer;
-import dev.muster.worker.model.Turn;
 import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.nio.file.Files;

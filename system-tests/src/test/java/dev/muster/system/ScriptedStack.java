@@ -3,12 +3,12 @@ package dev.muster.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.models.Provider;
+import dev.muster.models.ScriptedServer;
+import dev.muster.models.Turn;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
-import dev.muster.worker.model.Provider;
-import dev.muster.worker.model.ScriptedServer;
-import dev.muster.worker.model.Turn;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.HashMap;

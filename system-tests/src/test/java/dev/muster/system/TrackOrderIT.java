@@ -3,9 +3,9 @@ package dev.muster.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.worker.model.Provider;
-import dev.muster.worker.model.ScriptedServer;
-import dev.muster.worker.model.Turn;
+import dev.muster.models.Provider;
+import dev.muster.models.ScriptedServer;
+import dev.muster.models.Turn;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

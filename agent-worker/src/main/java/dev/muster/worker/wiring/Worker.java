@@ -1,13 +1,13 @@
 package dev.muster.worker.wiring;
 
 import dev.muster.client.Artifacts;
+import dev.muster.runtime.step.Facilities;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.topics.Connection;
-import dev.muster.worker.link.Link;
-import dev.muster.worker.link.Reads;
-import dev.muster.worker.link.StackArtifacts;
-import dev.muster.worker.step.Facilities;
+import dev.muster.worker.connection.Link;
+import dev.muster.worker.connection.Reads;
+import dev.muster.worker.connection.StackArtifacts;
 import java.net.URI;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;

@@ -8,10 +8,10 @@ import dev.muster.cli.output.SafeText;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Api;
+import dev.muster.kernel.replay.Provenance;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Fact;
 import dev.muster.schemas.task.Report;
-import dev.muster.worker.replay.Provenance;
 import java.util.List;
 
 /** Shows the way from a claim down to the calls behind it. */

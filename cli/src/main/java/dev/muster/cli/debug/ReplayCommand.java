@@ -6,11 +6,11 @@ import dev.muster.cli.output.SafeText;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Api;
+import dev.muster.kernel.replay.Provenance;
+import dev.muster.kernel.replay.Recording;
+import dev.muster.kernel.replay.Replay;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.json.PlainJson;
-import dev.muster.worker.replay.Provenance;
-import dev.muster.worker.replay.Recording;
-import dev.muster.worker.replay.Replay;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 

@@ -1,9 +1,9 @@
 package dev.muster.cli.launch;
 
 import dev.muster.cli.output.Output;
+import dev.muster.config.ConfigFile;
+import dev.muster.config.ConfigNode;
 import dev.muster.schemas.topics.Namespace;
-import dev.muster.worker.config.ConfigFile;
-import dev.muster.worker.config.ConfigNode;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

@@ -1,9 +1,9 @@
 package dev.muster.cli.launch;
 
+import dev.muster.config.ConfigNode;
 import dev.muster.memory.embed.EmbedderSettings;
 import dev.muster.memory.wiring.ChosenEmbedder;
 import dev.muster.schemas.common.InvalidInputException;
-import dev.muster.worker.config.ConfigNode;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,10 @@
 package dev.muster.cli.setup;
 
+import dev.muster.config.ConfigNode;
 import dev.muster.gateway.artifact.ArtifactStore;
 import dev.muster.gateway.artifact.FolderStore;
 import dev.muster.gateway.artifact.S3Store;
 import dev.muster.schemas.topics.Namespace;
-import dev.muster.worker.config.ConfigNode;
 import java.io.IOException;
 import java.net.URI;
 import java.util.List;

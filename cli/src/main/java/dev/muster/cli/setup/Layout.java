@@ -2,10 +2,10 @@ package dev.muster.cli.setup;
 
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.stack.ClusterOptions;
+import dev.muster.config.ClusterConfig;
+import dev.muster.config.ConfigFile;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.topics.Namespace;
-import dev.muster.worker.config.ClusterConfig;
-import dev.muster.worker.config.ConfigFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,10 +1,10 @@
 package dev.muster.cli.stack;
 
 import dev.muster.cli.output.CliException;
+import dev.muster.config.ClusterConfig;
 import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
-import dev.muster.worker.config.ClusterConfig;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;

@@ -49,7 +49,7 @@ final class DistributionCheck {
     var problems = new ArrayList<String>();
     for (String own : shipped.keySet().stream().filter(id -> id.startsWith(OWN_GROUP)).toList()) {
       String module = own.split(":")[1];
-      versions(checkout.resolve(module).resolve(listing))
+      versions(listingOf(module, checkout, listing))
           .forEach(
               (library, version) -> {
                 if (!version.equals(shipped.get(library))) {
@@ -61,6 +61,15 @@ final class DistributionCheck {
               });
     }
     return problems;
+  }
+
+  /** A module's folder may be in a group, as agent-kernel is in agent/kernel. */
+  private static Path listingOf(String module, Path checkout, Path listing) {
+    return Stream.of("platform/" + module, module.replaceFirst("-", "/"), module)
+        .map(folder -> checkout.resolve(folder).resolve(listing))
+        .filter(file -> Files.exists(file))
+        .findFirst()
+        .orElseThrow(() -> new IllegalStateException(module + " has no " + listing));
   }
 
   /** Reads lines of a library's prefix, and the prefixes of the classes that it does without. */

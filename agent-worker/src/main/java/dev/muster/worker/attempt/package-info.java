@@ -1,5 +1,0 @@
-/** Runs one attempt at a task, under its timeouts, and checks the report before it is sent. */
-@NullMarked
-package dev.muster.worker.attempt;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,116 @@
+package dev.muster.worker.command;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.muster.api.Agent;
+import dev.muster.api.BudgetExhaustedException;
+import dev.muster.api.Outcome;
+import dev.muster.api.StepException;
+import dev.muster.api.TaskContext;
+import dev.muster.api.ToolSpec;
+import dev.muster.runtime.step.Inbox;
+import dev.muster.runtime.step.JournalledContext;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
+import java.util.Map;
+import java.util.Optional;
+
+/** Lets a program in any language drive a {@link TaskContext}, one line of JSON for each call. */
+final class JsonlAgent implements Agent {
+  private static final int VERSION = 1;
+
+  private final CommandSettings settings;
+
+  JsonlAgent(CommandSettings settings) {
+    this.settings = settings;
+  }
+
+  @Override
+  public Outcome run(TaskContext context) throws InterruptedException {
+    Optional<JsonNode> confirmed = context.declareEffect(settings.effect(), settings.lane());
+    if (confirmed.isPresent()) {
+      return CommandRun.confirmed(confirmed.get());
+    }
+    try (var program = new Conversation(settings.start(context, Map.of()))) {
+      var calls = new JsonlCalls(context, program);
+      ObjectNode reply = start(context);
+      Inbox inbox = ((JournalledContext) context).inbox();
+      inbox.passOn();
+      while (true) {
+        context.messages().forEach(reply.putArray("messages")::add);
+        program.say(reply.put("wrap_up", context.wrapUp()).put("resumed", context.resumed()));
+        ObjectNode line = program.hear();
+        String type = line.remove("type").asText();
+        if (!line.path("unread").asBoolean()) {
+          inbox.confirm();
+        }
+        line.remove("unread");
+        try {
+          Optional<Outcome> outcome = ending(type, line);
+          if (outcome.isPresent()) {
+            return outcome.get();
+          }
+          reply = calls.answer(type, line);
+        } catch (StepException e) {
+          reply =
+              error(e.errorClass(), e.getMessage())
+                  .put("budget_exhausted", e instanceof BudgetExhaustedException);
+        } catch (InvalidInputException e) {
+          return Outcome.failed(
+              ErrorClass.CONFIGURATION,
+              "The program's line of type "
+                  + Spelling.quote(type)
+                  + " is not valid: "
+                  + e.getMessage());
+        }
+      }
+    } catch (Conversation.Over over) {
+      return over.outcome();
+    }
+  }
+
+  private static Optional<Outcome> ending(String type, ObjectNode line) {
+    return switch (type) {
+      case "report" -> {
+        line.putIfAbsent("status", TextNode.valueOf(Status.SUCCEEDED.name()));
+        yield Optional.of(new Outcome.Reported(PlainJson.fromTree(line, Report.class)));
+      }
+      case "fail" -> {
+        StepException failure = JsonlCalls.failure(line);
+        Reason reason =
+            line.path("budget_exhausted").asBoolean() ? Reason.BUDGET_EXHAUSTED : Reason.ERROR;
+        yield Optional.of(new Outcome.Failed(reason, failure.errorClass(), failure.getMessage()));
+      }
+      case "wait" -> Optional.of(new Outcome.Waiting());
+      default -> Optional.empty();
+    };
+  }
+
+  private static ObjectNode start(TaskContext context) {
+    ObjectNode start =
+        JsonlCalls.line("start").put("protocol", VERSION).put("attempt", context.attempt());
+    start.set("request", PlainJson.toTree(context.request()));
+    start.set("checkpoint", context.restored().orElse(null));
+    ArrayNode tools = start.putArray("tools");
+    for (ToolSpec tool : context.tools().available()) {
+      tools
+          .addObject()
+          .put("name", tool.name())
+          .put("description", tool.description())
+          .set("input", tool.input());
+    }
+    context.children().agents().forEach(start.putArray("delegates")::add);
+    return start;
+  }
+
+  private static ObjectNode error(ErrorClass errorClass, String message) {
+    return JsonlCalls.line("error").put("class", errorClass.name()).put("message", message);
+  }
+}

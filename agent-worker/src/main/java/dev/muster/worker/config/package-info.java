@@ -1,5 +1,0 @@
-/** Reads muster.yaml strictly, and hands each section to the code that owns it. */
-@NullMarked
-package dev.muster.worker.config;
-
-import org.jspecify.annotations.NullMarked;

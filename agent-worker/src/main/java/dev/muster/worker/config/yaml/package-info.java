@@ -1,5 +1,0 @@
-/** Reads YAML as plain JSON, for muster.yaml and task files alike. */
-@NullMarked
-package dev.muster.worker.config.yaml;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,215 @@
+package dev.muster.worker.connection;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.runtime.attempt.Attempt;
+import dev.muster.runtime.ledger.LedgerLink;
+import dev.muster.runtime.memory.MemoryLink;
+import dev.muster.runtime.step.Backend;
+import dev.muster.runtime.step.Control;
+import dev.muster.runtime.step.Facilities;
+import dev.muster.runtime.step.Halt;
+import dev.muster.runtime.step.ModelLink;
+import dev.muster.schemas.admission.Ack;
+import dev.muster.schemas.admission.AskPermit;
+import dev.muster.schemas.admission.AttemptRef;
+import dev.muster.schemas.admission.ChildResult;
+import dev.muster.schemas.admission.Dispatch;
+import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.admission.Holding;
+import dev.muster.schemas.admission.Message;
+import dev.muster.schemas.admission.Permit;
+import dev.muster.schemas.admission.Progress;
+import dev.muster.schemas.admission.ReleasePermit;
+import dev.muster.schemas.admission.Spawn;
+import dev.muster.schemas.common.Urls;
+import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.JournalPage;
+import dev.muster.schemas.journal.ReplyDelta;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.wire.AvroBinary;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
+
+/** An attempt that this worker holds, and its way to the scheduler and the journal. */
+final class HeldAttempt implements Backend {
+  private final String workerId;
+  private final AttemptRef ref;
+  private final Outbox outbox;
+  private final Lease lease;
+  private final Wires wires;
+  private final ModelLink models;
+  private final Untimed untimed = new Untimed(this::control);
+  private final Attempt attempt;
+  private final Map<String, PermitAnswers> permits = new ConcurrentHashMap<>();
+  private @Nullable Progress progressSent;
+
+  HeldAttempt(
+      String workerId,
+      Dispatch dispatch,
+      Facilities facilities,
+      Outbox outbox,
+      Lease lease,
+      PausedModels paused,
+      Wires wires) {
+    this.workerId = workerId;
+    this.ref = dispatch.getRef();
+    this.outbox = outbox;
+    this.lease = lease;
+    this.wires = wires;
+    this.models = paused.linkFor(ref);
+    this.attempt =
+        new Attempt(dispatch, facilities.with(untimed.artifacts(facilities.artifacts())), this);
+  }
+
+  Attempt attempt() {
+    return attempt;
+  }
+
+  Control control() {
+    return attempt.control();
+  }
+
+  /** Progress goes along if it has changed and fits; otherwise it waits for a later heartbeat. */
+  Holding holding(int roomBytes) {
+    Progress progress = control().progress();
+    boolean due =
+        progress != null
+            && !progress.equals(progressSent)
+            && AvroBinary.sizeOf(progress) <= roomBytes;
+    if (due) {
+      progressSent = progress;
+    }
+    return new Holding(ref, control().usage(), due ? progress : null, control().hasLocalEffects());
+  }
+
+  void deliver(Permit permit, long offset) {
+    PermitAnswers answers = permits.get(permit.getCallKey());
+    if (answers != null) {
+      answers.add(permit, offset);
+    }
+  }
+
+  @Override
+  public Future<?> append(JournalEntry entry) {
+    return wires.append(entry);
+  }
+
+  @Override
+  public List<JournalEntry> open(JournalEntry started)
+      throws InterruptedException, ExecutionException {
+    Future<Position> place = wires.append(started);
+    if (ref.getAttempt() == 1) {
+      return List.of();
+    }
+    String path =
+        "journals/%s?incarnation=%d&from=checkpoint&limit=1000&%s"
+            .formatted(Urls.escape(ref.getTaskId()), ref.getIncarnation(), place.get().asQuery());
+    var entries = new ArrayList<JournalEntry>();
+    for (String after = ""; after != null; ) {
+      JournalPage page =
+          PlainJson.fromReply(wires.read(path + after, reply -> true), JournalPage.class);
+      entries.addAll(page.getEntries());
+      after = page.getNext() == null ? null : "&after=" + Urls.escape(page.getNext());
+    }
+    return entries;
+  }
+
+  @Override
+  public BlockingQueue<Permit> ask(AskPermit.Builder ask)
+      throws InterruptedException, ExecutionException {
+    var answers = new PermitAnswers();
+    permits.put(ask.getCallKey(), answers);
+    Event answer = outbox.send(ask.setWorkerId(workerId).setRef(ref).build()).get();
+    Ack ack = (Ack) answer.getBody();
+    if (ack.getRefusal() != null) {
+      throw Halt.failed(
+          ErrorClass.CONFIGURATION,
+          "The scheduler refused a call of " + ask.getTool() + ": " + ack.getMessage());
+    }
+    return answers.from(answer.getOffset());
+  }
+
+  @Override
+  public Future<Ack> release(ReleasePermit.Builder release) {
+    permits.remove(release.getCallKey());
+    return outbox.ask(release.setWorkerId(workerId).setRef(ref).build());
+  }
+
+  @Override
+  public Future<Ack> spawn(Spawn.Builder spawn) {
+    return outbox.ask(spawn.setWorkerId(workerId).setRef(ref).build());
+  }
+
+  @Override
+  public void show(ReplyDelta delta) {
+    wires.show(delta);
+  }
+
+  @Override
+  public LedgerLink ledger() {
+    return untimed.ledger(wires.ledger());
+  }
+
+  @Override
+  public MemoryLink memory() {
+    return untimed.memory(wires.memory());
+  }
+
+  @Override
+  public ModelLink models() {
+    return models;
+  }
+
+  @Override
+  public void awaitLease() throws InterruptedException {
+    lease.await();
+  }
+
+  @Override
+  public List<ChildResult> results(long after) throws InterruptedException {
+    return arrivals("results", after, ChildResult.class);
+  }
+
+  @Override
+  public List<Message> messages(long after) throws InterruptedException {
+    return arrivals("messages", after, Message.class);
+  }
+
+  private <T extends SpecificRecord> List<T> arrivals(String name, long after, Class<T> type)
+      throws InterruptedException {
+    String path = "tasks/%s/%s?after=%d".formatted(Urls.escape(ref.getTaskId()), name, after);
+    JsonNode page = wires.read(path, reply -> !reply.path(name).isEmpty());
+    return page.path(name).valueStream().map(item -> PlainJson.fromReply(item, type)).toList();
+  }
+
+  /** Passes on only answers to the latest request, since a grant for an earlier try is spent. */
+  private static final class PermitAnswers {
+    private final BlockingQueue<Permit> queue = new LinkedBlockingQueue<>();
+    private final TreeMap<Long, Permit> early = new TreeMap<>();
+    private boolean open;
+
+    synchronized void add(Permit permit, long offset) {
+      if (open) {
+        queue.add(permit);
+      } else {
+        early.put(offset, permit);
+      }
+    }
+
+    synchronized BlockingQueue<Permit> from(long offset) {
+      queue.addAll(early.tailMap(offset).values());
+      open = true;
+      return queue;
+    }
+  }
+}

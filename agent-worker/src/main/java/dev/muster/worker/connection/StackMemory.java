@@ -1,0 +1,71 @@
+package dev.muster.worker.connection;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.api.StepException;
+import dev.muster.runtime.memory.MemoryLink;
+import dev.muster.runtime.step.Halt;
+import dev.muster.schemas.common.Urls;
+import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.memory.MemoryCommand;
+import dev.muster.schemas.memory.MemoryReceipt;
+import dev.muster.schemas.memory.MemoryResult;
+import dev.muster.schemas.memory.RecallRequest;
+import dev.muster.schemas.memory.Recalled;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.TaskRequest;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Writes to memory by topic, where the writer's role is believed, and reads it over HTTP.
+ *
+ * @param commands completes with the command's place in its topic
+ */
+record StackMemory(
+    Function<MemoryCommand, Future<Position>> commands,
+    Function<TaskRequest, Future<Position>> requests,
+    Reads reads)
+    implements MemoryLink {
+
+  @Override
+  public Recalled recall(RecallRequest request) throws InterruptedException {
+    JsonNode reply =
+        reads.query("memory/recall", PlainJson.toTree(request)).orElseThrow(StackMemory::missing);
+    return PlainJson.fromReply(reply, Recalled.class);
+  }
+
+  @Override
+  public MemoryResult send(MemoryCommand command) throws InterruptedException {
+    // The user names the partition.
+    long offset = await(commands.apply(command)).offset();
+    JsonNode receipt =
+        read("memory/receipts?user=%s&id=%s&offset=" + offset, command.getUser(), command.getId())
+            .orElseThrow(StackMemory::missing);
+    return PlainJson.fromReply(receipt, MemoryReceipt.class).getResults().getFirst();
+  }
+
+  @Override
+  public Optional<JsonNode> read(String route, String... values) throws InterruptedException {
+    return reads.find(route.formatted(Stream.of(values).map(Urls::escape).toArray()));
+  }
+
+  @Override
+  public void submit(TaskRequest request) throws InterruptedException {
+    await(requests.apply(request));
+  }
+
+  private static Position await(Future<Position> place) throws InterruptedException {
+    try {
+      return place.get();
+    } catch (ExecutionException e) {
+      throw Halt.failed(ErrorClass.TRANSIENT, "Memory could not be written: " + e.getCause());
+    }
+  }
+
+  private static StepException missing() {
+    return new StepException(ErrorClass.CONFIGURATION, "The stack runs no memory service");
+  }
+}

@@ -1,5 +1,0 @@
-/** The built-in agent that runs one child for each row of a table. */
-@NullMarked
-package dev.muster.worker.kind.batch;
-
-import org.jspecify.annotations.NullMarked;

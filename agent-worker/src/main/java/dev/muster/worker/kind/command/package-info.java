@@ -1,5 +1,0 @@
-/** Runs a program as an agent. */
-@NullMarked
-package dev.muster.worker.kind.command;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The model kind of agent: a loop that code owns, in which a model fills the slots. */
-@NullMarked
-package dev.muster.worker.kind.kernel;
-
-import org.jspecify.annotations.NullMarked;

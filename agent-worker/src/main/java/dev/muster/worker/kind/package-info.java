@@ -1,5 +1,0 @@
-/** Builds the agents and tools that muster.yaml describes. */
-@NullMarked
-package dev.muster.worker.kind;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package dev.muster.worker.link;
-
-/** Where a record was written in its topic, so that a read can wait until it has been applied. */
-record Position(int partition, long offset) {
-  String asQuery() {
-    return "partition=" + partition + "&offset=" + offset;
-  }
-}

@@ -1,5 +1,0 @@
-/** A worker's side of the protocol with the scheduler, over Kafka and HTTP. */
-@NullMarked
-package dev.muster.worker.link;
-
-import org.jspecify.annotations.NullMarked;

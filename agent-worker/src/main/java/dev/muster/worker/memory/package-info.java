@@ -1,5 +1,0 @@
-/** A task's access to memory, with its scopes and evidence filled in by the runtime. */
-@NullMarked
-package dev.muster.worker.memory;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-/**
- * Talks to model providers over HTTP: one call, no retries, with true usage and classified errors.
- */
-@NullMarked
-package dev.muster.worker.model;
-
-import org.jspecify.annotations.NullMarked;

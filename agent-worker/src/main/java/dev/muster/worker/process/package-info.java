@@ -1,5 +1,0 @@
-/** Runs other programs so that none of them, nor anything they start, outlives the worker. */
-@NullMarked
-package dev.muster.worker.process;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Reads recorded journals: replays them, forks them, and walks from a claim to its source. */
-@NullMarked
-package dev.muster.worker.replay;
-
-import org.jspecify.annotations.NullMarked;

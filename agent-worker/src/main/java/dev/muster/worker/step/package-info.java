@@ -1,5 +1,0 @@
-/** Journals an agent's steps, so that a later attempt repeats none of them and keeps their cost. */
-@NullMarked
-package dev.muster.worker.step;
-
-import org.jspecify.annotations.NullMarked;

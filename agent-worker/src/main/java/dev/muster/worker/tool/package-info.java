@@ -1,5 +1,0 @@
-/** The built-in tools, command tools and the tools of MCP servers. */
-@NullMarked
-package dev.muster.worker.tool;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** OpenTelemetry spans of attempts, model calls and tool calls, under the GenAI names. */
-@NullMarked
-package dev.muster.worker.trace;
-
-import org.jspecify.annotations.NullMarked;

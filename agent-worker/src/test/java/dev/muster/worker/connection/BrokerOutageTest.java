@@ -1,0 +1,61 @@
+package dev.muster.worker.connection;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.muster.schemas.admission.AttemptRef;
+import dev.muster.schemas.journal.Fence;
+import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.registry.RegistryClient;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Namespace;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+
+class BrokerOutageTest {
+  @Test
+  void aWriteOutlastsEveryTimeoutOfTheProducer() throws IOException {
+    try (var broker = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+      String address = "127.0.0.1:" + broker.getLocalPort();
+      Map<String, String> impatient = Map.of("bootstrap.servers", address, "max.block.ms", "1");
+      var connection =
+          new Connection(new Namespace("muster"), impatient, RegistryClient.inMemory());
+      try (var reads = new Reads(URI.create("http://" + address), null, () -> false);
+          var wires = new KafkaWires(connection, reads)) {
+        Future<Position> write =
+            wires.append(
+                JournalEntry.newBuilder()
+                    .setRef(new AttemptRef("t", 1L, 1))
+                    .setBody(new Fence())
+                    .build());
+        for (int connects = 0; connects < 5; connects++) {
+          broker.accept().close();
+        }
+
+        assertThat(write).isNotDone();
+      }
+    }
+  }
+
+  @Test
+  void aReadGivesUpOnlyOnAStackThatIsUp() throws InterruptedException {
+    var hasLease = new AtomicBoolean();
+    var nanos = new AtomicLong();
+    var window = new RetryWindow(hasLease::get, nanos::get);
+
+    nanos.addAndGet(Duration.ofHours(5).toNanos());
+    assertThat(window.awaitRetry()).isTrue();
+    hasLease.set(true);
+    nanos.addAndGet(Duration.ofSeconds(119).toNanos());
+    assertThat(window.awaitRetry()).isTrue();
+    nanos.addAndGet(Duration.ofSeconds(1).toNanos());
+    assertThat(window.awaitRetry()).isFalse();
+  }
+}

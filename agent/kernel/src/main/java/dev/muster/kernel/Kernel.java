@@ -1,0 +1,392 @@
+package dev.muster.kernel;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.api.BudgetExhaustedException;
+import dev.muster.api.StepException;
+import dev.muster.api.TaskContext;
+import dev.muster.api.ToolResult;
+import dev.muster.kernel.Phase.Event;
+import dev.muster.models.Prompt;
+import dev.muster.models.Reply;
+import dev.muster.runtime.step.JournalledContext;
+import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One run of one task: does the work of each phase, and lets the table say what follows. */
+final class Kernel {
+  private static final int WRAP_UP_CALLS = 2;
+  private static final int FEEDBACK_TOKENS = 1500;
+
+  private final JournalledContext context;
+  private final Setup setup;
+  private final TaskState state;
+  private final List<Toolkit> toolkits;
+  private final Assembler assembler;
+  private final ModelCalls calls;
+  private final Verifier verifier;
+  private final Watchdog watchdog;
+  private final Round.Shared rounds;
+
+  private Set<String> misusedLastRound = Set.of();
+  private List<Setup.Check> dueChecks = List.of();
+  private List<String> uncheckedWrites = List.of();
+  private String trouble = "";
+  private @Nullable Claim heldClaim;
+  private boolean approachFailed;
+  private boolean warned;
+  private int failedClaims;
+  private int failedChanges;
+  private int savedFindings;
+
+  /** Surveys the task, which fixes the start of every context. */
+  Kernel(TaskContext context, Setup setup, Equipment equipment) {
+    this.context = (JournalledContext) context;
+    this.context.inbox().passOnToModel();
+    this.setup = setup;
+    this.state = new TaskState(setup, context.request());
+    int resultTokens = Math.min(setup.context().resultTokens(), setup.model().inputTokens() / 8);
+    this.toolkits = Toolkits.of(context, setup, state, resultTokens);
+    Guard guard = new Guard(setup, state, toolkits);
+    List<String> surveyed =
+        toolkits.stream().flatMap(toolkit -> toolkit.survey().stream()).toList();
+    var opening =
+        new Prompt.User(
+            Opening.task(context.request(), setup, state.schemas, surveyed),
+            pictures(setup.images()));
+    var conversation =
+        new Conversation(
+            Opening.system(setup, state.schemas),
+            guard.functions(),
+            opening,
+            setup,
+            setup.tokenScale());
+    this.assembler = new Assembler(conversation, state, setup, toolkits, guard::functions);
+    this.calls = new ModelCalls(context, setup, equipment);
+    this.verifier = new Verifier(context, setup, state, equipment, calls);
+    this.watchdog =
+        new Watchdog(setup.halts(), setup.isFirstFormat() ? call -> "" : state.changes::stateFor);
+    this.rounds =
+        new Round.Shared(
+            context.tools(), state, guard, watchdog, resultTokens, new HashSet<>(), this::pictures);
+  }
+
+  private List<Prompt.Image> pictures(List<ToolResult.Image> images) {
+    return setup.model().images() ? InputImages.toShow(images, context.artifacts()) : List.of();
+  }
+
+  Report run() {
+    Phase phase = Phase.SURVEY;
+    while (!phase.isEnd() || context.resumed() || holdsReportFor(phase)) {
+      Event event =
+          switch (phase) {
+            case SURVEY -> direct(Event.SURVEYED);
+            case PLAN -> state.plan.isWanted() ? round(phase) : Event.PLANNED;
+            case ACT -> round(phase);
+            case VERIFY -> state.claim == null ? verifyChanges() : verifyClaim(state.claim);
+            case REPAIR -> repair();
+            case WRAP_UP -> wrapUp(requireNonNull(state.halt));
+            case DONE, HALT -> reopen();
+          };
+      phase = phase.after(event);
+      saveProgress();
+      if (phase.isEnd()) {
+        toolkits.forEach(toolkit -> toolkit.afterEnd(assembler.hasCompacted()));
+      }
+    }
+    List<Gap> gaps = new ArrayList<>(verifier.skipped());
+    toolkits.forEach(toolkit -> gaps.addAll(toolkit.gaps()));
+    return Reports.of(setup, state, gaps, context.artifacts());
+  }
+
+  /** A message that came during the last call is read before the report, while there is time. */
+  private boolean holdsReportFor(Phase end) {
+    heldClaim =
+        end == Phase.DONE && context.hasMessages() && !context.wrapUp() ? state.claim : null;
+    return heldClaim != null;
+  }
+
+  private Event direct(Event event) {
+    state.plan.directions().ifPresent(assembler::tell);
+    return event;
+  }
+
+  private Event round(Phase phase) {
+    if (context.wrapUp()) {
+      return limit(new Halt(Reason.TIMED_OUT, "the task reached its soft timeout"));
+    }
+    toolkits.forEach(toolkit -> toolkit.beforeCall().ifPresent(assembler::update));
+    boolean told = takeMessages();
+    ModelCalls.Called called;
+    try {
+      called = calls.work(phase, assembler, schemaToEnforce());
+    } catch (BudgetExhaustedException e) {
+      return outOfBudget(new Halt(Reason.BUDGET_EXHAUSTED, e.getMessage()));
+    }
+    heldClaim = null;
+    Reply reply = called.reply();
+    Round round = play(reply, phase);
+    if (reply.finish() == Reply.Finish.REFUSED) {
+      return halt(
+          new Halt(
+              Reason.ERROR,
+              "the model refused: " + TokenEstimate.shorten(reply.text(), 200),
+              List.of(called.evidenceId())));
+    }
+    if (round.halt().isPresent()) {
+      Halt halt = round.halt().get();
+      return halt.reason() == Reason.APPROVAL_EXPIRED ? halt(halt) : limit(halt);
+    }
+    if (reply.calls().isEmpty()) {
+      takeAnswer(reply, phase);
+    } else if (round.hitDeadEnd() || !round.misused().isEmpty()) {
+      dropClaim("Another call of that reply failed, so your report was not taken.");
+    }
+    if (called.warning() != null && !warned && state.claim == null) {
+      warned = true;
+      assembler.tell(called.warning());
+    }
+    Optional<Halt> stuck =
+        watchdog.afterRound(
+            told || state.claim != null || round.broughtNews(), called.evidenceId());
+    return stuck.map(halt -> limit(withCause(halt, reply))).orElseGet(() -> route(round, phase));
+  }
+
+  /** With no call left to read a late message, the answer from before it is the best there is. */
+  private Event outOfBudget(Halt halt) {
+    Event event = heldClaim == null ? limit(halt) : halt(halt);
+    state.claim = heldClaim;
+    heldClaim = null;
+    return event;
+  }
+
+  /** Only the answer that ends the task is its output. */
+  private @Nullable JsonNode schemaToEnforce() {
+    return state.plan.onLastStep() ? state.schemas.enforceable() : null;
+  }
+
+  private static Halt withCause(Halt halt, Reply reply) {
+    return reply.finish() == Reply.Finish.TRUNCATED
+        ? halt.and("the model's last reply was cut off at its length limit")
+        : halt;
+  }
+
+  private Round play(Reply reply, Phase phase) {
+    Round round = new Round(rounds, reply, phase);
+    state.toolsUnseen =
+        reply.calls().isEmpty()
+            && (state.toolsUnseen
+                || (reply.usage() != null
+                    && assembler.conversation().size().isUndercount(reply.usage())));
+    assembler.add(reply, round.results());
+    state.writes.addAll(round.writes());
+    uncheckedWrites = round.writes();
+    dueChecks = verifier.following(round.called());
+    return round;
+  }
+
+  private boolean takeMessages() {
+    List<String> messages =
+        context.messages().stream().map(message -> "Message for you: " + message).toList();
+    state.messages.addAll(messages);
+    messages.forEach(assembler::tell);
+    messages.forEach(message -> state.changes.effect(message, ""));
+    return !messages.isEmpty();
+  }
+
+  private void takeAnswer(Reply reply, Phase phase) {
+    String text =
+        setup.isFirstFormat() ? reply.text().strip() : AnswerText.withoutThinking(reply.text());
+    if (reply.finish() == Reply.Finish.TRUNCATED) {
+      assembler.tell("Your reply was cut off at the length limit. Be briefer.");
+    } else if (phase == Phase.PLAN) {
+      state.plan.directions().ifPresent(assembler::tell);
+    } else if (text.isEmpty()) {
+      assembler.tell("Your reply was empty. Call a tool, or give your answer.");
+    } else if (setup.isFirstFormat()) {
+      state.claim = Claim.ofFirstFormat(text, !state.schemas.isEmpty());
+    } else if (AnswerText.isUnparsedCall(text)) {
+      assembler.tell("Your tool call could not be read, and was not made.");
+    } else {
+      state.claim = Claim.ofAnswer(text, state.schemas, new Citations(state.archive::has));
+    }
+  }
+
+  private void dropClaim(String why) {
+    if (state.claim != null) {
+      state.claim = null;
+      assembler.tell(why);
+    }
+  }
+
+  /**
+   * Bad arguments get one correction. A second miss, or any other failure, needs a new approach.
+   */
+  private Event route(Round round, Phase phase) {
+    approachFailed = round.hitDeadEnd() || !Collections.disjoint(round.misused(), misusedLastRound);
+    misusedLastRound = round.misused();
+    if (state.claim != null || !dueChecks.isEmpty()) {
+      return Event.CLAIMED;
+    }
+    if (phase == Phase.PLAN) {
+      return Event.WORKED;
+    }
+    trouble = approachFailed ? "That way does not work. Take another, or report it as a gap." : "";
+    return approachFailed || !round.misused().isEmpty() ? Event.FAILED : Event.WORKED;
+  }
+
+  private Event verifyChanges() {
+    Verifier.Outcome outcome = verifier.verifyChanges(dueChecks);
+    dueChecks = List.of();
+    if (outcome.passed()) {
+      failedChanges = 0;
+      return Event.PASSED;
+    }
+    return failed(outcome, verifier.undo(uncheckedWrites), ++failedChanges);
+  }
+
+  private Event verifyClaim(Claim claim) {
+    if (!dueChecks.isEmpty()) {
+      Event changes = verifyChanges();
+      if (changes != Event.PASSED) {
+        return changes;
+      }
+    }
+    boolean endsTask = state.plan.onLastStep() || claim.status() != Status.SUCCEEDED;
+    List<String> news =
+        endsTask
+            ? toolkits.stream().flatMap(toolkit -> toolkit.beforeReport().stream()).toList()
+            : List.of();
+    if (!news.isEmpty()) {
+      dropClaim(String.join("\n\n", news));
+      return Event.PASSED;
+    }
+    Verifier.Outcome outcome = verifier.verify(claim, endsTask);
+    if (!outcome.passed()) {
+      return failed(outcome, "", ++failedClaims);
+    }
+    if (endsTask) {
+      return Event.FINISHED;
+    }
+    state.scratch.put(
+        "result of " + state.plan.position(), List.of(TokenEstimate.shorten(claim.summary(), 300)));
+    state.claim = null;
+    failedClaims = 0;
+    verifier.stepPassed();
+    state.plan.advance();
+    return direct(Event.PASSED);
+  }
+
+  private Event failed(Verifier.Outcome outcome, String undone, int failures) {
+    String problems =
+        TokenEstimate.shorten(
+            String.join("\n", outcome.problems()),
+            Math.min(FEEDBACK_TOKENS, 2 * rounds.resultTokens()));
+    state.claim = null;
+    approachFailed = false;
+    if (failures >= setup.halts().failedVerifications()) {
+      String detail =
+          "verification failed "
+              + failures
+              + " times. "
+              + TokenEstimate.shorten(problems, 300)
+              + " "
+              + undone
+              + verifier.undo(state.writes);
+      return halt(new Halt(Reason.VERIFICATION_FAILED, detail.strip(), outcome.evidence()));
+    }
+    trouble = ("Verification failed. Mend this, then go on.\n" + problems + "\n" + undone).strip();
+    return Event.FAILED;
+  }
+
+  private Event repair() {
+    if (!calls.takeRetry()) {
+      return limit(new Halt(Reason.BUDGET_EXHAUSTED, ModelCalls.RETRIES_SPENT));
+    }
+    if (!trouble.isEmpty()) {
+      assembler.tell(trouble);
+    }
+    if (approachFailed && setup.ownPlan()) {
+      state.plan.askAgain();
+    }
+    return state.plan.isWanted() ? direct(Event.REPLANNED) : Event.CORRECTED;
+  }
+
+  private Event halt(Halt halt) {
+    state.claim = null;
+    state.halt = halt;
+    return Event.HALTED;
+  }
+
+  private Event limit(Halt halt) {
+    halt(halt);
+    return Event.LIMITED;
+  }
+
+  /** Lets the model say what it has. With no result in hand it could only make something up. */
+  private Event wrapUp(Halt halt) {
+    if (!dueChecks.isEmpty() && !verifier.verifyChanges(dueChecks).passed()) {
+      assembler.tell("A check of your last change failed. " + verifier.undo(uncheckedWrites));
+    }
+    if (state.archive.entries().isEmpty() && state.findings.all().isEmpty()) {
+      return Event.HALTED;
+    }
+    assembler.tell(
+        "You must stop now: "
+            + halt.clause()
+            + ". Call report with what you have, and name what is missing.");
+    try {
+      for (int i = 0; i < WRAP_UP_CALLS && state.claim == null; i++) {
+        Optional<Reply> reply = calls.wrapUp(assembler).map(ModelCalls.Called::reply);
+        if (reply.isEmpty()) {
+          return reopen();
+        }
+        Round round = play(reply.get(), Phase.WRAP_UP);
+        if (reply.get().calls().isEmpty() && reply.get().finish() == Reply.Finish.COMPLETE) {
+          takeAnswer(reply.get(), Phase.WRAP_UP);
+        } else if (!round.broughtNews()) {
+          break;
+        }
+      }
+    } catch (StepException e) {
+      state.halt = halt.and("no wrap-up call was possible: " + e.getMessage());
+    }
+    if (state.claim != null) {
+      verifier.takeFacts(state.claim, new Verifier.Outcome());
+    }
+    return Event.HALTED;
+  }
+
+  private Event reopen() {
+    state.claim = null;
+    state.halt = null;
+    failedClaims = 0;
+    failedChanges = 0;
+    warned = false;
+    state.answersOnly = false;
+    watchdog.reset();
+    calls.reopen();
+    assembler.tell(
+        heldClaim == null
+            ? "The task was resumed. Carry on with what is missing, then report again."
+            : "A message came before your answer went out. Take it into account, then answer again.");
+    return Event.RESUMED;
+  }
+
+  private void saveProgress() {
+    if (state.findings.version() != savedFindings) {
+      savedFindings = state.findings.version();
+      context.progress(Reports.progress(state));
+    }
+  }
+}

@@ -1,0 +1,158 @@
+package dev.muster.kernel;
+
+import dev.muster.api.Effect;
+import dev.muster.api.Outcome;
+import dev.muster.api.Step;
+import dev.muster.api.TaskContext;
+import dev.muster.config.ConfigNode;
+import dev.muster.kernel.check.ProjectWatch;
+import dev.muster.kernel.check.TaskChanges;
+import dev.muster.models.Fallbacks;
+import dev.muster.models.ModelConfig;
+import dev.muster.models.Models;
+import dev.muster.runtime.step.BuiltInAgent;
+import dev.muster.tools.ProjectFiles;
+import java.io.IOException;
+import java.util.List;
+import java.util.SequencedMap;
+import java.util.concurrent.Callable;
+
+/** An agent of the kind {@code model}. */
+public final class ModelAgent implements BuiltInAgent {
+  /** The name of a task's first step, which records its set-up. */
+  public static final String SURVEY_STEP = "survey";
+
+  /** The name of each step that calls the model. */
+  public static final String MODEL_STEP = "model";
+
+  private final KernelConfig config;
+  private final ModelConfig model;
+  private final ConfigNode agents;
+  private final ProjectWatch project;
+  private final Equipment equipment;
+
+  /**
+   * Reads and checks an agent's settings.
+   *
+   * @param own the agent's entry, less the keys that all kinds share
+   * @param toolNames the tools that the entry lists
+   */
+  public ModelAgent(ConfigNode own, ConfigNode root, List<String> toolNames) {
+    Models models = new Models(root);
+    this.config = new KernelConfig(own, toolNames);
+    SequencedMap<String, ModelConfig> chain =
+        new Fallbacks(models, root)
+            .chainOf(own.get("model").as(String.class, "default"), own.get("model"));
+    this.model = chain.firstEntry().getValue();
+    this.project = new ProjectWatch(new ProjectFiles(root));
+    this.agents = root.get("agents");
+    this.equipment =
+        new Equipment(
+            chain.values().stream().map(each -> ModelEntry.of(each, models.connect(each))).toList(),
+            config::check,
+            (hash, prompt) -> {});
+  }
+
+  /** Refuses a cost cap that a fallback could not be held to, before an outage shows it. */
+  public void checkCostCap(ConfigNode cap) {
+    for (ModelEntry fallback : equipment.models().stream().skip(1).toList()) {
+      if (cap.isPresent() && fallback.limits().price() == null) {
+        throw cap.error(
+            "the fallback model '"
+                + fallback.limits().name()
+                + "' has no price to count against this cap");
+      }
+    }
+  }
+
+  @Override
+  public Outcome run(TaskContext context) throws IOException {
+    if (watchesFiles()) {
+      // A baseline holds only for the workspace that it was taken in.
+      context.declareEffect(Effect.LOCAL, null);
+    }
+    Setup setup = recordSetup(context, () -> survey(context), equipment);
+    if (setup.projectFiles() == null) {
+      return runWatchingChanges(context, setup, equipment);
+    }
+    try (ProjectWatch.Guard guard = project.guard(context, setup.projectFiles())) {
+      return runWatchingChanges(context, setup, equipment.guardedBy(guard));
+    }
+  }
+
+  private static Outcome runWatchingChanges(TaskContext context, Setup setup, Equipment equipment)
+      throws IOException {
+    if (setup.baseline() == null) {
+      return run(context, setup, equipment);
+    }
+    TaskChanges changes = TaskChanges.of(context, setup.baseline());
+    changes.resume();
+    Outcome outcome = null;
+    try {
+      outcome = run(context, setup, equipment);
+      return outcome;
+    } finally {
+      // While a lead is parked, its children's changes are its own.
+      if (outcome != null || setup.delegates().isEmpty()) {
+        changes.pauseIfPossible();
+      }
+    }
+  }
+
+  /** Whether a check looks at which files changed, so that nobody else may change any. */
+  public boolean watchesFiles() {
+    return config.watchesFiles();
+  }
+
+  static Outcome run(TaskContext context, Callable<Setup> survey, Equipment equipment) {
+    return run(context, recordSetup(context, survey, equipment), equipment);
+  }
+
+  private static Outcome run(TaskContext context, Setup setup, Equipment equipment) {
+    return new Outcome.Reported(new Kernel(context, setup, equipment).run());
+  }
+
+  private static Setup recordSetup(
+      TaskContext context, Callable<Setup> survey, Equipment equipment) {
+    Step.Body record =
+        step -> {
+          Setup found = survey.call();
+          equipment
+              .models()
+              .forEach(each -> each.limits().requirePriceFor(context.remaining().getCostMicros()));
+          return Json.write(found);
+        };
+    return Json.read(context.record(SURVEY_STEP, record), Setup.class);
+  }
+
+  boolean isReflectedOn() {
+    return config.isReflectedOn();
+  }
+
+  Equipment equipment() {
+    return equipment;
+  }
+
+  Setup survey(TaskContext context) throws IOException {
+    List<Setup.Delegate> delegates =
+        context.children().agents().stream()
+            .map(
+                name ->
+                    new Setup.Delegate(name, agents.get(name).get("description").json().asText("")))
+            .toList();
+    String baseline = watchesFiles() ? TaskChanges.begin(context) : null;
+    String projectFiles = config.hasChecks() ? project.record(context.artifacts()) : null;
+    boolean isDelegate =
+        agents.entries().values().stream()
+            .anyMatch(
+                agent -> agent.get("delegates").texts().contains(context.request().getAgent()));
+    return config.setup(
+        model,
+        context,
+        delegates,
+        baseline,
+        projectFiles,
+        isDelegate,
+        equipment.calibration().scale());
+  }
+}

@@ -1,0 +1,136 @@
+package dev.muster.kernel;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.api.Meter;
+import dev.muster.api.Step;
+import dev.muster.api.StepException;
+import dev.muster.models.Delta;
+import dev.muster.models.ModelException;
+import dev.muster.models.Price;
+import dev.muster.models.Prompt;
+import dev.muster.models.Reply;
+import dev.muster.models.Tokens;
+import dev.muster.runtime.step.ModelDown;
+import dev.muster.runtime.step.ModelRoute;
+import dev.muster.schemas.admission.Spend;
+import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Usage;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One prompt on its way to one model, within that model's limits and at its price. */
+final class ModelRequest implements ModelRoute {
+  /** Makes a step's result of a reply. */
+  interface Receiver {
+    JsonNode receive(Step step, ModelRequest request, Reply reply);
+  }
+
+  private final ModelEntry entry;
+  private final Prompt prompt;
+  private final Meter meter;
+  private final Receiver receiver;
+
+  ModelRequest(ModelEntry entry, Prompt asked, long input, Spend holdBack, Receiver receiver) {
+    Setup.ModelLimits limits = entry.limits();
+    int output = Math.min(asked.maxOutputTokens(), limits.maxOutputTokens());
+    this.entry = entry;
+    this.receiver = receiver;
+    this.prompt =
+        new Prompt(asked.system(), asked.tools(), asked.messages(), output, asked.outputSchema());
+    this.meter =
+        new Meter(
+            input + output,
+            limits.worstCaseMicros(input, output),
+            holdBack,
+            limits.lane(),
+            Duration.ofMillis(limits.timeoutMs()));
+  }
+
+  @Override
+  public String id() {
+    return entry.id();
+  }
+
+  @Override
+  public String name() {
+    return entry.limits().name();
+  }
+
+  @Override
+  public Meter meter() {
+    return meter;
+  }
+
+  @Override
+  public JsonNode call(Step step, Runnable answering) throws InterruptedException {
+    Consumer<Delta> deltas =
+        delta -> {
+          answering.run();
+          step.show(Step.Piece.valueOf(delta.kind().name()), delta.text());
+        };
+    return receiver.receive(step, this, complete(step, prompt, deltas));
+  }
+
+  @Override
+  public void ping(Step step) throws InterruptedException {
+    var simplest =
+        new Prompt("", List.of(), List.of(new Prompt.User("Say OK.")), prompt.maxOutputTokens());
+    step.used(usage(complete(step, simplest, delta -> {}).usage()).build());
+  }
+
+  private Reply complete(Step step, Prompt sent, Consumer<Delta> deltas)
+      throws InterruptedException {
+    try {
+      return entry.model().complete(sent, deltas);
+    } catch (ModelException e) {
+      if (!e.kind().maybeBilled()) {
+        step.used(Usage.newBuilder().build());
+      }
+      throw failure(e);
+    }
+  }
+
+  /** What the provider counted, or else the worst case. */
+  Usage.Builder usage(@Nullable Tokens tokens) {
+    if (tokens == null) {
+      return Usage.newBuilder().setTokens(meter.tokens()).setCostMicros(meter.costMicros());
+    }
+    Price price = entry.limits().price();
+    return Usage.newBuilder()
+        .setTokens(tokens.total())
+        .setInputTokens(tokens.input())
+        .setOutputTokens(tokens.output())
+        .setCachedTokens(tokens.cacheRead())
+        .setCostMicros(price == null ? 0 : price.costMicros(tokens));
+  }
+
+  private static StepException failure(ModelException e) {
+    String message = String.valueOf(e.getMessage());
+    Duration retryAfter = requireNonNullElse(e.retryAfter(), Duration.ZERO);
+    ErrorClass errorClass =
+        switch (e.kind()) {
+          case UNAVAILABLE, LOST -> ErrorClass.TRANSIENT;
+          case STALLED -> ErrorClass.STALLED;
+          case EMPTY -> ErrorClass.EMPTY_REPLY;
+          case CONTEXT_OVERFLOW -> ErrorClass.CONTEXT_OVERFLOW;
+          case CREDENTIALS -> ErrorClass.CREDENTIALS;
+          case PERMISSION -> ErrorClass.PERMISSION;
+          case QUOTA -> ErrorClass.QUOTA;
+          case REJECTED -> ErrorClass.CONFIGURATION;
+        };
+    return e.kind() == ModelException.Kind.UNAVAILABLE
+        ? new ModelDown(symptom(e), message, retryAfter)
+        : new StepException(errorClass, message, retryAfter);
+  }
+
+  private static ModelDown.Symptom symptom(ModelException e) {
+    if (e.isUnreachable()) {
+      return ModelDown.Symptom.UNREACHABLE;
+    }
+    return e.isServerError() ? ModelDown.Symptom.SERVER_ERROR : ModelDown.Symptom.OVERLOADED;
+  }
+}

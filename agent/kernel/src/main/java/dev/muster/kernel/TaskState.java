@@ -1,0 +1,52 @@
+package dev.muster.kernel;
+
+import dev.muster.schemas.task.Gap;
+import dev.muster.schemas.task.TaskRequest;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a task stands, as structure and not as a conversation. A resume rebuilds it from the
+ * journal.
+ */
+final class TaskState {
+  final Archive archive = new Archive();
+  final ChangeLog changes = new ChangeLog();
+  final Findings findings;
+  final OutputSchemas schemas;
+  final Plan plan;
+
+  /** The model's own lists, by name. */
+  final Map<String, List<String>> scratch = new TreeMap<>();
+
+  /** What people have told the task. */
+  final List<String> messages = new ArrayList<>();
+
+  /** Calls and checks that could not be made, by a key under which a later success clears them. */
+  final Map<String, Gap> gaps = new LinkedHashMap<>();
+
+  /** The undoable calls of the current step. */
+  final List<String> writes = new ArrayList<>();
+
+  /** Whether the model's server seems to drop the tools from its prompts. */
+  boolean toolsUnseen;
+
+  /** Rows in the ledger are a usable result, whatever the report holds. */
+  boolean wroteRows;
+
+  /** Whether the model is offered no tool, so that any server can enforce the output's schema. */
+  boolean answersOnly;
+
+  @Nullable Claim claim;
+  @Nullable Halt halt;
+
+  TaskState(Setup setup, TaskRequest request) {
+    this.findings = new Findings(archive, !setup.isFirstFormat());
+    this.schemas = OutputSchemas.of(setup, request);
+    this.plan = new Plan(setup.plan(), setup.ownPlan());
+  }
+}

@@ -1,0 +1,130 @@
+package dev.muster.models;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.models.ModelException.Kind;
+import dev.muster.models.schema.OutputFormat;
+import dev.muster.runtime.process.Program;
+import dev.muster.runtime.trace.Traced;
+import java.net.URI;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A model behind an HTTP endpoint. It repeats a request only after a refusal that costs nothing and
+ * that it can mend: of an expired key, or of an {@link Extra}.
+ */
+public final class HttpModel implements Model {
+  private final ModelConfig config;
+  private final Dialect dialect;
+  private final Requests requests;
+  private final ModelEndpoint endpoint;
+  private final ApiKey apiKey;
+
+  /** The value that the server last refused for each extra. */
+  private final Map<Extra, JsonNode> refused = new ConcurrentHashMap<>();
+
+  public HttpModel(ModelConfig config, Map<String, String> environment) {
+    this(config, environment, null);
+  }
+
+  HttpModel(ModelConfig config, Map<String, String> environment, @Nullable Program keyCommand) {
+    this.config = config;
+    this.dialect = config.dialect();
+    this.requests = new Requests(config);
+    this.endpoint = new ModelEndpoint(config, environment);
+    this.apiKey = new ApiKey(config, environment, keyCommand);
+  }
+
+  @Override
+  public Reply complete(Prompt prompt, Consumer<Delta> deltas) throws InterruptedException {
+    String vendor = config.provider() == Provider.ANTHROPIC ? "anthropic" : "openai";
+    try (var span = Traced.chat(vendor, config.name(), config.baseUrl().getHost())) {
+      try {
+        Reply reply = ask(prompt, deltas);
+        Tokens used = reply.usage();
+        if (used != null) {
+          span.used(used.input(), used.output(), used.cacheRead(), used.cacheWrite());
+        }
+        return reply;
+      } catch (ModelException e) {
+        span.failed(e.kind());
+        throw e;
+      }
+    }
+  }
+
+  private Reply ask(Prompt prompt, Consumer<Delta> deltas) throws InterruptedException {
+    Optional<OutputFormat> format = requests.format(prompt);
+    ObjectNode request = requests.body(prompt, format);
+    Reply reply = dialect.reply(postWhatIsAccepted(request, deltas), new CallIds(prompt));
+    String text =
+        format
+            .filter(unused -> !Extra.OUTPUT_FORMAT.in(request).isMissingNode())
+            .map(enforced -> enforced.restore(reply.text()))
+            .orElse(reply.text());
+    return new Reply(
+        text, reply.calls(), reply.finish(), reply.raw(), reply.usage(), requests.source());
+  }
+
+  /** Takes the extras that the server refuses out of the request. */
+  private JsonNode postWhatIsAccepted(ObjectNode request, Consumer<Delta> deltas)
+      throws InterruptedException {
+    refused.forEach(
+        (extra, value) -> {
+          if (extra.in(request).equals(value)) {
+            extra.removeFrom(request);
+          }
+        });
+    Map<Extra, JsonNode> removed = new EnumMap<>(Extra.class);
+    while (true) {
+      try {
+        JsonNode body = post(requests.withOptions(request), deltas);
+        // Only an answer shows that they were the cause.
+        refused.putAll(removed);
+        return body;
+      } catch (ModelException e) {
+        Extra suspect =
+            Stream.of(Extra.values())
+                .filter(extra -> !extra.in(request).isMissingNode() && extra.mayHaveCaused(e))
+                .findFirst()
+                .orElseThrow(() -> e);
+        removed.put(suspect, suspect.in(request));
+        suspect.removeFrom(request);
+      }
+    }
+  }
+
+  private JsonNode post(JsonNode request, Consumer<Delta> deltas) throws InterruptedException {
+    String key = apiKey.current();
+    try {
+      return post(request, key, deltas);
+    } catch (ModelException e) {
+      boolean mayHaveExpired = e.kind() == Kind.CREDENTIALS || e.kind() == Kind.PERMISSION;
+      String newer = mayHaveExpired ? apiKey.otherThan(key) : key;
+      if (newer.equals(key)) {
+        throw e;
+      }
+      return post(request, newer, deltas);
+    }
+  }
+
+  private JsonNode post(JsonNode request, String key, Consumer<Delta> deltas)
+      throws InterruptedException {
+    return new Transfer(endpoint, key, config.timeout())
+        .post(dialect.path(), request, dialect.stream(deltas));
+  }
+
+  /** What the server says of itself at a path below {@code base_url}, which may begin with /.. */
+  JsonNode describe(String path, Duration timeout) throws InterruptedException {
+    URI address = endpoint.address(path).normalize();
+    return new Transfer(endpoint, apiKey.current(), timeout)
+        .get(address, dialect.stream(delta -> {}));
+  }
+}

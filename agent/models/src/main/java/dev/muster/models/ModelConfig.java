@@ -1,0 +1,154 @@
+package dev.muster.models;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One entry of the {@code models} section.
+ *
+ * @param apiKeyCommand prints a key that expires
+ * @param contextTokens what one call may hold, the reply included
+ * @param timeout the longest silence of the server, before its reply or within it
+ * @param images whether the model can see pictures
+ * @param fallback other entries to go on with, in this order, while this model is down
+ * @param options further fields for the request's body, such as a temperature
+ */
+public record ModelConfig(
+    Provider provider,
+    String name,
+    URI baseUrl,
+    @Nullable String apiKeyEnv,
+    @Nullable List<String> apiKeyCommand,
+    Map<String, String> headers,
+    @Nullable String lane,
+    @Nullable Price price,
+    Integer contextTokens,
+    Integer maxOutputTokens,
+    @Nullable String maxTokensField,
+    Boolean stream,
+    Duration timeout,
+    Boolean images,
+    List<String> fallback,
+    Map<String, JsonNode> options) {
+  private static final int DEFAULT_CONTEXT_TOKENS = 100_000;
+  private static final int DEFAULT_OUTPUT_TOKENS = 16_000;
+  private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(5);
+  private static final Duration DEFAULT_UNSTREAMED_TIMEOUT = Duration.ofMinutes(10);
+  private static final String OWN_HEADERS =
+      "(?i)host|connection|expect|upgrade|transfer-encoding|content-(length|type)";
+  private static final String CHAT_OPTIONS =
+      "seed|stop|(frequency|presence)_penalty|logit_bias|logprobs|response_format|prediction"
+          + "|modalities|audio|web_search_options";
+  private static final Set<String> OWN_FIELDS =
+      Set.of(
+          "model",
+          "messages",
+          "input",
+          "system",
+          "instructions",
+          "tools",
+          "stream",
+          "n",
+          "max_tokens",
+          "max_completion_tokens",
+          "max_output_tokens");
+
+  public ModelConfig {
+    require(provider != null, "provider is missing: use openai, openai-responses or anthropic");
+    require(
+        name != null && !name.isBlank(), "name is missing: give the provider's name for the model");
+    baseUrl = requireNonNullElse(baseUrl, URI.create(provider.vendorUrl()));
+    require(
+        baseUrl.getHost() != null && String.valueOf(baseUrl.getScheme()).matches("https?"),
+        "base_url must be an http or https address, such as http://127.0.0.1:8080/v1");
+    headers = requireNonNullElse(headers, Map.of());
+    headers.forEach(ModelConfig::checkHeader);
+    checkKey(baseUrl, apiKeyEnv, apiKeyCommand != null);
+    require(
+        !Vendor.at(baseUrl).ownsFormat() || apiKeyEnv != null || apiKeyCommand != null,
+        "give api_key_env for " + baseUrl.getHost() + ", or the base_url of a local server");
+    if (price != null && Vendor.at(baseUrl).servesOpenAi()) {
+      price = price.orLongContext(Price.LongContext.OPENAI);
+    }
+    contextTokens = requireNonNullElse(contextTokens, DEFAULT_CONTEXT_TOKENS);
+    maxOutputTokens =
+        requireNonNullElse(maxOutputTokens, Math.min(DEFAULT_OUTPUT_TOKENS, contextTokens / 4));
+    require(
+        maxOutputTokens > 0 && maxOutputTokens < contextTokens,
+        "max_output_tokens must be above 0 and below context_tokens");
+    require(
+        maxTokensField == null || provider == Provider.OPENAI,
+        "max_tokens_field only applies to the provider openai");
+    require(
+        maxTokensField == null || maxTokensField.matches("max(_completion)?_tokens"),
+        "max_tokens_field is max_tokens or max_completion_tokens");
+    stream = requireNonNullElse(stream, true);
+    timeout = requireNonNullElse(timeout, stream ? DEFAULT_TIMEOUT : DEFAULT_UNSTREAMED_TIMEOUT);
+    require(timeout.isPositive(), "timeout must be above 0");
+    images = requireNonNullElse(images, false);
+    fallback = requireNonNullElse(fallback, List.of());
+    options = requireNonNullElse(options, Map.of());
+    for (String field : options.keySet()) {
+      require(
+          !OWN_FIELDS.contains(field),
+          "options cannot set '" + field + "', which Muster sets itself");
+    }
+  }
+
+  Vendor vendor() {
+    return Vendor.at(baseUrl);
+  }
+
+  Dialect dialect() {
+    // OpenAI refuses the older field for some models; other servers ignore the newer one silently.
+    String limit =
+        requireNonNullElse(
+            maxTokensField, vendor().servesOpenAi() ? "max_completion_tokens" : "max_tokens");
+    // OpenAI's newer models take tools only in the Responses format.
+    boolean chat =
+        vendor() != Vendor.OPENAI
+            || maxTokensField != null
+            || options.keySet().stream().anyMatch(option -> option.matches(CHAT_OPTIONS));
+    return switch (provider) {
+      case OPENAI -> chat ? new ChatCompletions(name, limit, vendor()) : new Responses(name);
+      case OPENAI_RESPONSES -> new Responses(name);
+      case ANTHROPIC -> new AnthropicMessages(name);
+    };
+  }
+
+  /** Leaves out the headers and the query, which may hold secrets. */
+  @Override
+  public String toString() {
+    return name + " at " + baseUrl.getHost();
+  }
+
+  private static void checkKey(URI baseUrl, @Nullable String variable, boolean command) {
+    require(
+        baseUrl.getUserInfo() == null,
+        "base_url cannot hold a password; a key goes in the variable that api_key_env names");
+    require(
+        variable == null || variable.matches("[A-Za-z_]\\w*"),
+        "api_key_env is the name of an environment variable, not the key itself");
+    require(variable == null || !command, "give api_key_env or api_key_command, not both");
+  }
+
+  private static void checkHeader(String name, String value) {
+    require(name.matches("[\\w.-]+"), "a header's name has only letters, digits and - _ .");
+    require(
+        !name.matches(OWN_HEADERS), "headers cannot set '" + name + "', which Muster sets itself");
+    require(value.matches("\\p{Print}*"), "the header '" + name + "' must be one line of ASCII");
+  }
+
+  private static void require(boolean holds, String otherwise) {
+    if (!holds) {
+      throw new IllegalArgumentException(otherwise);
+    }
+  }
+}

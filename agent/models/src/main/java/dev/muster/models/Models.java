@@ -1,0 +1,70 @@
+package dev.muster.models;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.muster.config.ConfigNode;
+import dev.muster.runtime.process.Program;
+import dev.muster.schemas.common.Spelling;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The {@code models} section of muster.yaml. */
+public final class Models {
+  private final Map<String, ModelConfig> configs = new LinkedHashMap<>();
+  private final Map<ModelConfig, Program> keyCommands = new HashMap<>();
+  private final Map<String, String> environment;
+
+  /** Checks every entry, used or not. */
+  public Models(ConfigNode root) {
+    environment = root.environment();
+    Set<String> lanes = root.get("lanes").entries().keySet();
+    root.get("models")
+        .entries()
+        .forEach(
+            (name, node) -> {
+              ModelConfig config = node.as(ModelConfig.class);
+              // A worker on a cluster may leave the lanes to the installation's own file.
+              if (config.lane() != null && !lanes.isEmpty() && !lanes.contains(config.lane())) {
+                throw node.get("lane").error(Spelling.unknown("lane", config.lane(), lanes));
+              }
+              if (config.apiKeyCommand() != null) {
+                // A cloud's command finds its own login in variables of its choice.
+                keyCommands.put(config, Program.read(node.get("api_key_command"), environment));
+              }
+              configs.put(name, config);
+            });
+  }
+
+  /** The entry of that name. An error points at the key that asked for it. */
+  public ModelConfig find(String name, ConfigNode askedAt) {
+    ModelConfig config = configs.get(name);
+    if (config == null) {
+      throw askedAt.error(
+          configs.isEmpty()
+              ? "the file has no models section"
+              : Spelling.unknown("model", name, configs.keySet()));
+    }
+    return config;
+  }
+
+  public Model connect(ModelConfig config) {
+    return http(config);
+  }
+
+  public Set<String> names() {
+    return configs.keySet();
+  }
+
+  /** Tries the entry of that name with one call. */
+  public List<ModelCheck.Finding> check(String name) throws InterruptedException {
+    ModelConfig config = requireNonNull(configs.get(name));
+    return new ModelCheck(config, http(config)).run();
+  }
+
+  private HttpModel http(ModelConfig config) {
+    return new HttpModel(config, environment, keyCommands.get(config));
+  }
+}

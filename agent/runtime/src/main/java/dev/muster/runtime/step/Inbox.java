@@ -1,0 +1,89 @@
+package dev.muster.runtime.step;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The messages that an agent has been shown, and how many of them it has read. To take a message is
+ * to read it, unless the agent only passes messages on to a model or a program.
+ */
+public final class Inbox {
+  private final Control control;
+  private final Deque<String> waiting = new ArrayDeque<>();
+  private long received;
+  private long read;
+  private boolean passesOn;
+  private boolean holdsApprovedCalls;
+
+  Inbox(Control control) {
+    this.control = control;
+  }
+
+  /** From now on, a message that was taken is read only once {@link #confirm} says so. */
+  public void passOn() {
+    passesOn = true;
+  }
+
+  /** Like {@link #passOn}; besides, no approved call runs while a message is unread. */
+  public void passOnToModel() {
+    passOn();
+    holdsApprovedCalls = true;
+  }
+
+  /** All that was taken has been read. */
+  public void confirm() {
+    read = received - waiting.size();
+    control.noteRead(read);
+  }
+
+  void add(List<String> messages) {
+    waiting.addAll(messages);
+    received += messages.size();
+  }
+
+  long received() {
+    return received;
+  }
+
+  boolean isEmpty() {
+    return waiting.isEmpty();
+  }
+
+  /** How many messages an approved call may come after; null for any number. */
+  @Nullable Long limitForApprovedCalls() {
+    return holdsApprovedCalls ? Long.valueOf(read) : null;
+  }
+
+  Optional<String> take() {
+    return taken(Optional.ofNullable(waiting.poll()));
+  }
+
+  List<String> takeAll() {
+    List<String> all = List.copyOf(waiting);
+    waiting.clear();
+    return taken(all);
+  }
+
+  private <T> T taken(T messages) {
+    if (!passesOn) {
+      confirm();
+    }
+    return messages;
+  }
+
+  void save(ObjectNode state) {
+    waiting.forEach(state.put("received", received).put("read", read).putArray("unread")::add);
+  }
+
+  void restore(JsonNode state) {
+    received = state.path("received").asLong();
+    state.path("unread").forEach(message -> waiting.add(message.asText()));
+    read = state.path("read").asLong(received - waiting.size());
+    control.noteRead(read);
+  }
+}

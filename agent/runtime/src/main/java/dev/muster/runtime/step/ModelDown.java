@@ -1,0 +1,29 @@
+package dev.muster.runtime.step;
+
+import dev.muster.api.StepException;
+import dev.muster.schemas.task.ErrorClass;
+import java.time.Duration;
+
+/** A model did not serve a call, perhaps through no fault of the call. Such a try is free. */
+public final class ModelDown extends StepException {
+  private static final long serialVersionUID = 1L;
+
+  /** How the call failed. */
+  public enum Symptom {
+    OVERLOADED,
+    UNREACHABLE,
+    /** Either the provider is broken, or this one request breaks it. */
+    SERVER_ERROR
+  }
+
+  private final Symptom symptom;
+
+  public ModelDown(Symptom symptom, String message, Duration retryAfter) {
+    super(ErrorClass.TRANSIENT, message, retryAfter);
+    this.symptom = symptom;
+  }
+
+  Symptom symptom() {
+    return symptom;
+  }
+}

@@ -1,0 +1,132 @@
+package dev.muster.runtime.step;
+
+import dev.muster.schemas.admission.AttemptRef;
+import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.task.ErrorClass;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The folder in which a worker's local effects happen. */
+public final class Workspace {
+  private static final long LOCK_RETRY_MILLIS = 2_000;
+
+  /** Closing any channel to a file drops this process's lock on it, so each is opened only once. */
+  private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
+
+  private final Path folder;
+  private final String id;
+
+  private Workspace(Path folder, String id) {
+    this.folder = folder;
+    this.id = id;
+  }
+
+  /** For a worker that has no local effects, and so writes nothing into the folder. */
+  public static Workspace unnamed(Path folder) {
+    return new Workspace(folder, "");
+  }
+
+  /** The id lives in the folder, so workers that share it agree, and an emptied one is another. */
+  public static Workspace open(Path folder) throws IOException {
+    Path own = Files.createDirectories(folder.resolve(".muster"));
+    Path file = own.resolve("workspace-id");
+    if (!Files.exists(file)) {
+      Files.writeString(own.resolve(".gitignore"), "*\n");
+      String id = UUID.randomUUID().toString();
+      Path draft = Files.writeString(own.resolve(id), id);
+      try {
+        Files.createLink(file, draft);
+      } catch (FileAlreadyExistsException ignored) {
+        // Another worker was first, and its id stands.
+      } finally {
+        Files.delete(draft);
+      }
+    }
+    return new Workspace(folder, Files.readString(file).strip());
+  }
+
+  public Path folder() {
+    return folder;
+  }
+
+  public String id() {
+    return id;
+  }
+
+  Claim claimFor(AttemptRef ref, Control control) {
+    String name = Hashes.sha256(ref.getIncarnation() + "/" + ref.getTaskId()) + ".lock";
+    return new Claim(folder.resolve(".muster").resolve(name).toAbsolutePath(), control);
+  }
+
+  /** A task's lock, which keeps a new attempt out while an old one may still be writing. */
+  static final class Claim implements AutoCloseable {
+    private final Path file;
+    private final Control control;
+    private @Nullable FileChannel channel;
+
+    private Claim(Path file, Control control) {
+      this.file = file;
+      this.control = control;
+    }
+
+    void take() {
+      if (channel == null && !tryLock()) {
+        throw Halt.parked(Wait.newBuilder().setSleepMs(LOCK_RETRY_MILLIS));
+      }
+      control.noteLocalEffect();
+    }
+
+    private boolean tryLock() {
+      if (!HELD.add(file)) {
+        return false;
+      }
+      FileChannel opened = null;
+      try {
+        Files.createDirectories(file.getParent());
+        opened = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        // The last holder deletes the file, and a lock on a deleted one keeps nobody out.
+        if (opened.tryLock() != null && Files.exists(file)) {
+          channel = opened;
+        }
+        return channel != null;
+      } catch (IOException e) {
+        throw Halt.failed(ErrorClass.CONFIGURATION, "The workspace cannot be locked: " + e);
+      } finally {
+        if (channel == null) {
+          drop(opened);
+        }
+      }
+    }
+
+    @Override
+    public void close() {
+      if (channel != null) {
+        file.toFile().delete();
+        drop(channel);
+        channel = null;
+      }
+    }
+
+    private void drop(@Nullable FileChannel opened) {
+      try {
+        if (opened != null) {
+          opened.close();
+        }
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      } finally {
+        HELD.remove(file);
+      }
+    }
+  }
+}

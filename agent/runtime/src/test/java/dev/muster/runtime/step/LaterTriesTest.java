@@ -1,0 +1,91 @@
+package dev.muster.runtime.step;
+
+import static dev.muster.runtime.step.Rig.done;
+import static dev.muster.runtime.step.Rig.json;
+import static dev.muster.runtime.step.Rig.ok;
+import static dev.muster.runtime.step.Rig.spec;
+import static dev.muster.runtime.step.Rig.tool;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.muster.api.Effect;
+import dev.muster.api.StepException;
+import dev.muster.runtime.attempt.LocalRun;
+import dev.muster.schemas.admission.Allowance;
+import dev.muster.schemas.admission.Dispatch;
+import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.task.ErrorClass;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a later try of a task may rely on. */
+class LaterTriesTest {
+  @Test
+  void keysDifferBySaltAndAreUnchangedWithoutOne() {
+    Dispatch task = LocalRun.dispatch(Rig.request().build());
+    List<String> keys = new ArrayList<>();
+    for (String salt : List.of("", "one", "two")) {
+      task.setSalt(salt);
+      keys.add(RunningStep.idempotencyKey(task, 3));
+    }
+
+    assertThat(keys).doesNotHaveDuplicates().startsWith(Hashes.sha256("0/t#3").substring(0, 32));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"NONE, false, true", "EXTERNAL, false, false", "NONE, true, false"})
+  void anAttemptRulesEffectsOutOnlyIfItJustRead(Effect effect, boolean ownStep, boolean ruledOut) {
+    var rig =
+        new Rig(
+            context -> {
+              context.tools().call("call", json("{}"));
+              return done(ownStep ? context.step("own", step -> json("1")) : 0);
+            },
+            tool(spec("call", effect), call -> ok(1)));
+
+    assertThat(rig.run.attempt().getNoEffects()).isEqualTo(ruledOut);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"NONE, true, 2", "EXTERNAL, true, 2", "EXTERNAL, false, 1"})
+  void aResumeMakesTheFailedLastCallAgainIfThatIsSafe(
+      Effect effect, boolean idempotent, int calls) {
+    List<String> keys = new ArrayList<>();
+    var rig =
+        new Rig(
+            context -> done(context.tools().call("call", json("{}")).succeeded()),
+            tool(
+                spec("call", effect).idempotent(idempotent),
+                call -> {
+                  keys.add(call.idempotencyKey());
+                  throw new StepException(ErrorClass.SEMANTIC, "Not yet.");
+                }));
+    rig.run.attempt();
+    rig.run.resume().attempt();
+
+    assertThat(keys).hasSize(calls).containsOnly(keys.getFirst());
+  }
+
+  @Test
+  void defaultStepsAreNotSharedWithChildren() {
+    var lead =
+        AgentDefinition.of(
+                "a",
+                context -> {
+                  context.children().spawn(List.of(Rig.request().build()));
+                  return done(context.children().awaitAll());
+                })
+            .withDelegates("a");
+    var rig = new Rig(Rig.request().build(), Workspace.unnamed(Path.of(".")), lead);
+    rig.run.allowance(Allowance.newBuilder().setSteps(100L).setOwnSteps(true).build());
+    rig.attempt(Wait.class);
+
+    assertThat(rig.backend.spawns().getFirst().getChildren().getFirst().getRequest().getBudget())
+        .extracting("steps")
+        .isNull();
+  }
+}

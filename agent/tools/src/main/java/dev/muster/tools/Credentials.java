@@ -1,0 +1,120 @@
+package dev.muster.tools;
+
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.muster.api.TaskLog;
+import dev.muster.config.ConfigNode;
+import dev.muster.runtime.process.Finished;
+import dev.muster.runtime.process.Program;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/** What a tool needs from the worker's environment, and whether that works. */
+final class Credentials {
+  private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(30);
+  private static final Pattern SECRET_NAME =
+      Pattern.compile("(?i)key|token|secret|passw|credential|auth|cookie");
+
+  /** Hiding a shorter value would mangle ordinary output, and protect little. */
+  private static final int SHORTEST_SECRET = 6;
+
+  private final ConfigNode node;
+  private final Map<String, String> variables = new HashMap<>();
+  private final Map<String, String> secrets = new TreeMap<>();
+  private final List<String> unset = new ArrayList<>();
+
+  /** Reads {@code env}, {@code secrets} and {@code credential_check}. */
+  Credentials(ConfigNode node) {
+    this.node = node;
+    variables.putAll(mapping(node.get("env")));
+    for (String name : node.get("secrets").as(String[].class, new String[0])) {
+      String value = node.environment().getOrDefault(name, "");
+      if (value.isEmpty()) {
+        unset.add(name);
+      }
+      variables.put(name, value);
+      secrets.put(name, value);
+    }
+  }
+
+  /** Reads names and values, such as HTTP headers, and hides those that are named like secrets. */
+  Map<String, String> mapping(ConfigNode mapping) {
+    var values = new LinkedHashMap<String, String>();
+    mapping.entries().forEach((name, value) -> values.put(name, value.as(String.class)));
+    values.forEach(
+        (name, value) -> {
+          if (SECRET_NAME.matcher(name).find()) {
+            secrets.put(name, value.replaceFirst("(?i)^(bearer|basic) ", ""));
+          }
+        });
+    return values;
+  }
+
+  Map<String, String> variables() {
+    return variables;
+  }
+
+  /** Why the tool cannot work, if a secret is unset or the check fails. */
+  Optional<String> problem() {
+    ConfigNode check = node.get("credential_check");
+    Program program = check.isPresent() ? Program.read(check, variables) : null;
+    if (!unset.isEmpty()) {
+      return Optional.of("the environment has no " + String.join(", ", unset));
+    }
+    if (program == null) {
+      return Optional.empty();
+    }
+    try {
+      Finished finished = program.run(new byte[0], CHECK_TIMEOUT, 0);
+      return finished.exitCode() == 0 && !finished.timedOut()
+          ? Optional.empty()
+          : Optional.of("its credential check failed: " + hide(finished.stderr().strip()));
+    } catch (IOException e) {
+      throw check.error(String.valueOf(e.getMessage()));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return Optional.of("its credential check was interrupted");
+    }
+  }
+
+  /** Replaces each secret by its name, since what a tool prints goes to the journal. */
+  String hide(String text) {
+    String hidden = text;
+    for (Map.Entry<String, String> secret : secrets.entrySet()) {
+      if (secret.getValue().length() >= SHORTEST_SECRET) {
+        String quoted = TextNode.valueOf(secret.getValue()).toString();
+        String mark = "[" + secret.getKey() + "]";
+        hidden =
+            hidden
+                .replace(secret.getValue(), mark)
+                .replace(quoted.substring(1, quoted.length() - 1), mark);
+      }
+    }
+    return hidden;
+  }
+
+  TaskLog hide(TaskLog log) {
+    return (stream, others) -> {
+      var all = new HashMap<>(others);
+      all.putAll(secrets);
+      return log.open(stream, all);
+    };
+  }
+
+  Finished hide(Finished finished) {
+    return new Finished(
+        finished.exitCode(),
+        finished.timedOut(),
+        hide(finished.stdout()),
+        finished.stdoutBytes(),
+        finished.truncated(),
+        hide(finished.stderr()));
+  }
+}

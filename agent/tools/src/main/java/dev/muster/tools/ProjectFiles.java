@@ -1,0 +1,154 @@
+package dev.muster.tools;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.config.ConfigNode;
+import dev.muster.config.FilePatterns;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * muster.yaml and the files that it names. They define and judge the agents, so no agent may change
+ * them. Folders are not among them, nor are arguments that name the work itself.
+ */
+public final class ProjectFiles {
+  private static final Set<String> COMMAND_KEYS =
+      Set.of("command", "status_check", "undo", "credential_check");
+
+  /** Finds names inside arguments such as {@code --config=a.ini} and {@code python3 check.py}. */
+  private static final Pattern BETWEEN_NAMES = Pattern.compile(">+\\s*\\S*|[\\s=:;,&|()<@'\"`]+");
+
+  private final Path folder;
+  private final Path workspace;
+  private final FilePatterns writable;
+  private final String searchPath;
+  private final Set<Path> files = new TreeSet<>();
+  private final Set<Path> settings = new TreeSet<>();
+  private final Set<Path> work = new TreeSet<>();
+
+  /** Looks at which arguments name a file now. One that does not is the work's to create. */
+  public ProjectFiles(ConfigNode root) {
+    this.folder = root.folder();
+    this.workspace = workspaceOf(root);
+    this.writable = new FilePatterns(root.get("worker").get("writable"));
+    this.searchPath = root.environment().getOrDefault("PATH", "");
+    settings.add(root.source());
+    texts(root.json().path("plugins")).forEach(jar -> files.add(folder.resolve(jar).normalize()));
+    collect(root.json());
+    JsonNode runCommand = root.json().path("tools").path("run_command");
+    texts(runCommand.path("programs")).forEach(name -> addProgram(name, workspace, runCommand));
+    files.addAll(settings);
+  }
+
+  public static Path workspaceOf(ConfigNode root) {
+    String named = root.get("worker").get("workspace").as(String.class, ".");
+    return root.folder().resolve(named).normalize();
+  }
+
+  public Path folder() {
+    return folder;
+  }
+
+  /** Every one of them, by its path from the project's folder. */
+  public Map<String, Path> byName() {
+    Map<String, Path> named = new TreeMap<>();
+    files.forEach(file -> named.put(folder.relativize(file).toString(), file));
+    return named;
+  }
+
+  /** Whether it is one that a worker reads only as it starts, and that may hold secrets. */
+  public boolean isSettings(Path file) {
+    return isAmong(file, settings);
+  }
+
+  boolean includes(Path file) {
+    return isAmong(file, files);
+  }
+
+  /** Keeps a file that an agent has just created from counting as the project's after a restart. */
+  void noteCreated(Path file) throws IOException {
+    for (Path named : work) {
+      if (isAmong(file, List.of(named))) {
+        OwnFolder.replace(creationMark(named), new byte[0]);
+      }
+    }
+  }
+
+  private void collect(JsonNode node) {
+    if (node.isArray()) {
+      node.forEach(this::collect);
+    }
+    node.forEachEntry(
+        (key, value) -> {
+          if (COMMAND_KEYS.contains(key) && value.isArray()) {
+            List<String> command = texts(value);
+            command.stream().limit(1).forEach(name -> addProgram(name, folder, node));
+            command.stream().skip(1).forEach(this::addArgument);
+          } else if (key.equals("properties_file") && value.isTextual()) {
+            texts(List.of(value)).forEach(name -> settings.add(folder.resolve(name).normalize()));
+          } else {
+            collect(value);
+          }
+        });
+  }
+
+  /** A name without a folder counts wherever the PATH looks for it in the project. */
+  private void addProgram(String name, Path runsIn, JsonNode owner) {
+    if (name.contains("/")) {
+      files.add(runsIn.resolve(name).normalize());
+      return;
+    }
+    Stream.of(owner.path("env").path("PATH").asText(searchPath).split(File.pathSeparator))
+        .map(entry -> runsIn.resolve(entry).resolve(name).normalize())
+        .filter(file -> file.startsWith(folder) || file.startsWith(workspace))
+        .forEach(files::add);
+  }
+
+  private void addArgument(String argument) {
+    for (String name :
+        Stream.concat(Stream.of(argument), BETWEEN_NAMES.splitAsStream(argument)).toList()) {
+      Path file = folder.resolve(name).normalize();
+      if (!Files.isRegularFile(file) || Files.exists(creationMark(file))) {
+        work.add(file);
+      } else if (!writable.cover(folder.relativize(file))) {
+        files.add(file);
+      }
+    }
+  }
+
+  private Path creationMark(Path file) {
+    return OwnFolder.creationMark(workspace, workspace.relativize(file).toString());
+  }
+
+  /** What is not a usable name is refused by the code that reads the setting. */
+  private static List<String> texts(Iterable<JsonNode> list) {
+    var texts = new ArrayList<String>();
+    list.forEach(item -> texts.add(item.asText()));
+    texts.removeIf(text -> text.indexOf(0) >= 0);
+    return texts;
+  }
+
+  /** The file system decides, so that no link or other spelling gets round it. */
+  private static boolean isAmong(Path file, Collection<Path> others) {
+    for (Path other : others) {
+      try {
+        if (Files.isSameFile(file, other)) {
+          return true;
+        }
+      } catch (IOException ignored) {
+        // One of the two does not exist, and they are not spelled alike.
+      }
+    }
+    return false;
+  }
+}
