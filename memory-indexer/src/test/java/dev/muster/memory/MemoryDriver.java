@@ -3,12 +3,12 @@ package dev.muster.memory;
 import dev.muster.kit.store.Key;
 import dev.muster.kit.store.MemoryStore;
 import dev.muster.kit.store.Receipts;
-import dev.muster.memory.govern.Governor;
+import dev.muster.memory.govern.MemoryRules;
 import dev.muster.memory.recall.Recall;
 import dev.muster.memory.search.Ranked;
 import dev.muster.memory.search.Search;
 import dev.muster.memory.store.ReviewQueue;
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.schemas.memory.Confirm;
 import dev.muster.schemas.memory.Draft;
 import dev.muster.schemas.memory.Evidence;
@@ -46,7 +46,7 @@ public final class MemoryDriver {
   public final MemoryStore store = new MemoryStore();
   public final List<MemoryChange> changes = new ArrayList<>();
   public Instant now = Instant.parse("2026-01-01T00:00:00Z");
-  private Governor governor = new Governor(store);
+  private MemoryRules memoryRules = new MemoryRules(store);
   private int commands;
 
   public static Draft draft(String text) {
@@ -80,7 +80,7 @@ public final class MemoryDriver {
   }
 
   public List<MemoryResult> send(MemoryCommand command) {
-    governor.apply(command, now, changes::add);
+    memoryRules.apply(command, now, changes::add);
     return Receipts.find(store, command.getUser(), command.getId(), MemoryReceipt.class)
         .map(MemoryReceipt::getResults)
         .orElse(List.of());
@@ -106,29 +106,29 @@ public final class MemoryDriver {
   /** Lets time pass, and upkeep do all that is due. */
   public void pass(Duration time) {
     now = now.plus(time);
-    while (governor.choresDue(now)) {
+    while (memoryRules.choresDue(now)) {
       send("", PERSON, new RunChores());
     }
   }
 
   public void restart() {
-    governor = new Governor(store);
+    memoryRules = new MemoryRules(store);
   }
 
-  public Shelf shelf() {
-    return shelf(USER);
+  public UserRecords userRecords() {
+    return userRecords(USER);
   }
 
-  public Shelf shelf(String user) {
-    return Shelf.of(store, user);
+  public UserRecords userRecords(String user) {
+    return UserRecords.of(store, user);
   }
 
   public Memory memory(String id) {
-    return Objects.requireNonNull(shelf().resolve(id), id);
+    return Objects.requireNonNull(userRecords().resolve(id), id);
   }
 
   public List<String> active() {
-    return shelf().memories(null, Integer.MAX_VALUE).stream()
+    return userRecords().memories(null, Integer.MAX_VALUE).stream()
         .filter(memory -> memory.getState() == MemoryState.ACTIVE)
         .map(Memory::getText)
         .toList();
@@ -155,7 +155,8 @@ public final class MemoryDriver {
   }
 
   public Recall.Answer recall(Search search, RecallRequest request) {
-    var answer = Recall.run(shelf(request.getUser()), search, request, "trace-" + ++commands, now);
+    var answer =
+        Recall.run(userRecords(request.getUser()), search, request, "trace-" + ++commands, now);
     send(request.getUser(), PERSON, answer.trace());
     return answer;
   }
@@ -163,7 +164,7 @@ public final class MemoryDriver {
   /** A search that nominates these ids, in this order, whatever is asked. */
   public static Search finding(String... ids) {
     List<Ranked> ranked = Stream.of(ids).map(id -> new Ranked(id, 1)).toList();
-    return (shelf, scopes, query, legs) -> new Search.Found(ranked, List.of(), 0, "", "");
+    return (userRecords, scopes, query, legs) -> new Search.Found(ranked, List.of(), 0, "", "");
   }
 
   public static RecallRequest.Builder ask(String query) {

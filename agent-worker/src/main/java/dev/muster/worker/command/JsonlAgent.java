@@ -38,7 +38,7 @@ final class JsonlAgent implements Agent {
     if (confirmed.isPresent()) {
       return CommandRun.confirmed(confirmed.get());
     }
-    try (var program = new Conversation(settings.start(context, Map.of()))) {
+    try (var program = new JsonlChannel(settings.start(context, Map.of()))) {
       var calls = new JsonlCalls(context, program);
       ObjectNode reply = start(context);
       Inbox inbox = ((JournalledContext) context).inbox();
@@ -71,7 +71,7 @@ final class JsonlAgent implements Agent {
                   + e.getMessage());
         }
       }
-    } catch (Conversation.Over over) {
+    } catch (JsonlChannel.Over over) {
       return over.outcome();
     }
   }

@@ -39,10 +39,10 @@ final class JsonlCalls {
   private static final Duration DEFAULT_LANE_TIME = Duration.ofMinutes(2);
 
   private final TaskContext context;
-  private final Conversation program;
+  private final JsonlChannel program;
   private final Map<String, Function<ObjectNode, JsonNode>> calls = new TreeMap<>();
 
-  JsonlCalls(TaskContext context, Conversation program) {
+  JsonlCalls(TaskContext context, JsonlChannel program) {
     this.context = context;
     this.program = program;
     Children children = context.children();
@@ -150,7 +150,7 @@ final class JsonlCalls {
                 + Spelling.quote(type));
       }
     } catch (InvalidInputException e) {
-      throw new Conversation.Over(
+      throw new JsonlChannel.Over(
           ErrorClass.CONFIGURATION, "The program broke the protocol: " + e.getMessage());
     }
     return JsonNodeFactory.instance

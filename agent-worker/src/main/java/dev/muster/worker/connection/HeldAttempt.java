@@ -4,11 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.runtime.attempt.Attempt;
 import dev.muster.runtime.ledger.LedgerLink;
 import dev.muster.runtime.memory.MemoryLink;
+import dev.muster.runtime.step.AttemptAbort;
 import dev.muster.runtime.step.Backend;
 import dev.muster.runtime.step.Control;
-import dev.muster.runtime.step.Facilities;
-import dev.muster.runtime.step.Halt;
 import dev.muster.runtime.step.ModelLink;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.AskPermit;
 import dev.muster.schemas.admission.AttemptRef;
@@ -44,9 +44,9 @@ import org.jspecify.annotations.Nullable;
 final class HeldAttempt implements Backend {
   private final String workerId;
   private final AttemptRef ref;
-  private final Outbox outbox;
+  private final PendingCommands outbox;
   private final Lease lease;
-  private final Wires wires;
+  private final Transport transport;
   private final ModelLink models;
   private final Untimed untimed = new Untimed(this::control);
   private final Attempt attempt;
@@ -56,19 +56,19 @@ final class HeldAttempt implements Backend {
   HeldAttempt(
       String workerId,
       Dispatch dispatch,
-      Facilities facilities,
-      Outbox outbox,
+      WorkerResources resources,
+      PendingCommands outbox,
       Lease lease,
       PausedModels paused,
-      Wires wires) {
+      Transport transport) {
     this.workerId = workerId;
     this.ref = dispatch.getRef();
     this.outbox = outbox;
     this.lease = lease;
-    this.wires = wires;
+    this.transport = transport;
     this.models = paused.linkFor(ref);
     this.attempt =
-        new Attempt(dispatch, facilities.with(untimed.artifacts(facilities.artifacts())), this);
+        new Attempt(dispatch, resources.with(untimed.artifacts(resources.artifacts())), this);
   }
 
   Attempt attempt() {
@@ -101,13 +101,13 @@ final class HeldAttempt implements Backend {
 
   @Override
   public Future<?> append(JournalEntry entry) {
-    return wires.append(entry);
+    return transport.append(entry);
   }
 
   @Override
   public List<JournalEntry> open(JournalEntry started)
       throws InterruptedException, ExecutionException {
-    Future<Position> place = wires.append(started);
+    Future<Position> place = transport.append(started);
     if (ref.getAttempt() == 1) {
       return List.of();
     }
@@ -117,7 +117,7 @@ final class HeldAttempt implements Backend {
     var entries = new ArrayList<JournalEntry>();
     for (String after = ""; after != null; ) {
       JournalPage page =
-          PlainJson.fromReply(wires.read(path + after, reply -> true), JournalPage.class);
+          PlainJson.fromReply(transport.read(path + after, reply -> true), JournalPage.class);
       entries.addAll(page.getEntries());
       after = page.getNext() == null ? null : "&after=" + Urls.escape(page.getNext());
     }
@@ -132,7 +132,7 @@ final class HeldAttempt implements Backend {
     Event answer = outbox.send(ask.setWorkerId(workerId).setRef(ref).build()).get();
     Ack ack = (Ack) answer.getBody();
     if (ack.getRefusal() != null) {
-      throw Halt.failed(
+      throw AttemptAbort.failed(
           ErrorClass.CONFIGURATION,
           "The scheduler refused a call of " + ask.getTool() + ": " + ack.getMessage());
     }
@@ -152,17 +152,17 @@ final class HeldAttempt implements Backend {
 
   @Override
   public void show(ReplyDelta delta) {
-    wires.show(delta);
+    transport.show(delta);
   }
 
   @Override
   public LedgerLink ledger() {
-    return untimed.ledger(wires.ledger());
+    return untimed.ledger(transport.ledger());
   }
 
   @Override
   public MemoryLink memory() {
-    return untimed.memory(wires.memory());
+    return untimed.memory(transport.memory());
   }
 
   @Override
@@ -188,7 +188,7 @@ final class HeldAttempt implements Backend {
   private <T extends SpecificRecord> List<T> arrivals(String name, long after, Class<T> type)
       throws InterruptedException {
     String path = "tasks/%s/%s?after=%d".formatted(Urls.escape(ref.getTaskId()), name, after);
-    JsonNode page = wires.read(path, reply -> !reply.path(name).isEmpty());
+    JsonNode page = transport.read(path, reply -> !reply.path(name).isEmpty());
     return page.path(name).valueStream().map(item -> PlainJson.fromReply(item, type)).toList();
   }
 

@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 /** The models that the scheduler last said are paused, for all of a worker's attempts. */
 final class PausedModels {
   private final String workerId;
-  private final Outbox outbox;
+  private final PendingCommands outbox;
   private final Set<String> knownToAnswer = ConcurrentHashMap.newKeySet();
   private volatile Map<String, Outage> outages = Map.of();
 
-  PausedModels(String workerId, Outbox outbox) {
+  PausedModels(String workerId, PendingCommands outbox) {
     this.workerId = workerId;
     this.outbox = outbox;
   }

@@ -3,7 +3,7 @@ package dev.muster.worker.connection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.runtime.step.Halt;
+import dev.muster.runtime.step.AttemptAbort;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.json.PlainJson;
@@ -100,7 +100,7 @@ public final class Reads implements AutoCloseable {
             return json;
           }
         } else if (reply.statusCode() == 401 || reply.statusCode() == 403) {
-          throw Halt.failed(
+          throw AttemptAbort.failed(
               ErrorClass.CREDENTIALS, "The stack refused the worker's token: " + problem);
         }
       } catch (IOException e) {
@@ -109,7 +109,7 @@ public final class Reads implements AutoCloseable {
         connections.release();
       }
     } while (window.awaitRetry());
-    throw Halt.failed(
+    throw AttemptAbort.failed(
         ErrorClass.TRANSIENT, "The worker could not read " + base + path + ": " + problem);
   }
 

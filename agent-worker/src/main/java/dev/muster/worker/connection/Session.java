@@ -1,7 +1,7 @@
 package dev.muster.worker.connection;
 
-import dev.muster.runtime.attempt.Watchdog;
-import dev.muster.runtime.step.Facilities;
+import dev.muster.runtime.attempt.TimeoutEnforcer;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.admission.Dispatch;
@@ -34,10 +34,10 @@ final class Session {
   private static final int PROGRESS_BYTES_PER_BEAT = 256 * 1024;
 
   private final Join offer;
-  private final Facilities facilities;
-  private final Wires wires;
-  private final Watchdog watchdog;
-  private final Outbox outbox;
+  private final WorkerResources resources;
+  private final Transport transport;
+  private final TimeoutEnforcer timeouts;
+  private final PendingCommands outbox;
   private final Lease lease;
   private final PausedModels models;
   private final Map<AttemptRef, HeldAttempt> held = new ConcurrentHashMap<>();
@@ -48,12 +48,17 @@ final class Session {
   private volatile boolean over;
   private volatile boolean abandoned;
 
-  Session(Join offer, Facilities facilities, Wires wires, Watchdog watchdog, LongSupplier clock) {
+  Session(
+      Join offer,
+      WorkerResources resources,
+      Transport transport,
+      TimeoutEnforcer timeouts,
+      LongSupplier clock) {
     this.offer = offer;
-    this.facilities = facilities;
-    this.wires = wires;
-    this.watchdog = watchdog;
-    this.outbox = new Outbox(offer.getWorkerId(), wires::publish);
+    this.resources = resources;
+    this.transport = transport;
+    this.timeouts = timeouts;
+    this.outbox = new PendingCommands(offer.getWorkerId(), transport::publish);
     this.lease = new Lease(clock);
     this.models = new PausedModels(offer.getWorkerId(), outbox);
     lease.sending(0);
@@ -139,14 +144,14 @@ final class Session {
   }
 
   private void start(Dispatch dispatch) {
-    var attempt = new HeldAttempt(id(), dispatch, facilities, outbox, lease, models, wires);
+    var attempt = new HeldAttempt(id(), dispatch, resources, outbox, lease, models, transport);
     held.put(dispatch.getRef(), attempt);
     if (draining) {
       attempt.control().drain();
     }
     // It stays in the heartbeats until its end is acknowledged, or it would count as lost.
     var unused =
-        watchdog
+        timeouts
             .run(attempt.attempt())
             .thenCompose(
                 end ->

@@ -2,7 +2,7 @@ package dev.muster.worker.connection;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.runtime.ledger.LedgerLink;
-import dev.muster.runtime.step.Halt;
+import dev.muster.runtime.step.AttemptAbort;
 import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.LedgerCommand;
@@ -27,7 +27,8 @@ record StackLedger(Function<LedgerCommand, Future<Position>> publish, Reads read
     try {
       place = publish.apply(command).get().asQuery();
     } catch (ExecutionException e) {
-      throw Halt.failed(ErrorClass.TRANSIENT, "The ledger could not be written: " + e.getCause());
+      throw AttemptAbort.failed(
+          ErrorClass.TRANSIENT, "The ledger could not be written: " + e.getCause());
     }
     return read(command.getLedger(), "/receipts/" + Urls.escape(command.getId()) + "?" + place)
         .map(receipt -> PlainJson.fromReply(receipt, LedgerReceipt.class));

@@ -3,7 +3,7 @@ package dev.muster.worker.connection;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.StepException;
 import dev.muster.runtime.memory.MemoryLink;
-import dev.muster.runtime.step.Halt;
+import dev.muster.runtime.step.AttemptAbort;
 import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.MemoryCommand;
@@ -61,7 +61,8 @@ record StackMemory(
     try {
       return place.get();
     } catch (ExecutionException e) {
-      throw Halt.failed(ErrorClass.TRANSIENT, "Memory could not be written: " + e.getCause());
+      throw AttemptAbort.failed(
+          ErrorClass.TRANSIENT, "Memory could not be written: " + e.getCause());
     }
   }
 

@@ -9,7 +9,7 @@ import dev.muster.api.ToolResult;
 import dev.muster.config.ConfigNode;
 import dev.muster.kernel.replay.LiveCalls;
 import dev.muster.runtime.step.AgentDefinition;
-import dev.muster.runtime.step.Facilities;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.schemas.task.TaskRequest;
 import java.nio.file.Path;
 import java.util.List;
@@ -42,9 +42,9 @@ public final class LiveTools implements LiveCalls, AutoCloseable {
   /** The result, marked as live; empty if the call may not be made. */
   @Override
   public Optional<ToolResult> call(String name, ToolCall call) throws Exception {
-    Facilities facilities = settings().facilities(call.artifacts());
+    WorkerResources resources = settings().resources(call.artifacts());
     Optional<Tool> tool =
-        Optional.ofNullable(facilities.agents().get(call.request().getAgent())).stream()
+        Optional.ofNullable(resources.agents().get(call.request().getAgent())).stream()
             .map(AgentDefinition::tools)
             .flatMap(List::stream)
             .filter(each -> each.spec().name().equals(name))
@@ -62,7 +62,7 @@ public final class LiveTools implements LiveCalls, AutoCloseable {
                     call.idempotencyKey(),
                     call.request(),
                     call.attempt(),
-                    facilities.workspace().folder(),
+                    resources.workspace().folder(),
                     call.artifacts()));
     return Optional.of(result.withSummary("(live) " + result.summary()));
   }

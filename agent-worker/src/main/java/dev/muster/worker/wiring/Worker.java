@@ -1,13 +1,13 @@
 package dev.muster.worker.wiring;
 
 import dev.muster.client.Artifacts;
-import dev.muster.runtime.step.Facilities;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.topics.Connection;
-import dev.muster.worker.connection.Link;
 import dev.muster.worker.connection.Reads;
 import dev.muster.worker.connection.StackArtifacts;
+import dev.muster.worker.connection.WorkerConnection;
 import java.net.URI;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -23,15 +23,16 @@ public final class Worker implements AutoCloseable {
 
   private final WorkerSettings settings;
   private final Reads reads;
-  private final Link link;
+  private final WorkerConnection link;
 
   private Worker(
       WorkerSettings settings, Connection connection, URI server, @Nullable String token) {
     this.settings = settings;
     this.reads = new Reads(server, token, this::hasLease);
-    Facilities facilities =
-        settings.facilities(new StackArtifacts(Artifacts.at(server, token), this::hasLease));
-    this.link = new Link(connection, reads, settings.offer(), facilities, settings.drainTime());
+    WorkerResources resources =
+        settings.resources(new StackArtifacts(Artifacts.at(server, token), this::hasLease));
+    this.link =
+        new WorkerConnection(connection, reads, settings.offer(), resources, settings.drainTime());
   }
 
   /**

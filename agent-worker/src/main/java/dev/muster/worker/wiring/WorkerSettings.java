@@ -6,7 +6,7 @@ import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
 import dev.muster.config.LimitsConfig;
 import dev.muster.runtime.step.AgentDefinition;
-import dev.muster.runtime.step.Facilities;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.runtime.step.Workspace;
 import dev.muster.runtime.trace.Tracing;
 import dev.muster.schemas.admission.AgentOffer;
@@ -92,8 +92,8 @@ public final class WorkerSettings implements AutoCloseable {
     return cluster;
   }
 
-  public Facilities facilities(ArtifactStore artifacts) {
-    return new Facilities(catalog.agents(), artifacts, workspace, tracing);
+  public WorkerResources resources(ArtifactStore artifacts) {
+    return new WorkerResources(catalog.agents(), artifacts, workspace, tracing);
   }
 
   Duration drainTime() {

@@ -28,9 +28,9 @@ class BrokerOutageTest {
       var connection =
           new Connection(new Namespace("muster"), impatient, RegistryClient.inMemory());
       try (var reads = new Reads(URI.create("http://" + address), null, () -> false);
-          var wires = new KafkaWires(connection, reads)) {
+          var transport = new KafkaTransport(connection, reads)) {
         Future<Position> write =
-            wires.append(
+            transport.append(
                 JournalEntry.newBuilder()
                     .setRef(new AttemptRef("t", 1L, 1))
                     .setBody(new Fence())

@@ -9,9 +9,9 @@ import dev.muster.api.Effect;
 import dev.muster.api.Outcome;
 import dev.muster.runtime.attempt.LocalRun;
 import dev.muster.runtime.attempt.MemoryArtifacts;
-import dev.muster.runtime.attempt.Watchdog;
+import dev.muster.runtime.attempt.TimeoutEnforcer;
 import dev.muster.runtime.step.AgentDefinition;
-import dev.muster.runtime.step.Facilities;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.runtime.step.Workspace;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.AskPermit;
@@ -47,7 +47,7 @@ import org.junit.jupiter.api.Test;
 class SessionTest {
   private final List<Command> published = new CopyOnWriteArrayList<>();
   private final AtomicLong now = new AtomicLong();
-  private final Watchdog watchdog = new Watchdog();
+  private final TimeoutEnforcer timeouts = new TimeoutEnforcer();
   private final AtomicInteger effects = new AtomicInteger();
   private final CountDownLatch hanging = new CountDownLatch(1);
   private final CountDownLatch interrupted = new CountDownLatch(1);
@@ -66,8 +66,8 @@ class SessionTest {
           return Outcome.succeeded(
               "", context.step("work", step -> IntNode.valueOf(effects.incrementAndGet())));
         };
-    var facilities =
-        new Facilities(
+    var resources =
+        new WorkerResources(
             Map.of("a", AgentDefinition.of("a", agent)),
             new MemoryArtifacts(),
             Workspace.unnamed(Path.of(".")));
@@ -78,7 +78,7 @@ class SessionTest {
             .setCapacity(4)
             .setAgents(List.of())
             .build();
-    return new Session(offer, facilities, new RecordingWires(published), watchdog, now::get);
+    return new Session(offer, resources, new RecordingTransport(published), timeouts, now::get);
   }
 
   private void hang() throws InterruptedException {
@@ -98,7 +98,7 @@ class SessionTest {
   @AfterEach
   void stop() {
     session.killAll("The test is over.");
-    watchdog.close();
+    timeouts.close();
   }
 
   private void tell(SpecificRecord body) {

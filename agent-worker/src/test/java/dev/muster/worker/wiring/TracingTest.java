@@ -31,7 +31,7 @@ import dev.muster.runtime.attempt.LocalBackend;
 import dev.muster.runtime.attempt.LocalRun;
 import dev.muster.runtime.attempt.MemoryArtifacts;
 import dev.muster.runtime.step.AgentDefinition;
-import dev.muster.runtime.step.Facilities;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.runtime.step.Workspace;
 import dev.muster.runtime.trace.Traced;
 import dev.muster.runtime.trace.Tracing;
@@ -180,9 +180,9 @@ class TracingTest {
     List<Tool> tools = List.of(tool("works"), tool("breaks"));
     var definition = new AgentDefinition("a", agent, tools, List.of(), List.of("a"), null);
     var workspace = Workspace.unnamed(Path.of("."));
-    var facilities =
-        new Facilities(Map.of("a", definition), new MemoryArtifacts(), workspace, tracing);
-    return new LocalRun(dispatch, facilities, new LocalBackend());
+    var resources =
+        new WorkerResources(Map.of("a", definition), new MemoryArtifacts(), workspace, tracing);
+    return new LocalRun(dispatch, resources, new LocalBackend());
   }
 
   private Tool tool(String name) {

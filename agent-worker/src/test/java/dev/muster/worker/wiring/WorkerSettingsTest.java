@@ -65,7 +65,7 @@ class WorkerSettingsTest {
         TaskRequest.newBuilder().setTaskId("t").setAgent(agent).setGoal("g").build();
     return new LocalRun(
             LocalRun.dispatch(request),
-            settings.facilities(new MemoryArtifacts()),
+            settings.resources(new MemoryArtifacts()),
             new LocalBackend())
         .report();
   }

@@ -166,7 +166,7 @@ final class Archive {
         .filter(entry -> hash <= 0 || entry.id().equals(id))
         .orElseThrow(
             () ->
-                new Refusal(
+                new CallRefusal(
                     "There is no evidence "
                         + Spelling.quote(cited)
                         + ". Cite only ids that you were given."));

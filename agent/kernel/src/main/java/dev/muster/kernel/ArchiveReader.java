@@ -41,7 +41,7 @@ final class ArchiveReader implements Toolkit {
     String id = arguments.path("id").asText("");
     String search = arguments.path("search").asText("");
     if (id.isEmpty() && search.isEmpty()) {
-      throw new Refusal("Give an id, or text to search for.");
+      throw new CallRefusal("Give an id, or text to search for.");
     }
     String text =
         id.isEmpty()

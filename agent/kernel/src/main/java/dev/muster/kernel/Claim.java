@@ -21,7 +21,7 @@ record Claim(Status status, String summary, JsonNode output, JsonNode details) {
   }
 
   /** A plain answer: JSON where the task asks for structured output, and else cited text. */
-  static Claim ofAnswer(String answer, OutputSchemas schemas, Citations citations) {
+  static Claim ofAnswer(String answer, OutputSchemas schemas, AnswerCitations citations) {
     if (!schemas.isEmpty()) {
       return new Claim(
           Status.SUCCEEDED, answer, schemas.read(TextNode.valueOf(answer)), Json.object());

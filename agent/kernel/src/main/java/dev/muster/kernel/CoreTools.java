@@ -47,7 +47,7 @@ final class CoreTools implements Toolkit {
     Claim claim =
         Claim.ofReport(arguments, setup.isFirstFormat() ? output : state.schemas.read(output));
     if (claim.status() == Status.SUCCEEDED && !state.plan.onLastStep() && state.halt == null) {
-      throw new Refusal("The plan is not finished. " + state.plan.directions().orElse(""));
+      throw new CallRefusal("The plan is not finished. " + state.plan.directions().orElse(""));
     }
     state.claim = claim;
     return new Answer("Received.", true);
@@ -71,7 +71,7 @@ final class CoreTools implements Toolkit {
 
   private Answer setPlan(JsonNode arguments) {
     if (!state.plan.isWanted()) {
-      throw new Refusal("The plan stands until a step fails.");
+      throw new CallRefusal("The plan stands until a step fails.");
     }
     state.plan.continueWith(Json.strings(arguments.path("steps")));
     return new Answer(state.plan.directions().orElseThrow(), true);

@@ -9,8 +9,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.TaskContext;
 import dev.muster.api.ToolResult;
-import dev.muster.kernel.Brood.Child;
-import dev.muster.kernel.Brood.Hole;
+import dev.muster.kernel.ChildTracker.Child;
+import dev.muster.kernel.ChildTracker.OpenGap;
 import dev.muster.kernel.OwnTool.Answer;
 import dev.muster.kernel.OwnTool.Use;
 import dev.muster.schemas.json.PlainJson;
@@ -37,7 +37,7 @@ final class Delegation implements Toolkit {
   private final Setup setup;
   private final TaskState state;
   private final int resultTokens;
-  private final Brood brood = new Brood();
+  private final ChildTracker childTracker = new ChildTracker();
   private final Set<String> outputs = new HashSet<>();
 
   Delegation(TaskContext context, Setup setup, TaskState state, int resultTokens) {
@@ -49,7 +49,7 @@ final class Delegation implements Toolkit {
 
   @Override
   public List<OwnTool> tools() {
-    OwnTool delegate = OwnTool.named("delegate", Use.ACTS, Refusal.onError(this::delegate));
+    OwnTool delegate = OwnTool.named("delegate", Use.ACTS, CallRefusal.onError(this::delegate));
     String agents =
         setup.delegates().stream()
             .map(
@@ -62,7 +62,7 @@ final class Delegation implements Toolkit {
         delegate.describedAs(delegate.function().description() + " The agents:" + agents),
         OwnTool.named(
             "await_children", Use.WAITS, arguments -> await(arguments.path("any").asBoolean())),
-        OwnTool.named("follow_up", Use.ACTS, Refusal.onError(this::followUp)));
+        OwnTool.named("follow_up", Use.ACTS, CallRefusal.onError(this::followUp)));
   }
 
   private Answer delegate(JsonNode arguments) {
@@ -83,17 +83,17 @@ final class Delegation implements Toolkit {
         .toList();
   }
 
-  private List<Child> spawn(List<TaskRequest> contracts, List<Hole> closes) {
-    brood.requireNew(contracts);
+  private List<Child> spawn(List<TaskRequest> contracts, List<OpenGap> closes) {
+    childTracker.requireNew(contracts);
     List<String> ids = context.children().spawn(contracts);
     return IntStream.range(0, ids.size())
-        .mapToObj(i -> brood.add(ids.get(i), contracts.get(i), closes))
+        .mapToObj(i -> childTracker.add(ids.get(i), contracts.get(i), closes))
         .toList();
   }
 
   private Answer await(boolean any) {
-    if (brood.live().isEmpty()) {
-      throw new Refusal("No child is running.");
+    if (childTracker.live().isEmpty()) {
+      throw new CallRefusal("No child is running.");
     }
     int findingsBefore = state.findings.version();
     List<Report> reports = any ? context.children().awaitAny() : context.children().awaitAll();
@@ -101,12 +101,12 @@ final class Delegation implements Toolkit {
     boolean news = false;
     List<String> parts = new ArrayList<>();
     for (Report report : reports) {
-      Child child = brood.ended(report);
+      Child child = childTracker.ended(report);
       parts.add(read(child, report).show(Math.min(tokens, resultTokens)));
       boolean newOutput = report.getOutput() != null && outputs.add(report.getOutput());
       news |= newOutput || child.closes.isEmpty() || report.getStatus() == Status.SUCCEEDED;
     }
-    parts.add(brood.standing().orElseThrow());
+    parts.add(childTracker.standing().orElseThrow());
     return new Answer(
         String.join("\n\n", parts), news || state.findings.version() > findingsBefore);
   }
@@ -140,26 +140,26 @@ final class Delegation implements Toolkit {
   }
 
   private Answer followUp(JsonNode arguments) {
-    Hole hole = brood.open(arguments.path("gap").asText());
+    OpenGap openGap = childTracker.open(arguments.path("gap").asText());
     String action = arguments.path("action").asText();
     if (action.equals("deliver")) {
-      hole.delivered = true;
-      return new Answer(hole.label + " will be named in your report.", true);
+      openGap.delivered = true;
+      return new Answer(openGap.label + " will be named in your report.", true);
     }
     String closesWhen = arguments.path("closes_when").asText("").strip();
     if (closesWhen.isEmpty()) {
-      throw new Refusal("Say in closes_when what would close the gap.");
+      throw new CallRefusal("Say in closes_when what would close the gap.");
     }
-    Brood.requireWorthFollowing(hole);
+    ChildTracker.requireWorthFollowing(openGap);
     Child last =
-        hole.closers.stream()
+        openGap.closers.stream()
             .filter(child -> requireNonNull(child.report).getStatus() != Status.SUCCEEDED)
             .findFirst()
-            .orElse(hole.child);
+            .orElse(openGap.child);
     switch (action) {
       case "retry" -> retry(last);
       case "resume" -> resume(last, arguments, closesWhen);
-      default -> replace(hole, contracts(arguments), closesWhen, action.equals("narrow"));
+      default -> replace(openGap, contracts(arguments), closesWhen, action.equals("narrow"));
     }
     return await(false);
   }
@@ -172,12 +172,13 @@ final class Delegation implements Toolkit {
             || report.getReason() == Reason.TIMED_OUT
             || (error != null && error.getKind() == ErrorClass.TRANSIENT);
     if (!passing) {
-      throw new Refusal(
+      throw new CallRefusal(
           child.label
               + " did not fail in passing, so it would end the same way. Resume, narrow, replan or deliver.");
     }
-    List<Hole> gaps = brood.gapsOf(child);
-    Brood.assign(gaps, child, brood.add(context.children().retry(child.id), child.contract, gaps));
+    List<OpenGap> gaps = childTracker.gapsOf(child);
+    ChildTracker.assign(
+        gaps, child, childTracker.add(context.children().retry(child.id), child.contract, gaps));
   }
 
   private void resume(Child child, JsonNode arguments, String closesWhen) {
@@ -190,36 +191,37 @@ final class Delegation implements Toolkit {
             child.id,
             budget,
             (arguments.path("message").asText("") + " Needed: " + closesWhen).strip());
-    child.closes = brood.gapsOf(child);
+    child.closes = childTracker.gapsOf(child);
     child.report = null;
-    Brood.assign(child.closes, child, child);
+    ChildTracker.assign(child.closes, child, child);
   }
 
   private static Report endedReport(Child child) {
     if (child.report == null) {
-      throw new Refusal(child.label + " is still running.");
+      throw new CallRefusal(child.label + " is still running.");
     }
     return child.report;
   }
 
-  private void replace(Hole hole, List<TaskRequest> contracts, String closesWhen, boolean single) {
+  private void replace(
+      OpenGap openGap, List<TaskRequest> contracts, String closesWhen, boolean single) {
     if (contracts.isEmpty() || (single && contracts.size() > 1)) {
-      throw new Refusal(
+      throw new CallRefusal(
           single ? "To narrow, give exactly one task." : "To replan, give the new tasks.");
     }
     contracts.forEach(
         contract -> contract.setStopWhen(requireNonNullElse(contract.getStopWhen(), closesWhen)));
-    hole.assign(spawn(contracts, List.of(hole)));
+    openGap.assign(spawn(contracts, List.of(openGap)));
   }
 
   @Override
   public Optional<String> pinned() {
-    return brood.standing();
+    return childTracker.standing();
   }
 
   @Override
   public Optional<String> beforeReport() {
-    return brood.live().isEmpty()
+    return childTracker.live().isEmpty()
         ? Optional.empty()
         : Optional.of(
             "Children were still running. Read this, then report again.\n\n" + await(false).text());
@@ -227,6 +229,6 @@ final class Delegation implements Toolkit {
 
   @Override
   public List<Gap> gaps() {
-    return brood.gaps();
+    return childTracker.gaps();
   }
 }

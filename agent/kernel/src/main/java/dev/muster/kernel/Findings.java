@@ -64,7 +64,7 @@ final class Findings {
       }
     }
     if (evidence.isEmpty()) {
-      throw new Refusal("A fact needs evidence. Without any it is a hypothesis.");
+      throw new CallRefusal("A fact needs evidence. Without any it is a hypothesis.");
     }
     String claim = stated.path("claim").asText();
     raw = readable.isEmpty() ? raw : Excerpt.supporting(claim, readable, RAW_TOKENS);
@@ -200,7 +200,7 @@ final class Findings {
 
   Fact get(String id) {
     return find(id)
-        .orElseThrow(() -> new Refusal("There is no finding " + Spelling.quote(id) + "."));
+        .orElseThrow(() -> new CallRefusal("There is no finding " + Spelling.quote(id) + "."));
   }
 
   List<Fact> all() {

@@ -32,10 +32,10 @@ final class Kernel {
   private final Setup setup;
   private final TaskState state;
   private final List<Toolkit> toolkits;
-  private final Assembler assembler;
+  private final ContextAssembler assembler;
   private final ModelCalls calls;
   private final Verifier verifier;
-  private final Watchdog watchdog;
+  private final StallDetector stallDetector;
   private final Round.Shared rounds;
 
   private Set<String> misusedLastRound = Set.of();
@@ -50,35 +50,42 @@ final class Kernel {
   private int savedFindings;
 
   /** Surveys the task, which fixes the start of every context. */
-  Kernel(TaskContext context, Setup setup, Equipment equipment) {
+  Kernel(TaskContext context, Setup setup, Dependencies dependencies) {
     this.context = (JournalledContext) context;
     this.context.inbox().passOnToModel();
     this.setup = setup;
     this.state = new TaskState(setup, context.request());
     int resultTokens = Math.min(setup.context().resultTokens(), setup.model().inputTokens() / 8);
     this.toolkits = Toolkits.of(context, setup, state, resultTokens);
-    Guard guard = new Guard(setup, state, toolkits);
+    CallGuard guard = new CallGuard(setup, state, toolkits);
     List<String> surveyed =
         toolkits.stream().flatMap(toolkit -> toolkit.survey().stream()).toList();
     var opening =
         new Prompt.User(
-            Opening.task(context.request(), setup, state.schemas, surveyed),
+            InitialPrompt.task(context.request(), setup, state.schemas, surveyed),
             pictures(setup.images()));
-    var conversation =
-        new Conversation(
-            Opening.system(setup, state.schemas),
+    var transcript =
+        new Transcript(
+            InitialPrompt.system(setup, state.schemas),
             guard.functions(),
             opening,
             setup,
             setup.tokenScale());
-    this.assembler = new Assembler(conversation, state, setup, toolkits, guard::functions);
-    this.calls = new ModelCalls(context, setup, equipment);
-    this.verifier = new Verifier(context, setup, state, equipment, calls);
-    this.watchdog =
-        new Watchdog(setup.halts(), setup.isFirstFormat() ? call -> "" : state.changes::stateFor);
+    this.assembler = new ContextAssembler(transcript, state, setup, toolkits, guard::functions);
+    this.calls = new ModelCalls(context, setup, dependencies);
+    this.verifier = new Verifier(context, setup, state, dependencies, calls);
+    this.stallDetector =
+        new StallDetector(
+            setup.halts(), setup.isFirstFormat() ? call -> "" : state.changes::stateFor);
     this.rounds =
         new Round.Shared(
-            context.tools(), state, guard, watchdog, resultTokens, new HashSet<>(), this::pictures);
+            context.tools(),
+            state,
+            guard,
+            stallDetector,
+            resultTokens,
+            new HashSet<>(),
+            this::pictures);
   }
 
   private List<Prompt.Image> pictures(List<ToolResult.Image> images) {
@@ -106,7 +113,7 @@ final class Kernel {
     }
     List<Gap> gaps = new ArrayList<>(verifier.skipped());
     toolkits.forEach(toolkit -> gaps.addAll(toolkit.gaps()));
-    return Reports.of(setup, state, gaps, context.artifacts());
+    return ReportBuilder.of(setup, state, gaps, context.artifacts());
   }
 
   /** A message that came during the last call is read before the report, while there is time. */
@@ -157,7 +164,7 @@ final class Kernel {
       assembler.tell(called.warning());
     }
     Optional<Halt> stuck =
-        watchdog.afterRound(
+        stallDetector.afterRound(
             told || state.claim != null || round.broughtNews(), called.evidenceId());
     return stuck.map(halt -> limit(withCause(halt, reply))).orElseGet(() -> route(round, phase));
   }
@@ -187,7 +194,7 @@ final class Kernel {
         reply.calls().isEmpty()
             && (state.toolsUnseen
                 || (reply.usage() != null
-                    && assembler.conversation().size().isUndercount(reply.usage())));
+                    && assembler.transcript().size().isUndercount(reply.usage())));
     assembler.add(reply, round.results());
     state.writes.addAll(round.writes());
     uncheckedWrites = round.writes();
@@ -218,7 +225,7 @@ final class Kernel {
     } else if (AnswerText.isUnparsedCall(text)) {
       assembler.tell("Your tool call could not be read, and was not made.");
     } else {
-      state.claim = Claim.ofAnswer(text, state.schemas, new Citations(state.archive::has));
+      state.claim = Claim.ofAnswer(text, state.schemas, new AnswerCitations(state.archive::has));
     }
   }
 
@@ -374,7 +381,7 @@ final class Kernel {
     failedChanges = 0;
     warned = false;
     state.answersOnly = false;
-    watchdog.reset();
+    stallDetector.reset();
     calls.reopen();
     assembler.tell(
         heldClaim == null
@@ -386,7 +393,7 @@ final class Kernel {
   private void saveProgress() {
     if (state.findings.version() != savedFindings) {
       savedFindings = state.findings.version();
-      context.progress(Reports.progress(state));
+      context.progress(ReportBuilder.progress(state));
     }
   }
 }

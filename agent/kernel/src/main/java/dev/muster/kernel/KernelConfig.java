@@ -62,8 +62,8 @@ final class KernelConfig {
   private final List<Plan.Step> plan = new ArrayList<>();
   private final String instructions;
   private final boolean ownPlan;
-  private final Watchdog.Thresholds halts;
-  private final Briefing.Shares shares;
+  private final StallDetector.Thresholds halts;
+  private final ContextSummary.Shares shares;
   private final boolean ask;
   private final @Nullable Boolean ledger;
   private final @Nullable MemoryConfig memory;
@@ -85,8 +85,8 @@ final class KernelConfig {
                       + "', so yours needs another name");
             });
     instructions = node.get("instructions").as(String.class, "");
-    halts = node.get("halts").as(Watchdog.Thresholds.class);
-    shares = node.get("context").as(Briefing.Shares.class);
+    halts = node.get("halts").as(StallDetector.Thresholds.class);
+    shares = node.get("context").as(ContextSummary.Shares.class);
     ask = node.get("ask").as(Boolean.class, false);
     ledger = node.get("ledger").isPresent() ? node.get("ledger").as(Boolean.class) : null;
     findings = node.get("findings").isPresent() ? node.get("findings").as(Boolean.class) : null;

@@ -44,9 +44,9 @@ final class LedgerTools implements Toolkit {
   @Override
   public List<OwnTool> tools() {
     return List.of(
-        OwnTool.named("ledger_read", Use.WAITS, Refusal.onError(this::read)),
-        OwnTool.named("ledger_write", Use.RECORDS, Refusal.onError(this::write)),
-        OwnTool.named("ledger_register", Use.ACTS, Refusal.onError(this::register)));
+        OwnTool.named("ledger_read", Use.WAITS, CallRefusal.onError(this::read)),
+        OwnTool.named("ledger_write", Use.RECORDS, CallRefusal.onError(this::write)),
+        OwnTool.named("ledger_register", Use.ACTS, CallRefusal.onError(this::register)));
   }
 
   @Override

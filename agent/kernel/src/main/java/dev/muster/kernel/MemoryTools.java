@@ -54,12 +54,13 @@ final class MemoryTools implements Toolkit {
     List<OwnTool> tools =
         new ArrayList<>(
             List.of(
-                OwnTool.named("memory_evidence", Use.READS, Refusal.onError(this::evidence)),
-                OwnTool.named("memory_propose", Use.ACTS, Refusal.onError(this::propose)),
-                OwnTool.named("memory_feedback", Use.ACTS, Refusal.onError(this::feedback))));
+                OwnTool.named("memory_evidence", Use.READS, CallRefusal.onError(this::evidence)),
+                OwnTool.named("memory_propose", Use.ACTS, CallRefusal.onError(this::propose)),
+                OwnTool.named("memory_feedback", Use.ACTS, CallRefusal.onError(this::feedback))));
     if (lead().isPresent() && delegates) {
-      tools.add(OwnTool.named("memory_candidates", Use.WAITS, Refusal.onError(this::candidates)));
-      tools.add(OwnTool.named("memory_confirm", Use.ACTS, Refusal.onError(this::confirm)));
+      tools.add(
+          OwnTool.named("memory_candidates", Use.WAITS, CallRefusal.onError(this::candidates)));
+      tools.add(OwnTool.named("memory_confirm", Use.ACTS, CallRefusal.onError(this::confirm)));
     }
     return tools;
   }
@@ -152,7 +153,7 @@ final class MemoryTools implements Toolkit {
     List<String> known = shown.stream().map(Hit::getId).toList();
     for (String id : Stream.concat(used.stream(), wrong.stream()).toList()) {
       if (!known.contains(id)) {
-        throw new Refusal(Spelling.unknown("memory", id, known));
+        throw new CallRefusal(Spelling.unknown("memory", id, known));
       }
     }
     memories.feedback(recalled.getTraceId(), used, wrong);

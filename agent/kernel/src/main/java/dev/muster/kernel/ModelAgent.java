@@ -29,7 +29,7 @@ public final class ModelAgent implements BuiltInAgent {
   private final ModelConfig model;
   private final ConfigNode agents;
   private final ProjectWatch project;
-  private final Equipment equipment;
+  private final Dependencies dependencies;
 
   /**
    * Reads and checks an agent's settings.
@@ -46,8 +46,8 @@ public final class ModelAgent implements BuiltInAgent {
     this.model = chain.firstEntry().getValue();
     this.project = new ProjectWatch(new ProjectFiles(root));
     this.agents = root.get("agents");
-    this.equipment =
-        new Equipment(
+    this.dependencies =
+        new Dependencies(
             chain.values().stream().map(each -> ModelEntry.of(each, models.connect(each))).toList(),
             config::check,
             (hash, prompt) -> {});
@@ -55,7 +55,7 @@ public final class ModelAgent implements BuiltInAgent {
 
   /** Refuses a cost cap that a fallback could not be held to, before an outage shows it. */
   public void checkCostCap(ConfigNode cap) {
-    for (ModelEntry fallback : equipment.models().stream().skip(1).toList()) {
+    for (ModelEntry fallback : dependencies.models().stream().skip(1).toList()) {
       if (cap.isPresent() && fallback.limits().price() == null) {
         throw cap.error(
             "the fallback model '"
@@ -71,25 +71,25 @@ public final class ModelAgent implements BuiltInAgent {
       // A baseline holds only for the workspace that it was taken in.
       context.declareEffect(Effect.LOCAL, null);
     }
-    Setup setup = recordSetup(context, () -> survey(context), equipment);
+    Setup setup = recordSetup(context, () -> survey(context), dependencies);
     if (setup.projectFiles() == null) {
-      return runWatchingChanges(context, setup, equipment);
+      return runWatchingChanges(context, setup, dependencies);
     }
     try (ProjectWatch.Guard guard = project.guard(context, setup.projectFiles())) {
-      return runWatchingChanges(context, setup, equipment.guardedBy(guard));
+      return runWatchingChanges(context, setup, dependencies.guardedBy(guard));
     }
   }
 
-  private static Outcome runWatchingChanges(TaskContext context, Setup setup, Equipment equipment)
-      throws IOException {
+  private static Outcome runWatchingChanges(
+      TaskContext context, Setup setup, Dependencies dependencies) throws IOException {
     if (setup.baseline() == null) {
-      return run(context, setup, equipment);
+      return run(context, setup, dependencies);
     }
     TaskChanges changes = TaskChanges.of(context, setup.baseline());
     changes.resume();
     Outcome outcome = null;
     try {
-      outcome = run(context, setup, equipment);
+      outcome = run(context, setup, dependencies);
       return outcome;
     } finally {
       // While a lead is parked, its children's changes are its own.
@@ -104,20 +104,20 @@ public final class ModelAgent implements BuiltInAgent {
     return config.watchesFiles();
   }
 
-  static Outcome run(TaskContext context, Callable<Setup> survey, Equipment equipment) {
-    return run(context, recordSetup(context, survey, equipment), equipment);
+  static Outcome run(TaskContext context, Callable<Setup> survey, Dependencies dependencies) {
+    return run(context, recordSetup(context, survey, dependencies), dependencies);
   }
 
-  private static Outcome run(TaskContext context, Setup setup, Equipment equipment) {
-    return new Outcome.Reported(new Kernel(context, setup, equipment).run());
+  private static Outcome run(TaskContext context, Setup setup, Dependencies dependencies) {
+    return new Outcome.Reported(new Kernel(context, setup, dependencies).run());
   }
 
   private static Setup recordSetup(
-      TaskContext context, Callable<Setup> survey, Equipment equipment) {
+      TaskContext context, Callable<Setup> survey, Dependencies dependencies) {
     Step.Body record =
         step -> {
           Setup found = survey.call();
-          equipment
+          dependencies
               .models()
               .forEach(each -> each.limits().requirePriceFor(context.remaining().getCostMicros()));
           return Json.write(found);
@@ -129,8 +129,8 @@ public final class ModelAgent implements BuiltInAgent {
     return config.isReflectedOn();
   }
 
-  Equipment equipment() {
-    return equipment;
+  Dependencies dependencies() {
+    return dependencies;
   }
 
   Setup survey(TaskContext context) throws IOException {
@@ -153,6 +153,6 @@ public final class ModelAgent implements BuiltInAgent {
         baseline,
         projectFiles,
         isDelegate,
-        equipment.calibration().scale());
+        dependencies.calibration().scale());
   }
 }

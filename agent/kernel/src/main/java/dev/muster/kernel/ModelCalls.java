@@ -11,7 +11,7 @@ import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
 import dev.muster.models.Prompt;
 import dev.muster.models.Reply;
-import dev.muster.models.Tokens;
+import dev.muster.models.TokenUsage;
 import dev.muster.runtime.step.JournalledContext;
 import dev.muster.runtime.step.ModelRoute;
 import dev.muster.schemas.admission.Allowance;
@@ -60,7 +60,7 @@ final class ModelCalls {
   private final JournalledContext context;
   private final Setup setup;
   private final Setup.ModelLimits limits;
-  private final Equipment equipment;
+  private final Dependencies dependencies;
   private final boolean holdsBack;
   private boolean tight;
   private boolean begun;
@@ -68,27 +68,27 @@ final class ModelCalls {
   private long retriesOwed;
   private boolean retriesLimited;
 
-  ModelCalls(TaskContext context, Setup setup, Equipment equipment) {
+  ModelCalls(TaskContext context, Setup setup, Dependencies dependencies) {
     this.context = (JournalledContext) context;
     this.setup = setup;
     this.limits = setup.model();
-    this.equipment = equipment;
+    this.dependencies = dependencies;
     this.holdsBack = setup.canAct();
   }
 
   /** A working call, which leaves enough of the budget for a wrap-up. */
-  Called work(Phase phase, Assembler assembler, @Nullable JsonNode schema) {
+  Called work(Phase phase, ContextAssembler assembler, @Nullable JsonNode schema) {
     assembler.fit();
     while (true) {
-      Conversation conversation = assembler.conversation();
+      Transcript transcript = assembler.transcript();
       // A budget that has room for only one call is better spent on it than kept for a wrap-up.
-      Spend holdBack = holdsBack && (begun || !tight) ? wrapUpCost(conversation) : NOTHING;
+      Spend holdBack = holdsBack && (begun || !tight) ? wrapUpCost(transcript) : NOTHING;
       int output =
           tight
-              ? affordableOutput(left(), conversation.size().billable(), holdBack)
+              ? affordableOutput(left(), transcript.size().billable(), holdBack)
               : limits.maxOutputTokens();
       try {
-        return converse(phase, conversation, output, holdBack, schema);
+        return converse(phase, transcript, output, holdBack, schema);
       } catch (BudgetExhaustedException e) {
         if (tight) {
           throw e;
@@ -110,29 +110,29 @@ final class ModelCalls {
   /**
    * A last call on what is left, in a smaller context if need be; empty if the task was resumed.
    */
-  Optional<Called> wrapUp(Assembler assembler) {
+  Optional<Called> wrapUp(ContextAssembler assembler) {
     assembler.fit();
     Left left = left();
     if (context.resumed()) {
       return Optional.empty();
     }
-    Conversation conversation = assembler.conversation();
+    Transcript transcript = assembler.transcript();
     long input = affordableInput(left, wrapUpOutput());
-    if (conversation.size().billable() > input) {
+    if (transcript.size().billable() > input) {
       assembler.squeeze(input, 1);
     }
     return Optional.of(
         converse(
             Phase.WRAP_UP,
-            conversation,
-            affordableOutput(left, conversation.size().billable(), NOTHING),
+            transcript,
+            affordableOutput(left, transcript.size().billable(), NOTHING),
             NOTHING,
             null));
   }
 
   /** One narrow question, outside the task's conversation. Reasoning counts against its output. */
   Aside ask(String system, String question) {
-    var aside = new Conversation(system, List.of(), new Prompt.User(question), setup, 1);
+    var aside = new Transcript(system, List.of(), new Prompt.User(question), setup, 1);
     if (setup.isFirstFormat()) {
       Called called = converse(Phase.VERIFY, aside, wrapUpOutput(), NOTHING, null);
       return new Aside(called.evidenceId(), called.reply().text().strip());
@@ -165,29 +165,25 @@ final class ModelCalls {
   }
 
   private Called converse(
-      Phase phase,
-      Conversation conversation,
-      int output,
-      Spend holdBack,
-      @Nullable JsonNode schema) {
-    long input = conversation.size().billable();
-    Prompt prompt = conversation.prompt(output, schema);
+      Phase phase, Transcript transcript, int output, Spend holdBack, @Nullable JsonNode schema) {
+    long input = transcript.size().billable();
+    Prompt prompt = transcript.prompt(output, schema);
     ObjectNode description =
-        conversation
+        transcript
             .describe()
             .put("phase", phase.name())
             .put("model", limits.name())
             .put("max_output", output);
-    equipment.contexts().accept(description.path("context").asText(), prompt);
+    dependencies.contexts().accept(description.path("context").asText(), prompt);
     ModelRequest.Receiver receiver =
-        (step, request, reply) -> receive(step, request, reply, prompt, conversation.size());
+        (step, request, reply) -> receive(step, request, reply, prompt, transcript.size());
     List<ModelRoute> routes =
         models()
             .<ModelRoute>map(model -> new ModelRequest(model, prompt, input, holdBack, receiver))
             .toList();
     Called called =
         Json.read(context.callModel(ModelAgent.MODEL_STEP, description, routes), Called.class);
-    Tokens used = called.reply().usage();
+    TokenUsage used = called.reply().usage();
     longestReply = Math.max(longestReply, used == null ? 0 : used.output());
     begun = true;
     retriesOwed = 0;
@@ -197,11 +193,11 @@ final class ModelCalls {
 
   /** The task keeps the limits that it began with. A cost cap may have come with a resume. */
   private Stream<ModelEntry> models() {
-    ModelEntry first = equipment.models().getFirst();
+    ModelEntry first = dependencies.models().getFirst();
     boolean capped = context.remaining().getCostMicros() != null;
     return Stream.concat(
         Stream.of(new ModelEntry(first.id(), first.model(), limits)),
-        equipment.models().stream()
+        dependencies.models().stream()
             .skip(1)
             .filter(each -> !capped || each.limits().price() != null));
   }
@@ -210,13 +206,13 @@ final class ModelCalls {
       Step step, ModelRequest request, Reply reply, Prompt prompt, PromptSize size) {
     Usage used = request.usage(reply.usage()).setRetries(retriesOwed).build();
     step.used(used);
-    boolean standsIn = !request.id().equals(equipment.models().getFirst().id());
+    boolean standsIn = !request.id().equals(dependencies.models().getFirst().id());
     if (!begun
         && !standsIn
         && reply.usage() != null
         && !prompt.tools().isEmpty()
         && setup.images().isEmpty()) {
-      equipment.calibration().observe(size.firstEstimate(), reply.usage().input());
+      dependencies.calibration().observe(size.firstEstimate(), reply.usage().input());
     }
     Allowance left = context.remaining();
     return Json.write(
@@ -234,11 +230,11 @@ final class ModelCalls {
     return (int) Math.min(WRAP_UP_OUTPUT + reasoning, limits.maxOutputTokens());
   }
 
-  private Spend wrapUpCost(Conversation conversation) {
+  private Spend wrapUpCost(Transcript transcript) {
     long input =
-        (long) conversation.size().stable()
+        (long) transcript.size().stable()
             + Math.clamp(
-                conversation.size().inWindow() - conversation.size().stable(),
+                transcript.size().inWindow() - transcript.size().stable(),
                 WRAP_UP_LEAST_CONTEXT,
                 WRAP_UP_MOST_CONTEXT);
     return Spend.newBuilder()

@@ -11,7 +11,7 @@ import dev.muster.models.ModelException;
 import dev.muster.models.Price;
 import dev.muster.models.Prompt;
 import dev.muster.models.Reply;
-import dev.muster.models.Tokens;
+import dev.muster.models.TokenUsage;
 import dev.muster.runtime.step.ModelDown;
 import dev.muster.runtime.step.ModelRoute;
 import dev.muster.schemas.admission.Spend;
@@ -95,7 +95,7 @@ final class ModelRequest implements ModelRoute {
   }
 
   /** What the provider counted, or else the worst case. */
-  Usage.Builder usage(@Nullable Tokens tokens) {
+  Usage.Builder usage(@Nullable TokenUsage tokens) {
     if (tokens == null) {
       return Usage.newBuilder().setTokens(meter.tokens()).setCostMicros(meter.costMicros());
     }

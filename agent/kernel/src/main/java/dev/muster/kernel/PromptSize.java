@@ -1,7 +1,7 @@
 package dev.muster.kernel;
 
 import dev.muster.models.Prompt;
-import dev.muster.models.Tokens;
+import dev.muster.models.TokenUsage;
 
 /** The tokens of a conversation: what the provider last counted, and an estimate of the rest. */
 final class PromptSize {
@@ -58,7 +58,7 @@ final class PromptSize {
   }
 
   /** Takes in a reply's usage. A count that fails to rise means that messages were dropped. */
-  void counted(Tokens usage) {
+  void counted(TokenUsage usage) {
     trusted &= usage.input() > lastCount && !isUndercount(usage);
     if (trusted && lastCount == 0) {
       stable = (int) Math.min(stable, usage.input());
@@ -69,7 +69,7 @@ final class PromptSize {
   }
 
   /** A server whose chat template has no place for tools leaves them out, and says nothing. */
-  boolean isUndercount(Tokens usage) {
+  boolean isUndercount(TokenUsage usage) {
     return usage.input() < Calibration.LEAST_SCALE * firstEstimate;
   }
 

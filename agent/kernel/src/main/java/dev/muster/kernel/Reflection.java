@@ -98,7 +98,7 @@ public final class Reflection implements BuiltInAgent {
             .collect(Collectors.joining());
     int most = isLong ? LONG_PASS : SHORT_PASS;
     String reply =
-        new ModelCalls(context, setup, subject.equipment())
+        new ModelCalls(context, setup, subject.dependencies())
             .ask(
                 INSTRUCTIONS.formatted(most),
                 record + (known.isEmpty() ? "" : "\n\nAlready known:" + known))

@@ -61,7 +61,7 @@ public final class Rerun {
         name,
         recorded,
         none,
-        new Equipment(
+        new Dependencies(
             List.of(new ModelEntry("", absent, recorded.model())), checks(none), contexts));
   }
 
@@ -82,7 +82,7 @@ public final class Rerun {
         name,
         changed,
         results,
-        new Equipment(
+        new Dependencies(
             List.of(ModelEntry.of(config, model)), checks(results), (hash, prompt) -> {}));
   }
 
@@ -91,13 +91,15 @@ public final class Rerun {
   }
 
   private static AgentDefinition define(
-      String name, Setup setup, Results results, Equipment equipment) {
+      String name, Setup setup, Results results, Dependencies dependencies) {
     Tool[] tools =
         setup.tools().stream()
             .map(tool -> new StandIn(tool.standIn(), tool.effect() == Effect.NONE, results))
             .toArray(Tool[]::new);
     return AgentDefinition.of(
-            name, (BuiltInAgent) context -> ModelAgent.run(context, () -> setup, equipment), tools)
+            name,
+            (BuiltInAgent) context -> ModelAgent.run(context, () -> setup, dependencies),
+            tools)
         .withDelegates(AgentDefinition.ANY);
   }
 }

@@ -41,13 +41,13 @@ final class Round {
   record Shared(
       Tools tools,
       TaskState state,
-      Guard guard,
-      Watchdog watchdog,
+      CallGuard guard,
+      StallDetector stallDetector,
       int resultTokens,
       Set<String> seen,
       Function<List<ToolResult.Image>, List<Prompt.Image>> pictures) {}
 
-  private record Pending(Reply.Call call, Guard.Outside admitted, String fingerprint) {}
+  private record Pending(Reply.Call call, CallGuard.Outside admitted, String fingerprint) {}
 
   private final Shared shared;
   private final TaskState state;
@@ -69,7 +69,7 @@ final class Round {
     for (int i = 0; i < calls.size(); i++) {
       try {
         take(calls.get(i), i, phase);
-      } catch (Refusal refusal) {
+      } catch (CallRefusal refusal) {
         misused.add(calls.get(i).name());
         answer(calls.get(i), "Not done. " + refusal.getMessage(), true);
       }
@@ -79,14 +79,15 @@ final class Round {
 
   private void take(Reply.Call call, int index, Phase phase) {
     if (reply.finish() != Reply.Finish.COMPLETE) {
-      throw new Refusal("Your reply was cut off, so none of its calls was made. Be briefer.");
+      throw new CallRefusal("Your reply was cut off, so none of its calls was made. Be briefer.");
     }
     if (index >= MAX_CALLS) {
-      throw new Refusal("One reply can make at most " + MAX_CALLS + " calls.");
+      throw new CallRefusal("One reply can make at most " + MAX_CALLS + " calls.");
     }
     switch (shared.guard().admit(call, phase)) {
-      case Guard.Outside outside -> {
-        String fingerprint = Watchdog.fingerprint(outside.tool().function(), outside.arguments());
+      case CallGuard.Outside outside -> {
+        String fingerprint =
+            StallDetector.fingerprint(outside.tool().function(), outside.arguments());
         requireNoHalt(call, outside.tool().polling() ? null : fingerprint);
         pending.add(new Pending(call, outside, fingerprint));
         if (outside.tool().effect() != Effect.NONE) {
@@ -94,12 +95,13 @@ final class Round {
           flush();
         }
       }
-      case Guard.Inside inside -> {
+      case CallGuard.Inside inside -> {
         flush();
         OwnTool tool = inside.tool();
         boolean mayRepeat = tool.use() == OwnTool.Use.WAITS || tool.use() == OwnTool.Use.RECORDS;
         requireNoHalt(
-            call, mayRepeat ? null : Watchdog.fingerprint(tool.function(), inside.arguments()));
+            call,
+            mayRepeat ? null : StallDetector.fingerprint(tool.function(), inside.arguments()));
         OwnTool.Answer answer = tool.handler().apply(inside.arguments());
         news |= answer.news() && (mayRepeat || shared.seen().add(Hashes.sha256(answer.text())));
         if (tool.hasEffect() && answer.news()) {
@@ -111,7 +113,7 @@ final class Round {
   }
 
   private void requireNoHalt(Reply.Call call, @Nullable String fingerprint) {
-    if (halt == null && fingerprint != null && shared.watchdog().isLoop(fingerprint)) {
+    if (halt == null && fingerprint != null && shared.stallDetector().isLoop(fingerprint)) {
       flush();
       halt =
           new Halt(
@@ -120,7 +122,7 @@ final class Round {
               state.archive.idsOf(fingerprint));
     }
     if (halt != null) {
-      throw new Refusal("The work has ended: " + halt.clause() + ".");
+      throw new CallRefusal("The work has ended: " + halt.clause() + ".");
     }
   }
 

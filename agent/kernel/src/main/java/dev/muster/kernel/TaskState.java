@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TaskState {
   final Archive archive = new Archive();
-  final ChangeLog changes = new ChangeLog();
+  final ChangeTracker changes = new ChangeTracker();
   final Findings findings;
   final OutputSchemas schemas;
   final Plan plan;

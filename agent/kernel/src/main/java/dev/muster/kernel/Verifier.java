@@ -45,18 +45,22 @@ final class Verifier {
   private final TaskContext context;
   private final Setup setup;
   private final TaskState state;
-  private final Equipment equipment;
+  private final Dependencies dependencies;
   private final Judge judge;
   private final List<Fact> passedInStep = new ArrayList<>();
   private final Set<String> ranAtEnd = new HashSet<>();
 
   Verifier(
-      TaskContext context, Setup setup, TaskState state, Equipment equipment, ModelCalls calls) {
+      TaskContext context,
+      Setup setup,
+      TaskState state,
+      Dependencies dependencies,
+      ModelCalls calls) {
     this.context = context;
     this.setup = setup;
     this.state = state;
-    this.equipment = equipment;
-    this.judge = new Judge(context, calls, equipment.guard(), setup.model().inputTokens() / 2);
+    this.dependencies = dependencies;
+    this.judge = new Judge(context, calls, dependencies.guard(), setup.model().inputTokens() / 2);
   }
 
   /** The checks that follow calls of these tools. */
@@ -93,7 +97,7 @@ final class Verifier {
       return outcome;
     }
     if (endsTask && claim.status() == Status.SUCCEEDED) {
-      Acceptance.unmet(context.request(), Reports.draft(claim, state.findings).build())
+      Acceptance.unmet(context.request(), ReportBuilder.draft(claim, state.findings).build())
           .forEach(gap -> outcome.problems().add(gap.getWhat() + ": " + gap.getWhy()));
       JsonNode output = claim.output().isMissingNode() ? NullNode.getInstance() : claim.output();
       List<String> misfits =
@@ -131,7 +135,7 @@ final class Verifier {
         if (!fact.path("evidence").isEmpty()) {
           stated.add(state.findings.state(fact));
         }
-      } catch (Refusal refusal) {
+      } catch (CallRefusal refusal) {
         outcome.problems().add(refusal.getMessage());
       }
     }
@@ -147,7 +151,7 @@ final class Verifier {
 
   private void run(Setup.Check check, ObjectNode subject, Outcome outcome) {
     if (check.judge().isEmpty()) {
-      Tool guarded = equipment.guard().apply(equipment.checks().apply(check.name()));
+      Tool guarded = dependencies.guard().apply(dependencies.checks().apply(check.name()));
       ToolResult result = context.tools().callOwn(guarded, subject);
       settle(
           check,

@@ -104,7 +104,7 @@ class AnswerTest {
 
   @Test
   void eachSentenceThatCitesAResultIsAFactAndOtherNumbersStayText() {
-    var citations = new Citations(Set.of("#3", "#5")::contains);
+    var citations = new AnswerCitations(Set.of("#3", "#5")::contains);
     String answer =
         "Disk b is full [#3]. I am not sure why. It grew at night. [#3, #5]\n"
             + "- See ticket [#88] and [#3](https://example.test/3).";

@@ -208,7 +208,7 @@ class MemoryToolsTest {
 
     new LocalRun(
             dispatch,
-            LocalRun.of(AgentDefinition.of("a", agent), request, folder).facilities(),
+            LocalRun.of(AgentDefinition.of("a", agent), request, folder).resources(),
             stack)
         .attempt();
 
@@ -253,7 +253,7 @@ class MemoryToolsTest {
 
   private Object reflect(TaskRequest request, Path folder) {
     AgentDefinition reflection =
-        Reflection.over(rig.run().facilities().agents().values()).orElseThrow();
+        Reflection.over(rig.run().resources().agents().values()).orElseThrow();
     var apart =
         new LocalBackend() {
           @Override
@@ -262,9 +262,7 @@ class MemoryToolsTest {
           }
         };
     return new LocalRun(
-            LocalRun.dispatch(request),
-            LocalRun.of(reflection, request, folder).facilities(),
-            apart)
+            LocalRun.dispatch(request), LocalRun.of(reflection, request, folder).resources(), apart)
         .attempt()
         .getOutcome();
   }

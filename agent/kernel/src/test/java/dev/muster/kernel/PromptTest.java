@@ -10,7 +10,7 @@ import dev.muster.api.Effect;
 import dev.muster.api.ToolResult;
 import dev.muster.models.Prompt;
 import dev.muster.models.Provider;
-import dev.muster.models.Tokens;
+import dev.muster.models.TokenUsage;
 import dev.muster.models.Turn;
 import dev.muster.schemas.task.Fact;
 import dev.muster.schemas.task.Reason;
@@ -189,7 +189,7 @@ class PromptTest {
                 ToolResult.of("Shot", arguments)
                     .withImage(
                         "image/png",
-                        rig.run().facilities().artifacts().put(Base64.getDecoder().decode(PIXEL))))
+                        rig.run().resources().artifacts().put(Base64.getDecoder().decode(PIXEL))))
         .playing(new Turn[] {call("shoot", "{}"), say("Both are blank.")})
         .request()
         .setInput("{\"before\":\"data:image/png;base64," + PIXEL + "\"}");
@@ -228,10 +228,10 @@ class PromptTest {
   void theSizeOfAContextFollowsTheProvidersCountUntilThatStopsRising() {
     var size = new PromptSize("word ".repeat(600), new Prompt.User("goal"), 1, true);
 
-    size.counted(new Tokens(620, 10, 0, 0));
+    size.counted(new TokenUsage(620, 10, 0, 0));
     long calibrated = size.inWindow();
     size.grow("word ".repeat(3000), 0);
-    size.counted(new Tokens(600, 10, 0, 0));
+    size.counted(new TokenUsage(600, 10, 0, 0));
 
     assertThat(calibrated).isEqualTo(630);
     assertThat(size.inWindow()).isGreaterThan(6000);

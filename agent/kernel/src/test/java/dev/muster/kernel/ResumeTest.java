@@ -10,7 +10,7 @@ import dev.muster.models.ScriptedServer;
 import dev.muster.models.Turn;
 import dev.muster.runtime.attempt.LocalBackend;
 import dev.muster.runtime.ledger.LedgerLink;
-import dev.muster.runtime.step.Halt;
+import dev.muster.runtime.step.AttemptAbort;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.ledger.LedgerCommand;
@@ -45,7 +45,7 @@ class ResumeTest {
     @Override
     public Future<?> append(JournalEntry entry) {
       if (entriesLeft-- <= 0) {
-        throw Halt.failed(ErrorClass.CRASHED, "died");
+        throw AttemptAbort.failed(ErrorClass.CRASHED, "died");
       }
       return super.append(entry);
     }

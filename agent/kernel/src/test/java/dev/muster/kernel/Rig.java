@@ -23,7 +23,7 @@ import dev.muster.runtime.attempt.LocalBackend;
 import dev.muster.runtime.attempt.LocalRun;
 import dev.muster.runtime.attempt.MemoryArtifacts;
 import dev.muster.runtime.step.AgentDefinition;
-import dev.muster.runtime.step.Facilities;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.runtime.step.Workspace;
 import dev.muster.schemas.admission.Allowance;
 import dev.muster.schemas.admission.Failure;
@@ -185,10 +185,10 @@ public final class Rig implements AfterEachCallback {
               root,
               tools.stream().map(tool -> tool.spec().name()).toList());
       var definition = new AgentDefinition("agent", agent, tools, List.of(), delegates, null);
-      var facilities =
-          new Facilities(
+      var resources =
+          new WorkerResources(
               Map.of("agent", definition), new MemoryArtifacts(), Workspace.unnamed(folder));
-      run = new LocalRun(LocalRun.dispatch(request.build()), facilities, backend);
+      run = new LocalRun(LocalRun.dispatch(request.build()), resources, backend);
     }
     return run.allowance(allowance.build());
   }
@@ -215,7 +215,7 @@ public final class Rig implements AfterEachCallback {
   }
 
   public Recording recording() {
-    return new Recording(backend.journal(), run().facilities().artifacts());
+    return new Recording(backend.journal(), run().resources().artifacts());
   }
 
   @Override

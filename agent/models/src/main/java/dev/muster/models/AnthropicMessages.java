@@ -171,12 +171,12 @@ record AnthropicMessages(String model) implements Dialect {
     return new Reply(text.toString(), calls, finish, content, usage(body.path("usage")));
   }
 
-  private static @Nullable Tokens usage(JsonNode usage) {
+  private static @Nullable TokenUsage usage(JsonNode usage) {
     long read = usage.path("cache_read_input_tokens").asLong();
     long written = usage.path("cache_creation_input_tokens").asLong();
     long input = usage.path("input_tokens").asLong() + read + written;
     return input <= 0 || !usage.hasNonNull("output_tokens")
         ? null
-        : new Tokens(input, usage.path("output_tokens").asLong(), read, written);
+        : new TokenUsage(input, usage.path("output_tokens").asLong(), read, written);
   }
 }

@@ -60,7 +60,7 @@ interface Dialect {
   }
 
   /** OpenAI's two formats count alike, under different names. */
-  static @Nullable Tokens openAiUsage(JsonNode usage, String inputField, String outputField) {
+  static @Nullable TokenUsage openAiUsage(JsonNode usage, String inputField, String outputField) {
     long input = usage.path(inputField).asLong();
     // Some servers count reasoning only in the total.
     long output =
@@ -68,7 +68,7 @@ interface Dialect {
     JsonNode details = usage.path(inputField + "_details");
     return input <= 0 || !usage.hasNonNull(outputField)
         ? null
-        : new Tokens(
+        : new TokenUsage(
             input,
             output,
             details.path("cached_tokens").asLong(),

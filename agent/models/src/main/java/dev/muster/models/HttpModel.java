@@ -48,7 +48,7 @@ public final class HttpModel implements Model {
     try (var span = Traced.chat(vendor, config.name(), config.baseUrl().getHost())) {
       try {
         Reply reply = ask(prompt, deltas);
-        Tokens used = reply.usage();
+        TokenUsage used = reply.usage();
         if (used != null) {
           span.used(used.input(), used.output(), used.cacheRead(), used.cacheWrite());
         }

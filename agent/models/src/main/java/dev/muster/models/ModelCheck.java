@@ -106,7 +106,7 @@ public final class ModelCheck {
     if (reply.calls().stream().anyMatch(call -> call.name().equals(TOOL.name()))) {
       return new Finding(Level.OK, config.name() + " answers and calls tools");
     }
-    Tokens usage = reply.usage();
+    TokenUsage usage = reply.usage();
     if (usage != null && usage.input() < TOOL_TOKENS) {
       return new Finding(
           Level.FAILED,

@@ -55,7 +55,7 @@ public record Price(
         requireNonNullElse(longContext, usual));
   }
 
-  public long costMicros(Tokens tokens) {
+  public long costMicros(TokenUsage tokens) {
     long fresh = Math.max(0, tokens.input() - tokens.cacheRead() - tokens.cacheWrite());
     double input =
         fresh * inputPerMtok

@@ -16,9 +16,10 @@ public record Reply(
     List<Call> calls,
     Finish finish,
     JsonNode raw,
-    @Nullable Tokens usage,
+    @Nullable TokenUsage usage,
     @Nullable String source) {
-  public Reply(String text, List<Call> calls, Finish finish, JsonNode raw, @Nullable Tokens usage) {
+  public Reply(
+      String text, List<Call> calls, Finish finish, JsonNode raw, @Nullable TokenUsage usage) {
     this(text, calls, finish, raw, usage, null);
   }
 

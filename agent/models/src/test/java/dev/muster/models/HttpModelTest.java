@@ -110,10 +110,10 @@ class HttpModelTest {
   void countsCachedTokensAsInputAndPricesThemApart(Provider provider, String body)
       throws Exception {
     try (var server = ScriptedServer.playing(provider, Turn.raw(200, body))) {
-      Tokens tokens = requireNonNull(model(server).complete(prompt()).usage());
+      TokenUsage tokens = requireNonNull(model(server).complete(prompt()).usage());
       Price price = new Price(4.0, 20.0, 0.5, null, null);
 
-      assertThat(tokens).isEqualTo(new Tokens(1000, 10, 700, 200));
+      assertThat(tokens).isEqualTo(new TokenUsage(1000, 10, 700, 200));
       assertThat(price.costMicros(tokens)).isEqualTo(400 + 350 + 1000 + 200);
       assertThat(price.worstCaseMicros(1000, 10)).isEqualTo(5200);
     }
@@ -165,7 +165,7 @@ class HttpModelTest {
     try (var server =
         ScriptedServer.playing(Provider.OPENAI, Turn.raw(200, body.formatted(total)))) {
       assertThat(model(server).complete(prompt()).usage())
-          .isEqualTo(new Tokens(1000, output, 0, 0));
+          .isEqualTo(new TokenUsage(1000, output, 0, 0));
     }
   }
 
@@ -185,7 +185,7 @@ class HttpModelTest {
         "{provider: %s, name: m, api_key_env: K, price: {input_per_mtok: 1, output_per_mtok: 10, cache_write_per_mtok: 1, %s}}";
     Price price = requireNonNull(config(entry.formatted(provider, rate)).price());
 
-    assertThat(price.costMicros(new Tokens(input, 100, 500, 0))).isEqualTo(micros);
+    assertThat(price.costMicros(new TokenUsage(input, 100, 500, 0))).isEqualTo(micros);
     assertThat(price.worstCaseMicros(input, 100)).isEqualTo(micros);
   }
 

@@ -51,7 +51,7 @@ class StreamingTest {
       assertThat(streamed.raw()).isEqualTo(whole.raw());
       assertThat(streamed.calls()).isEqualTo(whole.calls());
       assertThat(streamed.text()).isEqualTo("Grüße");
-      assertThat(streamed.usage()).extracting(Tokens::output).isEqualTo(20L);
+      assertThat(streamed.usage()).extracting(TokenUsage::output).isEqualTo(20L);
     }
     assertThat(deltas)
         .containsExactly(

@@ -74,7 +74,7 @@ final class Fetch implements Tool {
     } catch (URISyntaxException | IllegalArgumentException e) {
       return ToolResult.failure(
           ErrorClass.BAD_ARGUMENTS, "invalid_url", String.valueOf(e.getMessage()));
-    } catch (Refused e) {
+    } catch (ToolRefusal e) {
       return e.result();
     } catch (IOException e) {
       return ToolResult.failure(
@@ -83,7 +83,7 @@ final class Fetch implements Tool {
   }
 
   private ToolResult follow(URI first, ArtifactStore artifacts)
-      throws Refused, IOException, InterruptedException {
+      throws ToolRefusal, IOException, InterruptedException {
     URI url = first;
     for (int hop = 0; hop <= REDIRECTS; hop++) {
       if (!hosts.allows(url)) {
@@ -91,7 +91,7 @@ final class Fetch implements Tool {
             (hop == 0 ? "" : "The redirect to ")
                 + Spelling.quote(url.toString())
                 + " is not on an allowed host";
-        throw new Refused(ErrorClass.BAD_ARGUMENTS, "host_not_allowed", cause, hosts.entries());
+        throw new ToolRefusal(ErrorClass.BAD_ARGUMENTS, "host_not_allowed", cause, hosts.entries());
       }
       HttpRequest request =
           http.request(url).timeout(spec.timeout()).header("User-Agent", "muster").build();
@@ -109,7 +109,7 @@ final class Fetch implements Tool {
   }
 
   private static ToolResult result(HttpResponse<?> response, byte[] body, ArtifactStore artifacts)
-      throws Refused, IOException {
+      throws ToolRefusal, IOException {
     String url = response.uri().normalize().toString().replaceFirst("#.*", "");
     int status = response.statusCode();
     String summary = "HTTP %d from %s".formatted(status, url);

@@ -30,28 +30,29 @@ final class FileChanges {
   private static final ReentrantLock LOCK = new ReentrantLock();
 
   interface Rewrite {
-    String apply(byte[] before) throws Refused;
+    String apply(byte[] before) throws ToolRefusal;
   }
 
   private interface Work {
-    ToolResult run() throws Refused, IOException;
+    ToolResult run() throws ToolRefusal, IOException;
   }
 
   private FileChanges() {}
 
-  static ToolResult change(Workspace workspace, Path file, ToolCall call, Rewrite rewrite)
-      throws Refused, IOException {
+  static ToolResult change(WorkspacePaths workspace, Path file, ToolCall call, Rewrite rewrite)
+      throws ToolRefusal, IOException {
     workspace.checkWritable(file);
     return alone(workspace, () -> write(workspace, file, call, rewrite));
   }
 
-  static ToolResult undo(Workspace workspace, ToolCall call, JsonNode state)
-      throws Refused, IOException {
+  static ToolResult undo(WorkspacePaths workspace, ToolCall call, JsonNode state)
+      throws ToolRefusal, IOException {
     return alone(workspace, () -> restore(workspace, call, state));
   }
 
-  private static ToolResult write(Workspace workspace, Path file, ToolCall call, Rewrite rewrite)
-      throws Refused, IOException {
+  private static ToolResult write(
+      WorkspacePaths workspace, Path file, ToolCall call, Rewrite rewrite)
+      throws ToolRefusal, IOException {
     byte[] current = Files.exists(file) ? workspace.read(file) : null;
     Path note = OwnFolder.note(workspace.root(), call.idempotencyKey());
     JsonNode state = Files.exists(note) ? PlainJson.parse(Files.readString(note)) : null;
@@ -79,8 +80,8 @@ final class FileChanges {
     return ToolResult.of(verb + workspace.name(file), output).withUndoState(state);
   }
 
-  private static ToolResult restore(Workspace workspace, ToolCall call, JsonNode state)
-      throws Refused, IOException {
+  private static ToolResult restore(WorkspacePaths workspace, ToolCall call, JsonNode state)
+      throws ToolRefusal, IOException {
     Path file = workspace.resolve(state.path("path").asText());
     String reference = state.path("before").asText();
     byte[] original = reference.equals(ABSENT) ? null : call.artifacts().get(reference);
@@ -88,7 +89,7 @@ final class FileChanges {
     if (!current.equals(state.path("after").asText()) && !current.equals(hash(original))) {
       String cause =
           workspace.name(file) + " has changed since, and an undo would lose that change";
-      throw new Refused(ErrorClass.SEMANTIC, "changed_since", cause, List.of());
+      throw new ToolRefusal(ErrorClass.SEMANTIC, "changed_since", cause, List.of());
     }
     if (original == null) {
       Files.deleteIfExists(file);
@@ -99,7 +100,8 @@ final class FileChanges {
   }
 
   /** A lead and its children may write at once, and from several workers. */
-  private static ToolResult alone(Workspace workspace, Work work) throws Refused, IOException {
+  private static ToolResult alone(WorkspacePaths workspace, Work work)
+      throws ToolRefusal, IOException {
     Path own = Files.createDirectories(workspace.root().resolve(OwnFolder.NAME));
     LOCK.lock();
     try (var channel =

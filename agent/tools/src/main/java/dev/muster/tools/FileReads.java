@@ -84,12 +84,12 @@ final class FileReads {
         action);
   }
 
-  private static ToolResult readFiles(Workspace workspace, ToolCall call)
-      throws Refused, IOException {
+  private static ToolResult readFiles(WorkspacePaths workspace, ToolCall call)
+      throws ToolRefusal, IOException {
     JsonNode arguments = call.arguments();
     JsonNode paths = arguments.path("paths");
     if (arguments.has("path") == !paths.isEmpty() || paths.size() > FILES) {
-      throw new Refused(
+      throw new ToolRefusal(
           ToolError.INVALID_ARGUMENTS,
           "Give either path, or paths with at most %d files".formatted(FILES));
     }
@@ -105,7 +105,7 @@ final class FileReads {
         read.add(file);
         output.withObjectProperty("files").set(path.asText(), file.output());
         summaries.add(file.summary());
-      } catch (Refused e) {
+      } catch (ToolRefusal e) {
         output.withObjectProperty("failed").put(path.asText(), e.result().summary());
         summaries.add("not read: " + e.result().summary());
       }
@@ -116,8 +116,8 @@ final class FileReads {
         : ToolResult.failure(ErrorClass.SEMANTIC, "not_found", summary).withOutput(output);
   }
 
-  private static ToolResult readFile(Workspace workspace, String path, ToolCall call)
-      throws Refused, IOException {
+  private static ToolResult readFile(WorkspacePaths workspace, String path, ToolCall call)
+      throws ToolRefusal, IOException {
     long from = positive(call.arguments(), "from_line", 1);
     long count = positive(call.arguments(), "lines", LINES);
     Path file = workspace.existing(path);
@@ -131,7 +131,8 @@ final class FileReads {
     long total = text.lines().count();
     long last = Math.min(total, from + count - 1);
     if (from > Math.max(1, total)) {
-      throw new Refused(ToolError.INVALID_ARGUMENTS, "%s has only %d lines".formatted(name, total));
+      throw new ToolRefusal(
+          ToolError.INVALID_ARGUMENTS, "%s has only %d lines".formatted(name, total));
     }
     String part = text.lines().skip(from - 1).limit(count).collect(Collectors.joining("\n"));
     String summary =
@@ -142,8 +143,8 @@ final class FileReads {
     return last < total ? result.withHint("Read on with from_line " + (last + 1) + ".") : result;
   }
 
-  private static ToolResult listFiles(Workspace workspace, ToolCall call)
-      throws Refused, IOException {
+  private static ToolResult listFiles(WorkspacePaths workspace, ToolCall call)
+      throws ToolRefusal, IOException {
     Path start = workspace.existing(call.arguments().path("path").asText("."));
     int depth = positive(call.arguments(), "depth", DEPTH);
     ArrayNode entries = JsonNodeFactory.instance.arrayNode();
@@ -173,8 +174,8 @@ final class FileReads {
     return attributes.isSymbolicLink() ? " (link)" : " (" + attributes.size() + " bytes)";
   }
 
-  private static ToolResult searchFiles(Workspace workspace, ToolCall call)
-      throws Refused, IOException {
+  private static ToolResult searchFiles(WorkspacePaths workspace, ToolCall call)
+      throws ToolRefusal, IOException {
     Path start = workspace.existing(call.arguments().path("path").asText("."));
     var search = new Search(workspace, pattern(call.arguments()));
     workspace.walk(start, SEARCH_DEPTH, search);
@@ -188,36 +189,36 @@ final class FileReads {
   }
 
   /** RE2 runs in linear time, so no expression of a sane size can hold a worker. */
-  private static Pattern pattern(JsonNode arguments) throws Refused {
+  private static Pattern pattern(JsonNode arguments) throws ToolRefusal {
     String text = arguments.path("text").asText();
     String regex = arguments.path("regex").asBoolean() ? text : Pattern.quote(text);
     if (RegexSize.of(regex) > RegexSize.MOST) {
-      throw new Refused("invalid_regex", "The expression is too large; repeat less");
+      throw new ToolRefusal("invalid_regex", "The expression is too large; repeat less");
     }
     try {
       return Pattern.compile(regex, Pattern.CASE_INSENSITIVE);
     } catch (PatternSyntaxException e) {
-      throw new Refused("invalid_regex", String.valueOf(e.getMessage()));
+      throw new ToolRefusal("invalid_regex", String.valueOf(e.getMessage()));
     }
   }
 
-  private static int positive(JsonNode arguments, String name, int absent) throws Refused {
+  private static int positive(JsonNode arguments, String name, int absent) throws ToolRefusal {
     JsonNode value = arguments.path(name);
     if (value.isNumber() && (!value.canConvertToInt() || value.asInt() < 1)) {
-      throw new Refused(
+      throw new ToolRefusal(
           ToolError.INVALID_ARGUMENTS, name + " must be from 1 to " + Integer.MAX_VALUE);
     }
     return value.asInt(absent);
   }
 
-  private static final class Search implements Workspace.Visitor {
-    private final Workspace workspace;
+  private static final class Search implements WorkspacePaths.Visitor {
+    private final WorkspacePaths workspace;
     private final Pattern pattern;
     private final ArrayNode matches = JsonNodeFactory.instance.arrayNode();
     private long total;
     private long skipped;
 
-    Search(Workspace workspace, Pattern pattern) {
+    Search(WorkspacePaths workspace, Pattern pattern) {
       this.workspace = workspace;
       this.pattern = pattern;
     }
@@ -228,7 +229,7 @@ final class FileReads {
         try {
           search(
               workspace.name(path), workspace.text(path, workspace.read(path)).lines().iterator());
-        } catch (Refused | AccessDeniedException e) {
+        } catch (ToolRefusal | AccessDeniedException e) {
           skipped++;
         }
       }

@@ -12,7 +12,7 @@ import java.nio.file.FileSystemException;
 record FileTool(ToolSpec spec, ProjectFiles project, Action action) implements Tool {
 
   interface Action {
-    ToolResult run(Workspace workspace, ToolCall call) throws Refused, IOException;
+    ToolResult run(WorkspacePaths workspace, ToolCall call) throws ToolRefusal, IOException;
   }
 
   @Override
@@ -28,8 +28,8 @@ record FileTool(ToolSpec spec, ProjectFiles project, Action action) implements T
 
   private ToolResult guard(Action action, ToolCall call) throws IOException {
     try {
-      return action.run(new Workspace(call.workspace(), project), call);
-    } catch (Refused e) {
+      return action.run(new WorkspacePaths(call.workspace(), project), call);
+    } catch (ToolRefusal e) {
       return e.result();
     } catch (FileSystemException e) {
       String why = e.getReason() == null ? e.getClass().getSimpleName() : e.getReason();

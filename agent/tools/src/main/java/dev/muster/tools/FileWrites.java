@@ -74,15 +74,15 @@ final class FileWrites {
   }
 
   /** Lenient decoding would damage the rest of a file in another encoding. */
-  private static String decode(byte[] content) throws Refused {
+  private static String decode(byte[] content) throws ToolRefusal {
     try {
       return UTF_8.newDecoder().decode(ByteBuffer.wrap(content)).toString();
     } catch (CharacterCodingException e) {
-      throw new Refused("not_text", "The file is not UTF-8 text");
+      throw new ToolRefusal("not_text", "The file is not UTF-8 text");
     }
   }
 
-  private static String replace(String text, JsonNode arguments) throws Refused {
+  private static String replace(String text, JsonNode arguments) throws ToolRefusal {
     return TextEdit.replace(
         text, arguments.path("old_text").asText(), arguments.path("new_text").asText());
   }

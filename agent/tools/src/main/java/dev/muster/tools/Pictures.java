@@ -20,7 +20,7 @@ final class Pictures {
 
   /** A result that shows the content, if that is a picture. */
   static Optional<ToolResult> result(String name, byte[] content, ArtifactStore artifacts)
-      throws Refused {
+      throws ToolRefusal {
     Optional<String> type = ImageType.of(content);
     if (type.isEmpty()) {
       return Optional.empty();
@@ -47,7 +47,7 @@ final class Pictures {
     try {
       Path file = folder.resolve(name);
       if (!Files.isRegularFile(file)) {
-        throw new Refused("not_a_file", name + " is not a file");
+        throw new ToolRefusal("not_a_file", name + " is not a file");
       }
       if (Files.size(file) > MOST_BYTES) {
         throw tooLarge(name);
@@ -56,14 +56,14 @@ final class Pictures {
           result,
           result(name, Files.readAllBytes(file), artifacts)
               .orElseThrow(
-                  () -> new Refused("not_a_picture", name + " is no PNG, JPEG, GIF or WebP")));
-    } catch (Refused | IOException | InvalidPathException e) {
+                  () -> new ToolRefusal("not_a_picture", name + " is no PNG, JPEG, GIF or WebP")));
+    } catch (ToolRefusal | IOException | InvalidPathException e) {
       return result.withHint("The picture cannot be shown: " + e.getMessage());
     }
   }
 
-  private static Refused tooLarge(String name) {
+  private static ToolRefusal tooLarge(String name) {
     String cause = "%s is a picture of more than %d MiB".formatted(name, MOST_BYTES >> 20);
-    return new Refused(ErrorClass.SEMANTIC, "too_large", cause, List.of());
+    return new ToolRefusal(ErrorClass.SEMANTIC, "too_large", cause, List.of());
   }
 }

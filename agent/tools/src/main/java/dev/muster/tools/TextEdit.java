@@ -18,7 +18,7 @@ final class TextEdit {
     return text.startsWith(BYTE_ORDER_MARK) ? text.substring(1) : text;
   }
 
-  static String replace(String file, String oldText, String newText) throws Refused {
+  static String replace(String file, String oldText, String newText) throws ToolRefusal {
     String text = withoutMark(file);
     String shown = shown(file);
     String old = shown(oldText);
@@ -59,14 +59,14 @@ final class TextEdit {
     return LINE_END.matcher(withoutMark(text)).replaceAll("\n");
   }
 
-  private static int onlyMatch(String shown, String old) throws Refused {
+  private static int onlyMatch(String shown, String old) throws ToolRefusal {
     int at = shown.indexOf(old);
     if (at < 0) {
-      throw new Refused(
+      throw new ToolRefusal(
           "no_match", "The file does not hold old_text; read it again and copy the text exactly");
     }
     if (at != shown.lastIndexOf(old)) {
-      throw new Refused(
+      throw new ToolRefusal(
           "several_matches", "The file holds old_text more than once; include the lines around it");
     }
     return at;

@@ -98,7 +98,7 @@ public final class ToolCatalog implements AutoCloseable {
       case "search_files" -> FileReads.search(name, node, project);
       case "write_file" -> FileWrites.write(name, node, project);
       case "edit_file" -> FileWrites.edit(name, node, project);
-      case "run_command" -> new RunCommand(name, node, credentials);
+      case "run_command" -> new RunCommandTool(name, node, credentials);
       case "fetch" -> new Fetch(name, node);
       default -> {
         Optional<String> meant = Spelling.nearest(name, BUILT_IN);

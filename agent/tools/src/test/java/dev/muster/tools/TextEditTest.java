@@ -32,7 +32,7 @@ class TextEditTest {
   @ParameterizedTest
   @MethodSource("edits")
   void anEditMatchesWhatWasShownAndKeepsTheRest(String file, String old, String fresh, String after)
-      throws Refused {
+      throws ToolRefusal {
     assertThat(TextEdit.replace(file, old, fresh)).isEqualTo(after);
   }
 
@@ -40,12 +40,12 @@ class TextEditTest {
   void passagesThatDifferOnlyInLineEndsAreTwoMatches() {
     assertThatThrownBy(() -> TextEdit.replace("a\r\nb\na\nb", "a\nb", "x"))
         .isInstanceOfSatisfying(
-            Refused.class,
+            ToolRefusal.class,
             e -> assertThat(ToolBench.error(e.result()).code()).isEqualTo("several_matches"));
   }
 
   @Test
-  void linesOutsideThePassageKeepTheirBytes() throws Refused {
+  void linesOutsideThePassageKeepTheirBytes() throws ToolRefusal {
     var random = new Random(7);
     List<String> ends = List.of("\n", "\r\n", "\r");
     for (int round = 0; round < 500; round++) {

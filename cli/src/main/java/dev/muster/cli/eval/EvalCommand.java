@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.SafeText;
-import dev.muster.cli.output.Table;
+import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
@@ -138,8 +138,8 @@ public final class EvalCommand extends StackCommand {
   }
 
   private void print(List<Scorecard> cards) {
-    Table table =
-        new Table(
+    TextTable table =
+        new TextTable(
             "SET-UP",
             "RUNS",
             "COMPLETED",

@@ -66,14 +66,14 @@ public final class BenchCommand implements Callable<Integer> {
   private LocalStack start(Path folder, Lifetime lifetime)
       throws IOException, InterruptedException {
     output.status("Starting Kafka");
-    Path config = Files.writeString(folder.resolve(Workers.CONFIG_NAME), Load.CONFIG);
+    Path config = Files.writeString(folder.resolve(WorkerLauncher.CONFIG_NAME), Load.CONFIG);
     DataFolder data = DataFolder.beside(config);
     LocalStack.occupy(data, lifetime);
     WorkerSettings worker = lifetime.add(WorkerSettings.load(config));
     var address = new LocalStack.Address(Namespace.DEFAULT, Endpoint.onFreePort(), 0);
     LocalStack stack = LocalStack.start(data, address, lifetime);
     stack.apply(worker.configure().getLimits());
-    Workers.start(worker, stack.stack(), lifetime);
+    WorkerLauncher.start(worker, stack.stack(), lifetime);
     return stack;
   }
 

@@ -44,7 +44,7 @@ public final class DevCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    Path configFile = config != null ? config : Path.of(Workers.CONFIG_NAME);
+    Path configFile = config != null ? config : Path.of(WorkerLauncher.CONFIG_NAME);
     ConfigNode project =
         config != null || Files.exists(configFile) ? local.read(configFile, output) : null;
     Limits limits = project == null ? null : LimitsConfig.read(project);
@@ -56,7 +56,7 @@ public final class DevCommand implements Callable<Integer> {
       WorkerSettings worker =
           project == null || noWorker ? null : lifetime.add(WorkerSettings.of(project));
       if (worker != null) {
-        Workers.idleLimit(worker)
+        WorkerLauncher.idleLimit(worker)
             .ifPresent(problem -> output.note("Unless another worker offers it: " + problem));
       }
       output.status("Starting Kafka");
@@ -66,7 +66,7 @@ public final class DevCommand implements Callable<Integer> {
         stack.apply(limits);
       }
       if (worker != null) {
-        Workers.start(worker, stack.stack(), lifetime);
+        WorkerLauncher.start(worker, stack.stack(), lifetime);
       }
       stack.declareReady();
       describe(stack.stack(), data, worker);

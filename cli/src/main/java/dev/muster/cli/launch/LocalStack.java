@@ -57,7 +57,7 @@ record LocalStack(Stack stack, Services services, DataFolder data, Lifetime life
     Services services =
         lifetime.add(
             Services.start(
-                EnumSet.allOf(Role.class),
+                EnumSet.allOf(ServiceName.class),
                 properties,
                 connection,
                 registry,

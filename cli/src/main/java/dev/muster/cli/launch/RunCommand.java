@@ -52,7 +52,7 @@ public final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     Path taskFile = Files.isDirectory(path) ? path.resolve("task.yaml") : path;
-    Path configFile = config != null ? config : taskFile.resolveSibling(Workers.CONFIG_NAME);
+    Path configFile = config != null ? config : taskFile.resolveSibling(WorkerLauncher.CONFIG_NAME);
     DataFolder data = local.dataFolder(configFile);
     TaskFile tasks = TaskFile.read(taskFile);
     ConfigNode project = local.read(configFile, output);
@@ -65,7 +65,7 @@ public final class RunCommand implements Callable<Integer> {
       tasks.requests().stream()
           .flatMap(RunCommand::agentsOf)
           .forEach(agent -> requireAgent(agent, worker.agents(), configFile));
-      Workers.idleLimit(worker)
+      WorkerLauncher.idleLimit(worker)
           .ifPresent(
               problem -> {
                 throw CliException.badInput(configFile + ": " + problem);
@@ -76,7 +76,7 @@ public final class RunCommand implements Callable<Integer> {
       stack.apply(worker.configure().getLimits());
       var earlier = new EarlierRuns(stack.stack(), data.root(), taskFile, output);
       earlier.begin(tasks, unfinished);
-      Workers.start(worker, stack.stack(), lifetime);
+      WorkerLauncher.start(worker, stack.stack(), lifetime);
       stack.declareReady();
       output.note(
           "Running at " + stack.stack().server() + ", with data and logs in " + data.root());

@@ -34,7 +34,7 @@ public final class ServeCommand implements Callable<Integer> {
       arity = "1..*",
       paramLabel = "SERVICE",
       description = "Any of ${COMPLETION-CANDIDATES}.")
-  private List<Role> roles;
+  private List<ServiceName> roles;
 
   @Option(
       names = "--data",
@@ -79,7 +79,7 @@ public final class ServeCommand implements Callable<Integer> {
       names = "--peer",
       paramLabel = "SERVICE=URL[,URL]",
       description = "For a gateway: where a service is that runs in other processes.")
-  private Map<Role, String> peers = new HashMap<>();
+  private Map<ServiceName, String> peers = new HashMap<>();
 
   @Mixin private ListenOptions listen;
   @Mixin private ClusterOptions cluster;
@@ -103,7 +103,7 @@ public final class ServeCommand implements Callable<Integer> {
     var data = new DataFolder(folder);
     try (var lifetime = new Lifetime(() -> output.note("Stopping."))) {
       LocalStack.occupy(data, lifetime);
-      MemorySection.apply(roles.contains(Role.MEMORY) ? project : null, data);
+      MemorySection.apply(roles.contains(ServiceName.MEMORY) ? project : null, data);
       Endpoint http = listen.endpoint();
       if (createTopics) {
         new TopicSetup(connection).create();
@@ -122,7 +122,7 @@ public final class ServeCommand implements Callable<Integer> {
       properties.put("muster.stack.registry-url", connection.registry().url());
       properties.putAll(routing);
       List<Object> beans = new ArrayList<>(List.of(connection, settings));
-      if (project != null && roles.contains(Role.GATEWAY)) {
+      if (project != null && roles.contains(ServiceName.GATEWAY)) {
         ArtifactsSection.open(project, connection.namespace())
             .ifPresent(
                 store -> {
@@ -141,12 +141,12 @@ public final class ServeCommand implements Callable<Integer> {
 
   /** Tells a gateway which services are not in its process, and where each is if that is known. */
   private Map<String, Object> routing() {
-    boolean gateway = roles.contains(Role.GATEWAY);
-    if (peers.containsKey(Role.GATEWAY) || (!gateway && !peers.isEmpty())) {
+    boolean gateway = roles.contains(ServiceName.GATEWAY);
+    if (peers.containsKey(ServiceName.GATEWAY) || (!gateway && !peers.isEmpty())) {
       throw CliException.badInput("--peer tells a gateway where the other services are.");
     }
     Map<String, Object> routing = new HashMap<>(Map.of("muster.distributed", true));
-    for (Role role : Role.values()) {
+    for (ServiceName role : ServiceName.values()) {
       if (roles.contains(role) && peers.containsKey(role)) {
         throw CliException.badInput(
             "This process serves " + role + ", so it needs no such --peer.");

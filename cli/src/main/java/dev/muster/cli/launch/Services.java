@@ -36,7 +36,7 @@ final class Services implements AutoCloseable {
 
   /** Returns once the port is open. The process is unhealthy until {@link #declareReady}. */
   static Services start(
-      Collection<Role> roles, Map<String, Object> settings, Object... singletons) {
+      Collection<ServiceName> roles, Map<String, Object> settings, Object... singletons) {
     var properties = new HashMap<>(settings);
     roles.forEach(role -> properties.put("muster.roles." + role, true));
     var launch = new Launch();

@@ -20,7 +20,7 @@ public final class WorkerCommand implements Callable<Integer> {
       names = "--config",
       paramLabel = "FILE",
       description = "The agents (default: muster.yaml).")
-  private Path config = Path.of(Workers.CONFIG_NAME);
+  private Path config = Path.of(WorkerLauncher.CONFIG_NAME);
 
   @Mixin private StackOptions options;
   @Mixin private Output output;
@@ -39,7 +39,7 @@ public final class WorkerCommand implements Callable<Integer> {
       options.cluster().fillFrom(worker.cluster());
       Stack stack = lifetime.add(options.open());
       output.status("Waiting for a scheduler");
-      Workers.start(worker, stack, lifetime);
+      WorkerLauncher.start(worker, stack, lifetime);
       String written = Logs.isConfiguredByUser() ? null : log.toString();
       output.line(
           "The worker is ready, with "

@@ -2,7 +2,7 @@ package dev.muster.cli.ledger;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.output.Exit;
-import dev.muster.cli.output.Table;
+import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Api;
 import dev.muster.cli.stack.Stack;
@@ -38,7 +38,7 @@ final class ChangesCommand extends StackCommand {
     }
     output.list(
         () -> paths.stream().flatMap(path -> pages(stack.api(), path)).iterator(),
-        new Table("SEQUENCE", "KIND", "TABLE", "KEY", "BY", "CHANGE"),
+        new TextTable("SEQUENCE", "KIND", "TABLE", "KEY", "BY", "CHANGE"),
         ChangesCommand::cells,
         "No changes.");
     return Exit.OK;

@@ -3,7 +3,7 @@ package dev.muster.cli.ledger;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.Exit;
-import dev.muster.cli.output.Table;
+import dev.muster.cli.output.TextTable;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
 import dev.muster.schemas.rows.CellText;
@@ -17,7 +17,7 @@ final class ConflictsCommand extends StackCommand {
 
   @Override
   protected int run(Stack stack) {
-    var shown = new Table("TABLE", "KEY", "COLUMN", "VALUE", "BY", "EVIDENCE");
+    var shown = new TextTable("TABLE", "KEY", "COLUMN", "VALUE", "BY", "EVIDENCE");
     List<LedgerTable> tables = selection.tables(stack.api());
     for (LedgerTable table : tables) {
       for (JsonNode row : selection.rows(stack.api(), table, "conflicts")) {
@@ -33,7 +33,7 @@ final class ConflictsCommand extends StackCommand {
     return Exit.OK;
   }
 
-  private void add(JsonNode row, String column, Table shown) {
+  private void add(JsonNode row, String column, TextTable shown) {
     ObjectNode conflict =
         ((ObjectNode) row.deepCopy()).retain("table", "number", "key").put("column", column);
     for (JsonNode claim : LedgerTable.claims(row, column).toList()) {

@@ -2,7 +2,7 @@ package dev.muster.cli.ledger;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.output.Table;
+import dev.muster.cli.output.TextTable;
 import dev.muster.cli.stack.Api;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.rows.CellText;
@@ -97,7 +97,7 @@ public final class LedgerTable {
   void show(Iterable<JsonNode> rows, Output output) {
     List<String> columns = columns();
     var table =
-        new Table(Stream.concat(columns.stream(), Stream.of("STATE")).toArray(String[]::new));
+        new TextTable(Stream.concat(columns.stream(), Stream.of("STATE")).toArray(String[]::new));
     output.list(
         rows,
         table,

@@ -2,7 +2,7 @@ package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.output.Exit;
-import dev.muster.cli.output.Table;
+import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Api;
 import dev.muster.cli.stack.Stack;
@@ -25,7 +25,7 @@ final class Listings {
     protected int run(Stack stack) {
       output.list(
           stack.api().pages(route("records"), "memories"),
-          new Table("ID", "VERSION", "STATE", "KIND", "SCOPE", "TEXT"),
+          new TextTable("ID", "VERSION", "STATE", "KIND", "SCOPE", "TEXT"),
           json -> {
             Memory memory = PlainJson.fromReply(json, Memory.class);
             return List.of(
@@ -49,7 +49,7 @@ final class Listings {
     protected int run(Stack stack) {
       output.list(
           stack.api().pages(Api.with("memory/review", "user", namedUser), "memories"),
-          new Table("USER", "ID", "SCOPE", "SOURCES", "WHY", "TEXT"),
+          new TextTable("USER", "ID", "SCOPE", "SOURCES", "WHY", "TEXT"),
           json -> {
             Memory memory = PlainJson.fromReply(json, Memory.class);
             return List.of(
@@ -93,7 +93,7 @@ final class Listings {
           .forEach(change -> newestFirst.add(change.get("memory")));
       output.list(
           newestFirst.reversed(),
-          new Table("WHEN", "ID", "VERSION", "STATE", "BY", "EVIDENCE", "TEXT", "WHY"),
+          new TextTable("WHEN", "ID", "VERSION", "STATE", "BY", "EVIDENCE", "TEXT", "WHY"),
           json -> {
             Memory memory = PlainJson.fromReply(json, Memory.class);
             String task = memory.getTaskId().isEmpty() ? "" : " in " + memory.getTaskId();

@@ -12,14 +12,14 @@ import picocli.CommandLine.Command;
       RecallCommand.class,
       Listings.All.class,
       Listings.Review.class,
-      Verdicts.ConfirmCommand.class,
-      Verdicts.RejectCommand.class,
-      Verdicts.CorrectCommand.class,
-      Verdicts.ForgetCommand.class,
-      Verdicts.RetractCommand.class,
-      Verdicts.TidyCommand.class,
+      ReviewCommands.ConfirmCommand.class,
+      ReviewCommands.RejectCommand.class,
+      ReviewCommands.CorrectCommand.class,
+      ReviewCommands.ForgetCommand.class,
+      ReviewCommands.RetractCommand.class,
+      ReviewCommands.TidyCommand.class,
       Listings.History.class,
       EvidenceCommand.class,
-      TraceCommand.class
+      MemoryTraceCommand.class
     })
 public final class MemoryCommands {}

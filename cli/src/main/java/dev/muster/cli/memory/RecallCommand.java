@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
-import dev.muster.cli.output.Table;
+import dev.muster.cli.output.TextTable;
 import dev.muster.cli.stack.Api;
 import dev.muster.cli.stack.Stack;
 import dev.muster.schemas.json.PlainJson;
@@ -84,7 +84,7 @@ final class RecallCommand extends UserCommand {
   }
 
   private void show(Recalled recalled) {
-    var table = new Table("ID", "VERSION", "FLAG", "TEXT");
+    var table = new TextTable("ID", "VERSION", "FLAG", "TEXT");
     for (Hit hit : recalled.getHits()) {
       String flag = hit.getEvidenceRetracted() ? "evidence retracted" : "";
       table.row(

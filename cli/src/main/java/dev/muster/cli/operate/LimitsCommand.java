@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
-import dev.muster.cli.output.Table;
+import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Stack;
 import dev.muster.cli.stack.StackCommand;
@@ -51,9 +51,9 @@ public final class LimitsCommand extends StackCommand {
     return Exit.OK;
   }
 
-  private static Table limits(JsonNode overview) {
+  private static TextTable limits(JsonNode overview) {
     JsonNode limits = overview.path("limits");
-    var table = new Table("LIMIT", "VALUE", "IN USE");
+    var table = new TextTable("LIMIT", "VALUE", "IN USE");
     table.row("slots", limits.path("slots").asText(), overview.at("/totals/running").asText());
     table.row("per_run", limits.path("per_run").asText("none"), "");
     limits
@@ -70,8 +70,9 @@ public final class LimitsCommand extends StackCommand {
     return table;
   }
 
-  private static Table lanes(JsonNode overview) {
-    var table = new Table("LANE", "CONCURRENCY", "RATE", "TOKENS", "IN USE", "WAITING", "PAUSED");
+  private static TextTable lanes(JsonNode overview) {
+    var table =
+        new TextTable("LANE", "CONCURRENCY", "RATE", "TOKENS", "IN USE", "WAITING", "PAUSED");
     overview
         .at("/limits/lanes")
         .forEachEntry(

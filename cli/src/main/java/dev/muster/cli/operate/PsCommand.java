@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.SafeText;
-import dev.muster.cli.output.Table;
+import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.stack.Api;
 import dev.muster.cli.stack.Stack;
@@ -61,13 +61,14 @@ public final class PsCommand extends StackCommand {
     if (workers) {
       output.list(
           api.get("overview").path("workers"),
-          new Table("WORKER", "HOST", "RUNNING", "AGENTS"),
+          new TextTable("WORKER", "HOST", "RUNNING", "AGENTS"),
           PsCommand::workerRow,
           "No worker has joined.");
     } else if (runs) {
       output.list(
           capped(api.pages(Api.with("runs", "live", all ? null : true), "runs")),
-          new Table("RUN", "STATE", "AGE", "TASKS", "RUNNING", "SUCCEEDED", "PARTIAL", "FAILED"),
+          new TextTable(
+              "RUN", "STATE", "AGE", "TASKS", "RUNNING", "SUCCEEDED", "PARTIAL", "FAILED"),
           PsCommand::runRow,
           all ? "No runs." : "No unfinished runs; --all lists ended ones.");
     } else {
@@ -80,7 +81,7 @@ public final class PsCommand extends StackCommand {
     if (!output.isJson()) {
       output.line(headline(api.get("overview")) + "\n");
     }
-    var table = new Table("TASK", "RUN", "AGENT", "STATE", "FOR", "NOTE");
+    var table = new TextTable("TASK", "RUN", "AGENT", "STATE", "FOR", "NOTE");
     for (JsonNode row : capped(all && run == null ? tasksOfEveryRun(api) : tasks(api, run))) {
       if (output.isJson()) {
         output.json(flat(row));

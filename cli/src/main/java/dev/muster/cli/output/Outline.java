@@ -78,7 +78,7 @@ public final class Outline {
   }
 
   private static List<String> table(JsonNode array) {
-    var table = new Table(keys(array.get(0)).toArray(String[]::new));
+    var table = new TextTable(keys(array.get(0)).toArray(String[]::new));
     array.forEach(row -> table.row(row.valueStream().map(Outline::inline).toList()));
     return table.lines();
   }

@@ -62,7 +62,7 @@ public final class Output {
   }
 
   /** Prints a table for people, or {@code whenEmpty} if it has no rows. */
-  public void table(Table table, String whenEmpty) {
+  public void table(TextTable table, String whenEmpty) {
     if (table.isEmpty()) {
       line(whenEmpty);
       return;
@@ -75,7 +75,7 @@ public final class Output {
   /** Prints each item as a JSON line, or as a row of {@code table}. */
   public void list(
       Iterable<JsonNode> items,
-      Table table,
+      TextTable table,
       Function<JsonNode, List<String>> cells,
       String whenEmpty) {
     for (JsonNode item : items) {

@@ -1,7 +1,7 @@
 package dev.muster.cli.setup;
 
 import dev.muster.config.ConfigNode;
-import dev.muster.gateway.artifact.ArtifactStore;
+import dev.muster.gateway.artifact.BlobStore;
 import dev.muster.gateway.artifact.FolderStore;
 import dev.muster.gateway.artifact.S3Store;
 import dev.muster.schemas.topics.Namespace;
@@ -19,7 +19,7 @@ public final class ArtifactsSection {
   private ArtifactsSection() {}
 
   /** The store that the file names, if it names one. The caller closes it. */
-  public static Optional<ArtifactStore> open(ConfigNode project, Namespace namespace)
+  public static Optional<BlobStore> open(ConfigNode project, Namespace namespace)
       throws IOException {
     ConfigNode section = project.get("artifacts");
     section.allowOnly(List.of("folder", "s3"));

@@ -14,7 +14,7 @@ import dev.muster.cli.stack.StackOptions;
 import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
-import dev.muster.gateway.artifact.ArtifactStore;
+import dev.muster.gateway.artifact.BlobStore;
 import dev.muster.models.ModelCheck;
 import dev.muster.models.Models;
 import dev.muster.schemas.common.Hashes;
@@ -219,7 +219,7 @@ public final class DoctorCommand implements Callable<Integer> {
     if (named.isEmpty()) {
       return "kept in the gateway's data folder";
     }
-    try (ArtifactStore store = named.get()) {
+    try (BlobStore store = named.get()) {
       String hash = Hashes.sha256(PROBE);
       Path spooled = Files.createTempFile(store.spoolFolder(), "doctor", "");
       try {

@@ -58,7 +58,7 @@ final class Layout {
       throw CliException.badInput("--partitions and --replication must be at least 1.");
     }
     List<String> roles = new ArrayList<>(List.of(SERVICES));
-    Arrays.stream(Party.values()).map(Party::toString).forEach(roles::add);
+    Arrays.stream(KafkaUser.values()).map(KafkaUser::toString).forEach(roles::add);
     principals.forEach(
         (role, principal) -> {
           if (!roles.contains(role)) {
@@ -84,13 +84,13 @@ final class Layout {
   }
 
   List<AclBinding> acls(Namespace namespace) {
-    return Arrays.stream(Party.values())
+    return Arrays.stream(KafkaUser.values())
         .flatMap(party -> party.acls(namespace, principalOf(party, namespace)).stream())
         .distinct()
         .toList();
   }
 
-  private String principalOf(Party party, Namespace namespace) {
+  private String principalOf(KafkaUser party, Namespace namespace) {
     String usual = "User:" + namespace + "-" + party;
     return principals.getOrDefault(
         party.toString(), party.isService() ? principals.getOrDefault(SERVICES, usual) : usual);

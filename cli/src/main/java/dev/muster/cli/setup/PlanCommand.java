@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.output.Table;
+import dev.muster.cli.output.TextTable;
 import dev.muster.cli.stack.Api;
 import dev.muster.schemas.registry.PortableSchemas;
 import dev.muster.schemas.topics.Namespace;
@@ -44,7 +44,7 @@ final class PlanCommand implements Callable<Integer> {
   }
 
   static void printTopics(Output output, List<NewTopic> topics) {
-    var table = new Table("TOPIC", "PARTITIONS", "REPLICAS", "SETTINGS");
+    var table = new TextTable("TOPIC", "PARTITIONS", "REPLICAS", "SETTINGS");
     for (NewTopic topic : topics) {
       var settings = new TreeMap<>(topic.configs());
       table.row(
@@ -65,7 +65,7 @@ final class PlanCommand implements Callable<Integer> {
   }
 
   private void printSubjects(Namespace namespace) {
-    var table = new Table("SUBJECT", "SCHEMA", "COMPATIBILITY");
+    var table = new TextTable("SUBJECT", "SCHEMA", "COMPATIBILITY");
     for (Topic<?> topic : Topic.all()) {
       table.row(namespace.subject(topic), topic.schema().getFullName(), topic.compatibility());
       output.json(
@@ -79,7 +79,7 @@ final class PlanCommand implements Callable<Integer> {
   }
 
   private void printAcls(List<AclBinding> acls) {
-    var table = new Table("PRINCIPAL", "RESOURCE", "NAME", "PATTERN", "ALLOW");
+    var table = new TextTable("PRINCIPAL", "RESOURCE", "NAME", "PATTERN", "ALLOW");
     acls.stream()
         .collect(
             groupingBy(

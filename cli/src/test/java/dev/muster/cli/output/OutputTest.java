@@ -32,7 +32,7 @@ class OutputTest {
             output -> {
               output.line("text");
               output.line(Tone.BAD, "label", "");
-              output.table(new Table("A"), "empty");
+              output.table(new TextTable("A"), "empty");
             },
             "--json");
 
@@ -41,7 +41,7 @@ class OutputTest {
 
   @Test
   void tableAlignsWideCharactersAndKeepsEachRowOnOneLine() {
-    var table = new Table("NAME", "NOTE");
+    var table = new TextTable("NAME", "NOTE");
     table.row("磁盘检查", "two\nlines");
     table.row("disk", "");
 

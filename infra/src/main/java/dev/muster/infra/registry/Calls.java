@@ -28,7 +28,7 @@ final class Calls {
   }
 
   /**
-   * Gives the body of a 200 reply, or throws {@link Refusal}.
+   * Gives the body of a 200 reply, or throws {@link RegistryRefusal}.
    *
    * @param path the decoded segments after the registry's URL
    */
@@ -60,7 +60,8 @@ final class Calls {
       }
       // Serializers ask for a topic's associations first, and take a 404 to mean that it has none.
       default ->
-          throw new Refusal(Refusal.NO_ROUTE, "The embedded registry does not serve this call.");
+          throw new RegistryRefusal(
+              RegistryRefusal.NO_ROUTE, "The embedded registry does not serve this call.");
     };
   }
 
@@ -70,31 +71,36 @@ final class Calls {
             .ownLevel(subject)
             .orElseThrow(
                 () ->
-                    new Refusal(
-                        Refusal.NO_SETTING, "Subject '" + subject + "' has no level of its own."));
+                    new RegistryRefusal(
+                        RegistryRefusal.NO_SETTING,
+                        "Subject '" + subject + "' has no level of its own."));
     return JSON.objectNode().put("compatibilityLevel", level.name());
   }
 
   private JsonNode setLevel(String subject, String body) {
     String name =
-        parse(body, Refusal.BAD_LEVEL).path("compatibility").asText().toUpperCase(Locale.ROOT);
+        parse(body, RegistryRefusal.BAD_LEVEL)
+            .path("compatibility")
+            .asText()
+            .toUpperCase(Locale.ROOT);
     Compatibility level =
         Arrays.stream(Compatibility.values())
             .filter(each -> each.name().equals(name))
             .findFirst()
             .orElseThrow(
                 () ->
-                    new Refusal(
-                        Refusal.BAD_LEVEL,
+                    new RegistryRefusal(
+                        RegistryRefusal.BAD_LEVEL,
                         "'compatibility' is one of " + List.of(Compatibility.values()) + "."));
     subjects.setLevel(subject, level);
     return JSON.objectNode().put("compatibility", name);
   }
 
   private Schema schema(String body) {
-    JsonNode given = parse(body, Refusal.BAD_SCHEMA);
+    JsonNode given = parse(body, RegistryRefusal.BAD_SCHEMA);
     if (!given.path("schemaType").asText("AVRO").equals("AVRO")) {
-      throw new Refusal(Refusal.BAD_SCHEMA, "The embedded registry takes only Avro schemas.");
+      throw new RegistryRefusal(
+          RegistryRefusal.BAD_SCHEMA, "The embedded registry takes only Avro schemas.");
     }
     // References are written into the stored schema, so that a reader needs one call.
     var parser = new Schema.Parser();
@@ -106,18 +112,19 @@ final class Calls {
     try {
       return parser.parse(given.path("schema").asText());
     } catch (RuntimeException e) {
-      throw new Refusal(Refusal.BAD_SCHEMA, "The schema is not valid Avro: " + e.getMessage());
+      throw new RegistryRefusal(
+          RegistryRefusal.BAD_SCHEMA, "The schema is not valid Avro: " + e.getMessage());
     }
   }
 
   private static JsonNode parse(String body, int refusal) {
     if (body.getBytes(StandardCharsets.UTF_8).length > MAX_BODY_BYTES) {
-      throw new Refusal(refusal, "The body is larger than " + MAX_BODY_BYTES + " bytes.");
+      throw new RegistryRefusal(refusal, "The body is larger than " + MAX_BODY_BYTES + " bytes.");
     }
     try {
       return PlainJson.parse(body);
     } catch (InvalidInputException e) {
-      throw new Refusal(refusal, "The body is not usable: " + e.getMessage());
+      throw new RegistryRefusal(refusal, "The body is not usable: " + e.getMessage());
     }
   }
 

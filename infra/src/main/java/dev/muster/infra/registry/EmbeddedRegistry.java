@@ -95,9 +95,9 @@ public final class EmbeddedRegistry implements RegistryClient, AutoCloseable {
   private synchronized <T> T ask(Supplier<T> question) {
     try {
       return question.get();
-    } catch (Refusal refusal) {
+    } catch (RegistryRefusal refusal) {
       String message = String.valueOf(refusal.getMessage());
-      throw refusal.code() == Refusal.STORE_FAILED
+      throw refusal.code() == RegistryRefusal.STORE_FAILED
           ? new RegistryUnavailableException(message, refusal)
           : new UnusableSchemaException(message);
     }

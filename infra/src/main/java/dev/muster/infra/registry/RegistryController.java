@@ -63,7 +63,7 @@ class RegistryController {
     try {
       return reply(
           HttpStatus.OK, registry.answer(request.getMethodName(), path, new String(body, UTF_8)));
-    } catch (Refusal refusal) {
+    } catch (RegistryRefusal refusal) {
       return reply(
           HttpStatus.valueOf(refusal.httpStatus()),
           JsonNodeFactory.instance

@@ -129,10 +129,12 @@ final class SchemaTopic implements Subjects.Store, AutoCloseable {
           .send(new ProducerRecord<>(PARTITION.topic(), key.toString(), value.toString()))
           .get();
     } catch (ExecutionException e) {
-      throw new Refusal(Refusal.STORE_FAILED, "Kafka did not store the change: " + e.getCause());
+      throw new RegistryRefusal(
+          RegistryRefusal.STORE_FAILED, "Kafka did not store the change: " + e.getCause());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new Refusal(Refusal.STORE_FAILED, "Interrupted while storing the change.");
+      throw new RegistryRefusal(
+          RegistryRefusal.STORE_FAILED, "Interrupted while storing the change.");
     }
   }
 }

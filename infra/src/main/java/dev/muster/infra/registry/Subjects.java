@@ -54,8 +54,8 @@ final class Subjects {
     }
     List<String> problems = problems(subject, schema);
     if (!problems.isEmpty()) {
-      throw new Refusal(
-          Refusal.INCOMPATIBLE,
+      throw new RegistryRefusal(
+          RegistryRefusal.INCOMPATIBLE,
           "The schema is not %s compatible with subject '%s'. %s"
               .formatted(effectiveLevel(subject), subject, String.join(" ", problems)));
     }
@@ -74,7 +74,9 @@ final class Subjects {
   Version lookUp(String subject, Schema schema) {
     return withText(versions(subject).stream(), schema.toString())
         .orElseThrow(
-            () -> new Refusal(Refusal.NO_SCHEMA, "Subject '" + subject + "' lacks this schema."));
+            () ->
+                new RegistryRefusal(
+                    RegistryRefusal.NO_SCHEMA, "Subject '" + subject + "' lacks this schema."));
   }
 
   Version find(String what, Predicate<Version> wanted) {
@@ -83,8 +85,9 @@ final class Subjects {
         .findFirst()
         .orElseThrow(
             () ->
-                new Refusal(
-                    Refusal.NO_SCHEMA, "The registry does not know a schema with " + what + "."));
+                new RegistryRefusal(
+                    RegistryRefusal.NO_SCHEMA,
+                    "The registry does not know a schema with " + what + "."));
   }
 
   List<String> names() {
@@ -94,7 +97,8 @@ final class Subjects {
   List<Version> versions(String subject) {
     List<Version> known = versions.get(subject);
     if (known == null) {
-      throw new Refusal(Refusal.NO_SUBJECT, "There is no subject '" + subject + "'.");
+      throw new RegistryRefusal(
+          RegistryRefusal.NO_SUBJECT, "There is no subject '" + subject + "'.");
     }
     return List.copyOf(known);
   }
@@ -114,12 +118,13 @@ final class Subjects {
           : known.stream().filter(each -> each.id() == kept).findFirst().orElseThrow();
     }
     if (!number.matches("[1-9][0-9]{0,8}")) {
-      throw new Refusal(Refusal.BAD_VERSION, "A version is a positive number or 'latest'.");
+      throw new RegistryRefusal(
+          RegistryRefusal.BAD_VERSION, "A version is a positive number or 'latest'.");
     }
     int index = Integer.parseInt(number) - 1;
     if (index >= known.size()) {
-      throw new Refusal(
-          Refusal.NO_VERSION, "Subject '" + subject + "' has no version " + number + ".");
+      throw new RegistryRefusal(
+          RegistryRefusal.NO_VERSION, "Subject '" + subject + "' has no version " + number + ".");
     }
     return known.get(index);
   }

@@ -22,7 +22,7 @@ class CallsTest {
                 @Override
                 public void save(Version version) {
                   if (storeIsDown) {
-                    throw new Refusal(Refusal.STORE_FAILED, "down");
+                    throw new RegistryRefusal(RegistryRefusal.STORE_FAILED, "down");
                   }
                 }
 
@@ -60,7 +60,7 @@ class CallsTest {
   void anIncompatibleSchemaIsRefusedWithTheField() {
     call("POST subjects/a/versions", record(ID));
 
-    Refusal refusal = refused("POST subjects/a/versions", record(ID, SIZE));
+    RegistryRefusal refusal = refused("POST subjects/a/versions", record(ID, SIZE));
 
     assertThat(refusal.httpStatus()).isEqualTo(409);
     assertThat(refusal).hasMessageContaining("size");
@@ -128,8 +128,8 @@ class CallsTest {
     return calls.answer(parts[0], List.of(parts[1].split("/")), body);
   }
 
-  private Refusal refused(String line, String body) {
-    return catchThrowableOfType(Refusal.class, () -> call(line, body));
+  private RegistryRefusal refused(String line, String body) {
+    return catchThrowableOfType(RegistryRefusal.class, () -> call(line, body));
   }
 
   private static String record(String... fields) {

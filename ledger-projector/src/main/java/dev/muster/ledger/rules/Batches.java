@@ -3,7 +3,7 @@ package dev.muster.ledger.rules;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.ledger.rules.LedgerKeys.BatchRef;
-import dev.muster.ledger.rules.Refusal.Code;
+import dev.muster.ledger.rules.LedgerRefusal.Code;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.ledger.BatchItem;
 import dev.muster.schemas.ledger.BatchTally;
@@ -29,9 +29,9 @@ final class Batches {
   private static final String PLAIN_OUTPUT = "output";
 
   private final LedgerStore store;
-  private final Edit edit;
+  private final LedgerEdit edit;
 
-  Batches(LedgerStore store, Edit edit) {
+  Batches(LedgerStore store, LedgerEdit edit) {
     this.store = store;
     this.edit = edit;
   }
@@ -41,14 +41,14 @@ final class Batches {
     TableState table = edit.table(load.getTable());
     BatchTally tally = store.tally(batch).orElseGet(() -> newTally(load));
     if (load.getFirst() != tally.getTotal() + 1 || !tally.getTable().equals(load.getTable())) {
-      throw new Refusal(
+      throw new LedgerRefusal(
           Code.INVALID,
           "The batch's next page is for '%s', from row %d."
               .formatted(tally.getTable(), tally.getTotal() + 1));
     }
-    for (JsonNode input : Values.rows(load.getRows(), Writes.ROWS)) {
-      input.fieldNames().forEachRemaining(name -> Shapes.checkName("column", name));
-      Row row = edit.row(table, Shapes.keyOf(table.getSpec(), input));
+    for (JsonNode input : Values.rows(load.getRows(), RowWrites.ROWS)) {
+      input.fieldNames().forEachRemaining(name -> TableChecks.checkName("column", name));
+      Row row = edit.row(table, TableChecks.keyOf(table.getSpec(), input));
       tally.setTotal(tally.getTotal() + 1);
       if (load.getReuse() && row.getComplete() && hasInput(row, input)) {
         tally.setReused(tally.getReused() + 1);
@@ -81,7 +81,7 @@ final class Batches {
     BatchItem item =
         store
             .item(batch, report.getIndex())
-            .orElseThrow(() -> new Refusal(Code.UNKNOWN_ROW, "The batch has no such row."));
+            .orElseThrow(() -> new LedgerRefusal(Code.UNKNOWN_ROW, "The batch has no such row."));
     boolean sameTask = item.getTaskId().equals(edit.author().getTaskId());
     if (sameTask && report.getGeneration() <= item.getGeneration()) {
       return;
@@ -150,10 +150,10 @@ final class Batches {
     edit.cite(report.getEvidence());
     boolean uncertain = report.getUncertain();
     try {
-      ObjectNode cells = Writes.cells(table.getSpec(), output(report), edit.author().getAgent());
+      ObjectNode cells = RowWrites.cells(table.getSpec(), output(report), edit.author().getAgent());
       String error = report.getError() == null ? emptyFields(table, row, cells) : report.getError();
       row = write(table, row, cells, error, uncertain, tally.getOverwrite());
-    } catch (Refusal unfit) {
+    } catch (LedgerRefusal unfit) {
       String error =
           Objects.requireNonNullElse(
               report.getError(), "the output does not fit the table: " + unfit.getMessage());

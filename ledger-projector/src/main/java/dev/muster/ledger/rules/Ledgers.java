@@ -63,13 +63,13 @@ public final class Ledgers {
 
   private LedgerReceipt carryOut(LedgerCommand command, Instant time, List<LedgerChange> changes) {
     var ledger = new LedgerStore(store, command.getLedger());
-    var edit = new Edit(ledger, command.getAuthor(), time);
+    var edit = new LedgerEdit(ledger, command.getAuthor(), time);
     long before = edit.sequence();
     List<String> conflicts;
     try {
       conflicts = stage(command.getAction(), ledger, edit);
       edit.checkSize();
-    } catch (Refusal refusal) {
+    } catch (LedgerRefusal refusal) {
       return new LedgerReceipt(
           command.getId(), refusal.code(), refusal.getMessage(), before, List.of());
     }
@@ -82,13 +82,13 @@ public final class Ledgers {
         conflicts.stream().limit(NAMED_CONFLICTS).toList());
   }
 
-  private static List<String> stage(Object action, LedgerStore ledger, Edit edit) {
+  private static List<String> stage(Object action, LedgerStore ledger, LedgerEdit edit) {
     switch (action) {
       case WriteRows write -> {
-        return Writes.write(edit, write);
+        return RowWrites.write(edit, write);
       }
       case RegisterTables register -> register.getTables().forEach(edit::register);
-      case ResolveCell resolve -> Writes.resolve(edit, resolve);
+      case ResolveCell resolve -> RowWrites.resolve(edit, resolve);
       case LoadRows load -> new Batches(ledger, edit).load(load);
       case SettleRow settle -> new Batches(ledger, edit).settle(settle);
       default -> {}

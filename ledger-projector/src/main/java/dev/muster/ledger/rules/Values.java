@@ -21,7 +21,7 @@ final class Values {
       JsonNode wrapped = PlainJson.parse("[" + json + "]");
       return wrapped.size() == 1 ? wrapped.get(0) : PlainJson.parse(json);
     } catch (InvalidInputException e) {
-      throw new Refusal(Refusal.Code.INVALID, String.valueOf(e.getMessage()));
+      throw new LedgerRefusal(LedgerRefusal.Code.INVALID, String.valueOf(e.getMessage()));
     }
   }
 
@@ -29,11 +29,11 @@ final class Values {
   static List<JsonNode> rows(String json, int limit) {
     JsonNode rows = parse(json);
     if (!rows.isArray() || !rows.valueStream().allMatch(JsonNode::isObject)) {
-      throw new Refusal(Refusal.Code.INVALID, "Rows must be an array of objects.");
+      throw new LedgerRefusal(LedgerRefusal.Code.INVALID, "Rows must be an array of objects.");
     }
     if (rows.size() > limit) {
-      throw new Refusal(
-          Refusal.Code.TOO_LARGE,
+      throw new LedgerRefusal(
+          LedgerRefusal.Code.TOO_LARGE,
           "One write takes at most %d rows, not %d.".formatted(limit, rows.size()));
     }
     return rows.valueStream().toList();

@@ -16,19 +16,20 @@ final class Activation {
   private Activation() {}
 
   /** The active memory that contradicts this one and outranks it. */
-  static Optional<Memory> overruledBy(Edit edit, Memory memory) {
-    return Peers.bearingOn(edit.shelf, memory, memory.getScope(), edit.now).stream()
+  static Optional<Memory> overruledBy(MemoryEdit edit, Memory memory) {
+    return RelatedMemories.bearingOn(edit.userRecords, memory, memory.getScope(), edit.now).stream()
         .filter(peer -> peer.relation() == Relation.CONTRADICTS)
-        .map(Peers.Peer::memory)
+        .map(RelatedMemories.Peer::memory)
         .filter(other -> Standing.priority(other) > Standing.priority(memory))
         .findFirst();
   }
 
   /** Saves the memory as active. No memory that contradicts it may outrank it. */
-  static void activate(Edit edit, Memory memory, String reason) {
+  static void activate(MemoryEdit edit, Memory memory, String reason) {
     List<String> notes = new ArrayList<>(List.of(reason));
     List<String> rivals = new ArrayList<>();
-    for (Peers.Peer peer : Peers.bearingOn(edit.shelf, memory, memory.getScope(), edit.now)) {
+    for (RelatedMemories.Peer peer :
+        RelatedMemories.bearingOn(edit.userRecords, memory, memory.getScope(), edit.now)) {
       // Retiring one peer can change the next, when the two were in conflict.
       Memory other = edit.find(peer.memory().getId());
       if (peer.relation() == Relation.RESTATES) {

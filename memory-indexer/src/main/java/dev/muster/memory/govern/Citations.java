@@ -20,7 +20,7 @@ final class Citations {
   private Citations() {}
 
   /** The offered evidence with its ids; where a piece is already known, as it is stored. */
-  static List<Evidence> identify(Edit edit, List<Evidence> offered) {
+  static List<Evidence> identify(MemoryEdit edit, List<Evidence> offered) {
     return offered.stream()
         .map(
             piece -> {
@@ -28,7 +28,7 @@ final class Citations {
               String hash =
                   Hashes.sha256(piece.getKind() + "\n" + address + "\n" + piece.getContent());
               String id = "ev-" + hash.substring(0, 16);
-              Evidence stored = edit.shelf.evidence(id);
+              Evidence stored = edit.userRecords.evidence(id);
               return stored != null
                   ? stored
                   : Evidence.newBuilder(piece)
@@ -43,19 +43,19 @@ final class Citations {
   }
 
   /** A person's own words, as evidence of themselves. */
-  static List<Evidence> statement(Edit edit, String text, String source) {
+  static List<Evidence> statement(MemoryEdit edit, String text, String source) {
     var said = Evidence.newBuilder().setKind(EvidenceKind.STATEMENT).setContent(text);
     return identify(edit, List.of(said.setSource(source).build()));
   }
 
-  static List<Evidence> of(Edit edit, Memory memory) {
+  static List<Evidence> of(MemoryEdit edit, Memory memory) {
     return memory.getEvidence().stream()
-        .flatMap(id -> Stream.ofNullable(edit.shelf.evidence(id)))
+        .flatMap(id -> Stream.ofNullable(edit.userRecords.evidence(id)))
         .toList();
   }
 
   /** Links evidence to a memory, which the caller still has to save. */
-  static void attach(Edit edit, Memory memory, List<Evidence> offered) {
+  static void attach(MemoryEdit edit, Memory memory, List<Evidence> offered) {
     List<Evidence> held = new ArrayList<>(of(edit, memory));
     for (Evidence piece : offered) {
       if (memory.getEvidence().contains(piece.getId())
@@ -71,39 +71,42 @@ final class Citations {
         continue;
       }
       piece.setSupports(Lists.withLatest(piece.getSupports(), memory.getId()));
-      edit.shelf.put(piece);
+      edit.userRecords.put(piece);
       memory.setEvidence(Lists.withLatest(memory.getEvidence(), piece.getId()));
       memory.setSources(sources);
     }
   }
 
   /** Unlinks a memory's evidence, and erases what no other memory rests on. */
-  static void detach(Edit edit, Memory memory) {
+  static void detach(MemoryEdit edit, Memory memory) {
     for (Evidence piece : of(edit, memory)) {
       piece.setSupports(Lists.without(piece.getSupports(), memory.getId()));
       if (piece.getSupports().isEmpty()) {
-        edit.shelf.drop(piece);
+        edit.userRecords.drop(piece);
       } else {
-        edit.shelf.put(piece);
+        edit.userRecords.put(piece);
       }
     }
   }
 
-  static MemoryResult retract(Edit edit, Retract command) {
+  static MemoryResult retract(MemoryEdit edit, Retract command) {
     edit.needPerson();
-    Evidence piece = edit.shelf.evidence(command.getId());
+    Evidence piece = edit.userRecords.evidence(command.getId());
     if (piece == null) {
-      throw new Refusal("not_found", "the user " + edit.shelf.user() + " has no such evidence");
+      throw new MemoryRefusal(
+          "not_found", "the user " + edit.userRecords.user() + " has no such evidence");
     }
     if (piece.getRetraction() != null) {
       return new MemoryResult(Effect.UNCHANGED, "", "it was retracted before", "", 0, null);
     }
     piece.setRetraction(command.getReason().isBlank() ? "no reason given" : command.getReason());
-    edit.shelf.put(piece);
+    edit.userRecords.put(piece);
     int flagged = 0;
     for (String id : piece.getSupports()) {
-      Memory memory = edit.shelf.memory(id);
-      if (memory != null && Edit.isOpen(memory) && memory.getEvidence().contains(piece.getId())) {
+      Memory memory = edit.userRecords.memory(id);
+      if (memory != null
+          && MemoryEdit.isOpen(memory)
+          && memory.getEvidence().contains(piece.getId())) {
         memory.setEvidenceRetracted(true);
         memory.setSources(Sources.behind(memory.getText(), of(edit, memory)));
         memory.setBasis(Standing.recounted(memory));
@@ -112,6 +115,6 @@ final class Citations {
         flagged++;
       }
     }
-    return Edit.done("retracted; memories flagged for review: " + flagged);
+    return MemoryEdit.done("retracted; memories flagged for review: " + flagged);
   }
 }

@@ -16,43 +16,45 @@ final class Erasure {
 
   private Erasure() {}
 
-  static MemoryResult forget(Edit edit, Forget command) {
+  static MemoryResult forget(MemoryEdit edit, Forget command) {
     edit.needPerson();
     Memory memory = edit.find(command.getId());
     if (memory.getState() == MemoryState.FORGOTTEN) {
-      return Edit.unchanged(memory, "it was forgotten before");
+      return MemoryEdit.unchanged(memory, "it was forgotten before");
     }
     if (Scopes.isLive(memory, edit.now)) {
       // Upkeep would have made these part of the same memory.
-      for (Peers.Peer peer : Peers.bearingOn(edit.shelf, memory, memory.getScope(), edit.now)) {
+      for (RelatedMemories.Peer peer :
+          RelatedMemories.bearingOn(edit.userRecords, memory, memory.getScope(), edit.now)) {
         if (peer.relation() == Relation.RESTATES) {
           erase(edit, peer.memory().getId());
         }
       }
     }
     erase(edit, memory.getId());
-    return Edit.applied(edit.find(memory.getId()));
+    return MemoryEdit.applied(edit.find(memory.getId()));
   }
 
-  static MemoryResult forgetUser(Edit edit) {
+  static MemoryResult forgetUser(MemoryEdit edit) {
     edit.needPerson();
-    if (edit.shelf.sequence() == 0 && edit.shelf.traces(null, null, 1).isEmpty()) {
-      throw new Refusal("not_found", "nothing is kept for the user " + edit.shelf.user());
+    if (edit.userRecords.sequence() == 0 && edit.userRecords.traces(null, null, 1).isEmpty()) {
+      throw new MemoryRefusal(
+          "not_found", "nothing is kept for the user " + edit.userRecords.user());
     }
     edit.forgetUser();
-    return Edit.done("forgotten");
+    return MemoryEdit.done("forgotten");
   }
 
   /** Leaves only a marker under the id, which is what keeps the memory from coming back. */
-  static void erase(Edit edit, String id) {
-    Memory memory = edit.shelf.memory(id);
+  static void erase(MemoryEdit edit, String id) {
+    Memory memory = edit.userRecords.memory(id);
     if (memory == null) {
       return;
     }
     if (memory.getState() != MemoryState.FORGOTTEN) {
       Citations.detach(edit, memory);
       for (String earlier : memory.getReplaces()) {
-        Memory replaced = edit.shelf.memory(earlier);
+        Memory replaced = edit.userRecords.memory(earlier);
         if (replaced != null && id.equals(replaced.getReplacedBy())) {
           edit.schedule(ChoreKind.ERASE_MEMORY, earlier, edit.now);
         }
@@ -65,12 +67,12 @@ final class Erasure {
       memory.setReplaces(List.of());
       edit.save(memory, "forgotten");
     }
-    List<MemoryChange> versions = edit.shelf.history(id, memory.getPosition(), SLICE);
+    List<MemoryChange> versions = edit.userRecords.history(id, memory.getPosition(), SLICE);
     for (MemoryChange change : versions) {
       Memory version = Objects.requireNonNull(change.getMemory());
-      edit.shelf.file(Peers.banLabel(version.getText()), id);
+      edit.userRecords.file(RelatedMemories.banLabel(version.getText()), id);
       Citations.detach(edit, version);
-      edit.shelf.drop(change, id);
+      edit.userRecords.drop(change, id);
     }
     if (versions.size() == SLICE) {
       edit.schedule(ChoreKind.ERASE_MEMORY, id, edit.now);

@@ -45,7 +45,7 @@ public final class Scopes {
   static void checkWrite(Writer writer, Scope scope) {
     boolean ownRun = scope.equals(new Scope(ScopeLevel.RUN, writer.getRunId()));
     if (writer.getRole() == WriterRole.CHILD ? !ownRun : !sees(writer, scope)) {
-      throw new Refusal("out_of_scope", "this task cannot write in that scope");
+      throw new MemoryRefusal("out_of_scope", "this task cannot write in that scope");
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.muster.memory.govern;
 
-import dev.muster.memory.text.Claim;
+import dev.muster.memory.text.Statement;
 import dev.muster.schemas.memory.Basis;
 import dev.muster.schemas.memory.Evidence;
 import dev.muster.schemas.memory.EvidenceKind;
@@ -23,7 +23,8 @@ final class Standing {
             .anyMatch(
                 piece ->
                     piece.getKind() == EvidenceKind.STATEMENT
-                        && Claim.normalized(piece.getContent()).equals(Claim.normalized(text)));
+                        && Statement.normalized(piece.getContent())
+                            .equals(Statement.normalized(text)));
     if (role == WriterRole.PERSON || (role == WriterRole.LEAD && wordForWord)) {
       return Basis.STATEMENT;
     }

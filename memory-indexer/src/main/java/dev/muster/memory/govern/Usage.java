@@ -15,19 +15,19 @@ import java.util.stream.Stream;
 final class Usage {
   private Usage() {}
 
-  static void trace(Edit edit, RecallTrace trace) {
-    Instant forgotten = edit.shelf.owner().getForgottenAt();
+  static void trace(MemoryEdit edit, RecallTrace trace) {
+    Instant forgotten = edit.userRecords.owner().getForgottenAt();
     boolean stale = forgotten != null && trace.getAt().isBefore(forgotten);
-    if (!stale && edit.shelf.trace(trace.getId()) == null) {
-      edit.shelf.put(trace);
+    if (!stale && edit.userRecords.trace(trace.getId()) == null) {
+      edit.userRecords.put(trace);
       edit.schedule(ChoreKind.DROP_TRACE, trace.getId(), edit.now.plus(Topic.RETENTION));
     }
   }
 
-  static MemoryResult feedback(Edit edit, Feedback feedback) {
-    RecallTrace trace = edit.shelf.trace(feedback.getTraceId());
+  static MemoryResult feedback(MemoryEdit edit, Feedback feedback) {
+    RecallTrace trace = edit.userRecords.trace(feedback.getTraceId());
     if (trace == null || !(edit.byPerson() || trace.getTaskId().equals(edit.writer.getTaskId()))) {
-      throw new Refusal("not_found", "there is no such recall");
+      throw new MemoryRefusal("not_found", "there is no such recall");
     }
     int counted = 0;
     for (TracedCandidate shown : trace.getCandidates()) {
@@ -47,13 +47,13 @@ final class Usage {
       count(edit, shown, wrong);
       counted++;
     }
-    edit.shelf.put(trace);
-    return Edit.done("counted for memories: " + counted);
+    edit.userRecords.put(trace);
+    return MemoryEdit.done("counted for memories: " + counted);
   }
 
-  private static void count(Edit edit, TracedCandidate shown, boolean wrong) {
-    Memory memory = edit.shelf.memory(shown.getId());
-    if (memory == null || memory.getVersion() != shown.getVersion() || !Edit.isOpen(memory)) {
+  private static void count(MemoryEdit edit, TracedCandidate shown, boolean wrong) {
+    Memory memory = edit.userRecords.memory(shown.getId());
+    if (memory == null || memory.getVersion() != shown.getVersion() || !MemoryEdit.isOpen(memory)) {
       return;
     }
     if (wrong) {
@@ -61,8 +61,8 @@ final class Usage {
     } else {
       memory.setAdopted(memory.getAdopted() + 1);
     }
-    edit.shelf.overwrite(memory);
-    if (Upkeep.isOftenCorrected(memory) != memory.getDemoted()) {
+    edit.userRecords.overwrite(memory);
+    if (Maintenance.isOftenCorrected(memory) != memory.getDemoted()) {
       edit.schedule(ChoreKind.CHECK_MEMORY, memory.getId(), edit.now);
     }
   }

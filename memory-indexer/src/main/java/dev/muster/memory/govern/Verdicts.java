@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 final class Verdicts {
   private Verdicts() {}
 
-  static MemoryResult confirm(Edit edit, Confirm command) {
+  static MemoryResult confirm(MemoryEdit edit, Confirm command) {
     if (edit.writer.getRole() != WriterRole.LEAD) {
       edit.needPerson();
     }
@@ -46,24 +46,24 @@ final class Verdicts {
     } else {
       settle(edit, memory, command.getKeepBoth(), reason);
     }
-    return Edit.applied(memory);
+    return MemoryEdit.applied(memory);
   }
 
-  static MemoryResult reject(Edit edit, Reject command) {
+  static MemoryResult reject(MemoryEdit edit, Reject command) {
     edit.needPerson();
     Memory memory = open(edit, command.getId());
     memory.setState(MemoryState.REJECTED);
-    edit.shelf.file(Peers.banLabel(memory.getText()), memory.getId());
+    edit.userRecords.file(RelatedMemories.banLabel(memory.getText()), memory.getId());
     edit.save(memory, because("rejected", command.getReason()));
-    return Edit.applied(memory);
+    return MemoryEdit.applied(memory);
   }
 
-  static MemoryResult correct(Edit edit, Correct command) {
+  static MemoryResult correct(MemoryEdit edit, Correct command) {
     edit.needPerson();
     Memory old = open(edit, command.getId());
     String text = command.getText().strip();
     if (old.getState() == MemoryState.ACTIVE && old.getText().equals(text)) {
-      return Edit.unchanged(old, "it already says that");
+      return MemoryEdit.unchanged(old, "it already says that");
     }
     Memory memory =
         Memory.newBuilder()
@@ -83,36 +83,37 @@ final class Verdicts {
             .setExpiresAt(old.getExpiresAt())
             .build();
     // A wording that upkeep has yet to merge would go on saying what was just corrected.
-    for (Peers.Peer peer : Peers.bearingOn(edit.shelf, old, old.getScope(), edit.now)) {
+    for (RelatedMemories.Peer peer :
+        RelatedMemories.bearingOn(edit.userRecords, old, old.getScope(), edit.now)) {
       if (peer.relation() == Relation.RESTATES) {
         edit.supersede(edit.find(peer.memory().getId()), memory, "corrected as " + old.getId());
       }
     }
-    edit.shelf.file(Peers.banLabel(old.getText()), old.getId());
+    edit.userRecords.file(RelatedMemories.banLabel(old.getText()), old.getId());
     Citations.attach(edit, memory, Citations.statement(edit, text, ""));
     Activation.activate(edit, memory, because("corrected", command.getReason()));
-    return Edit.applied(memory);
+    return MemoryEdit.applied(memory);
   }
 
   private static MemoryResult confirmAsLead(
-      Edit edit, Memory memory, Confirm command, boolean moves) {
+      MemoryEdit edit, Memory memory, Confirm command, boolean moves) {
     if (memory.getState() == MemoryState.ACTIVE && !moves) {
-      return Edit.unchanged(memory, "it is already active");
+      return MemoryEdit.unchanged(memory, "it is already active");
     }
     boolean instruction = memory.getKind() != MemoryKind.FACT;
     if (memory.getHighImpact()
         || memory.getEvidenceRetracted()
         || Standing.isPersonal(memory)
         || (moves && Wording.isOneOff(memory.getText(), instruction))) {
-      throw new Refusal("needs_person", "only a person can confirm this memory");
+      throw new MemoryRefusal("needs_person", "only a person can confirm this memory");
     }
     List<Evidence> own =
         Citations.identify(
-            edit, Intake.withoutEchoes(command.getEvidence(), command.getRecalled()));
+            edit, DraftRules.withoutEchoes(command.getEvidence(), command.getRecalled()));
     List<Evidence> all = Stream.concat(Citations.of(edit, memory).stream(), own.stream()).toList();
     int sources = Sources.behind(memory.getText(), all);
     if (sources < Standing.INDEPENDENT) {
-      throw new Refusal(
+      throw new MemoryRefusal(
           "needs_evidence",
           "it takes %d independent sources that speak of it, and there are %d"
               .formatted(Standing.INDEPENDENT, sources));
@@ -120,17 +121,17 @@ final class Verdicts {
     memory.setBasis(Basis.RECEIPTS);
     Memory stronger = Activation.overruledBy(edit, memory).orElse(null);
     if (stronger != null) {
-      throw new Refusal("contradicted", "the user says otherwise, in " + stronger.getId());
+      throw new MemoryRefusal("contradicted", "the user says otherwise, in " + stronger.getId());
     }
     Citations.attach(edit, memory, own);
     Activation.activate(
         edit, memory, "confirmed by the lead, on " + sources + " independent sources");
-    return Edit.applied(memory);
+    return MemoryEdit.applied(memory);
   }
 
-  private static void settle(Edit edit, Memory memory, boolean keepBoth, String reason) {
+  private static void settle(MemoryEdit edit, Memory memory, boolean keepBoth, String reason) {
     for (String id : keepBoth ? List.<String>of() : memory.getConflictsWith()) {
-      Memory rival = edit.shelf.memory(id);
+      Memory rival = edit.userRecords.memory(id);
       if (rival != null && rival.getState() == MemoryState.ACTIVE) {
         edit.supersede(rival, memory, "a person chose " + memory.getId());
       }
@@ -139,14 +140,14 @@ final class Verdicts {
     edit.save(memory, reason);
   }
 
-  private static Memory open(Edit edit, String id) {
+  private static Memory open(MemoryEdit edit, String id) {
     Memory memory = edit.find(id);
-    if (Edit.isOpen(memory) && !Scopes.hasExpired(memory, edit.now)) {
+    if (MemoryEdit.isOpen(memory) && !Scopes.hasExpired(memory, edit.now)) {
       return memory;
     }
-    String state = Edit.isOpen(memory) ? "expired" : Edit.name(memory.getState());
+    String state = MemoryEdit.isOpen(memory) ? "expired" : MemoryEdit.name(memory.getState());
     String successor = memory.getReplacedBy() == null ? "" : " by " + memory.getReplacedBy();
-    throw new Refusal("closed", "that memory is " + state + successor);
+    throw new MemoryRefusal("closed", "that memory is " + state + successor);
   }
 
   private static String because(String what, String reason) {

@@ -1,9 +1,9 @@
 package dev.muster.memory.recall;
 
-import dev.muster.memory.govern.Peers;
+import dev.muster.memory.govern.RelatedMemories;
 import dev.muster.memory.govern.Scopes;
 import dev.muster.memory.search.Search;
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.memory.text.Relation;
 import dev.muster.schemas.common.Secrets;
 import dev.muster.schemas.memory.Fate;
@@ -39,7 +39,7 @@ public final class Recall {
   private static final int RUNNERS_UP_TRACED = 20;
   private static final int MOST_TRIES = 3;
 
-  private final Shelf shelf;
+  private final UserRecords userRecords;
   private final RecallRequest request;
   private final List<Scope> scopes;
   private final Instant now;
@@ -48,8 +48,8 @@ public final class Recall {
   private final List<Hit> hits = new ArrayList<>();
   private long tokensLeft;
 
-  private Recall(Shelf shelf, RecallRequest request, Instant now) {
-    this.shelf = shelf;
+  private Recall(UserRecords userRecords, RecallRequest request, Instant now) {
+    this.userRecords = userRecords;
     this.request = request;
     this.scopes = Scopes.withUser(request.getScopes());
     this.now = now;
@@ -59,12 +59,12 @@ public final class Recall {
 
   /** Answers a request that {@link MemoryCheck} has passed, from the shelf of its user. */
   public static Answer run(
-      Shelf shelf, Search search, RecallRequest request, String traceId, Instant now) {
-    Shelf current = shelf;
+      UserRecords userRecords, Search search, RecallRequest request, String traceId, Instant now) {
+    UserRecords current = userRecords;
     for (int tries = 1; ; tries++) {
       Answer answer = new Recall(current, request, now).answer(search, traceId);
       // A replacement that commits between the search and the check would leave neither version.
-      Shelf later = current.reopened();
+      UserRecords later = current.reopened();
       if (tries == MOST_TRIES || later.sequence() == current.sequence()) {
         return answer;
       }
@@ -75,7 +75,7 @@ public final class Recall {
   private Answer answer(Search search, String traceId) {
     // The query goes to an embedding server and into the trace.
     String query = Secrets.redact(request.getQuery());
-    Search.Found found = search.find(shelf, scopes, query, request.getLegs());
+    Search.Found found = search.find(userRecords, scopes, query, request.getLegs());
     Fusion.of(found, query).forEach(this::check);
     for (TracedCandidate candidate : bestFirst()) {
       if (hits.size() < request.getTop()) {
@@ -105,7 +105,7 @@ public final class Recall {
 
   private void check(TracedCandidate candidate) {
     candidates.put(candidate.getId(), candidate);
-    Memory memory = shelf.memory(candidate.getId());
+    Memory memory = userRecords.memory(candidate.getId());
     if (memory == null) {
       candidate.setFate(Fate.MISSING);
       return;
@@ -128,8 +128,8 @@ public final class Recall {
     if (memory == null || candidate.getFate() != Fate.BELOW_CUT) {
       return;
     }
-    List<Peers.Peer> narrower = narrowerThan(memory);
-    for (Peers.Peer peer : narrower) {
+    List<RelatedMemories.Peer> narrower = narrowerThan(memory);
+    for (RelatedMemories.Peer peer : narrower) {
       if (peer.relation() != Relation.MAY_CONTRADICT) {
         candidate.setFate(Fate.OVERRIDDEN);
         // The narrower memory takes this place, whether or not the searches found it.
@@ -154,16 +154,16 @@ public final class Recall {
     hits.add(hit(memory, !narrower.isEmpty() || hasLiveRival(memory)));
   }
 
-  private List<Peers.Peer> narrowerThan(Memory memory) {
+  private List<RelatedMemories.Peer> narrowerThan(Memory memory) {
     return scopes.stream()
         .filter(scope -> scope.getLevel().compareTo(memory.getScope().getLevel()) < 0)
-        .flatMap(scope -> Peers.bearingOn(shelf, memory, scope, now).stream())
+        .flatMap(scope -> RelatedMemories.bearingOn(userRecords, memory, scope, now).stream())
         .toList();
   }
 
   private boolean hasLiveRival(Memory memory) {
     return memory.getConflictsWith().stream()
-        .map(shelf::memory)
+        .map(userRecords::memory)
         .anyMatch(rival -> rival != null && Scopes.isLive(rival, now));
   }
 

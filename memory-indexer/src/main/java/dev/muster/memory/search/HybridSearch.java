@@ -1,7 +1,7 @@
 package dev.muster.memory.search;
 
 import dev.muster.memory.embed.Encoder;
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.schemas.memory.IndexStatus;
 import dev.muster.schemas.memory.Legs;
 import dev.muster.schemas.memory.Scope;
@@ -38,7 +38,8 @@ public final class HybridSearch implements Search, Closeable {
           Thread.ofPlatform().name("memory-query-", 0).daemon().factory());
 
   /** {@code shelves} gives a user's committed master records. */
-  public HybridSearch(Path folder, Function<String, Shelf> shelves, @Nullable Encoder encoder) {
+  public HybridSearch(
+      Path folder, Function<String, UserRecords> shelves, @Nullable Encoder encoder) {
     this.indexes = new Indexes(folder);
     this.encoder = encoder;
     this.indexer = new Indexer(shelves, indexes, encoder);
@@ -50,8 +51,8 @@ public final class HybridSearch implements Search, Closeable {
   }
 
   @Override
-  public Found find(Shelf shelf, List<Scope> scopes, String query, Legs legs) {
-    if (shelf.sequence() == 0) {
+  public Found find(UserRecords userRecords, List<Scope> scopes, String query, Legs legs) {
+    if (userRecords.sequence() == 0) {
       return new Found(List.of(), List.of(), 0, "", "");
     }
     Encoder model = legs == Legs.LEXICAL ? null : encoder;
@@ -59,25 +60,25 @@ public final class HybridSearch implements Search, Closeable {
     CompletableFuture<Meaning> byMeaning =
         model == null || legible == 0
             ? CompletableFuture.completedFuture(new Meaning(List.of(), "", ""))
-            : startByMeaning(model, shelf, scopes, query);
-    List<Ranked> byWords = legs == Legs.SEMANTIC ? List.of() : byWords(shelf, scopes, query);
+            : startByMeaning(model, userRecords, scopes, query);
+    List<Ranked> byWords = legs == Legs.SEMANTIC ? List.of() : byWords(userRecords, scopes, query);
     Meaning meaning = byMeaning.join();
     return new Found(byWords, meaning.found(), legible, meaning.model(), meaning.note());
   }
 
   /** Indexes the user's words, and tells how far their vectors are. */
-  public IndexStatus status(Shelf shelf) {
-    var status = IndexStatus.newBuilder().setUser(shelf.user());
-    if (shelf.sequence() == 0) {
+  public IndexStatus status(UserRecords userRecords) {
+    var status = IndexStatus.newBuilder().setUser(userRecords.user());
+    if (userRecords.sequence() == 0) {
       return status.build();
     }
     try {
-      indexes.lexical().catchUp(shelf);
+      indexes.lexical().catchUp(userRecords);
       if (encoder != null) {
         VectorIndex vectors = indexes.vectors(encoder);
-        boolean busy = indexer.isBusyWith(shelf.user());
-        status.setPending(Math.max(pending(vectors, shelf), busy ? 1 : 0));
-        status.setModel(vectors.model()).setProblem(indexer.problem(shelf.user()));
+        boolean busy = indexer.isBusyWith(userRecords.user());
+        status.setPending(Math.max(pending(vectors, userRecords), busy ? 1 : 0));
+        status.setModel(vectors.model()).setProblem(indexer.problem(userRecords.user()));
       }
       return status.build();
     } catch (IOException e) {
@@ -95,20 +96,20 @@ public final class HybridSearch implements Search, Closeable {
     indexes.close();
   }
 
-  private List<Ranked> byWords(Shelf shelf, List<Scope> scopes, String query) {
+  private List<Ranked> byWords(UserRecords userRecords, List<Scope> scopes, String query) {
     try {
       LexicalIndex lexical = indexes.lexical();
-      lexical.catchUp(shelf);
-      return lexical.search(shelf.user(), scopes, query, DEPTH);
+      lexical.catchUp(userRecords);
+      return lexical.search(userRecords.user(), scopes, query, DEPTH);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
   private CompletableFuture<Meaning> startByMeaning(
-      Encoder model, Shelf shelf, List<Scope> scopes, String query) {
+      Encoder model, UserRecords userRecords, List<Scope> scopes, String query) {
     var search =
-        CompletableFuture.supplyAsync(() -> byMeaning(model, shelf, scopes, query), queries);
+        CompletableFuture.supplyAsync(() -> byMeaning(model, userRecords, scopes, query), queries);
     return model.isRemote()
         ? search.completeOnTimeout(
             wordsOnly("the embedding server is slow"), SERVER_PATIENCE_MS, TimeUnit.MILLISECONDS)
@@ -119,14 +120,15 @@ public final class HybridSearch implements Search, Closeable {
     return new Meaning(List.of(), "", "searched by words only: " + why);
   }
 
-  private Meaning byMeaning(Encoder model, Shelf shelf, List<Scope> scopes, String query) {
+  private Meaning byMeaning(
+      Encoder model, UserRecords userRecords, List<Scope> scopes, String query) {
     // While the embedder is known to be down, a recall does not wait to find that out again.
-    String problem = indexer.problem(shelf.user());
+    String problem = indexer.problem(userRecords.user());
     try {
       VectorIndex vectors = indexes.vectors(model);
-      long pending = pending(vectors, shelf);
+      long pending = pending(vectors, userRecords);
       if (problem.isEmpty()) {
-        List<Ranked> found = vectors.search(shelf.user(), scopes, query, DEPTH);
+        List<Ranked> found = vectors.search(userRecords.user(), scopes, query, DEPTH);
         String note = pending == 0 ? "" : "up to " + pending + " memories have no vector yet";
         return new Meaning(found, vectors.model(), note);
       }
@@ -134,14 +136,14 @@ public final class HybridSearch implements Search, Closeable {
       problem = String.valueOf(e.getMessage());
     }
     // The indexer finds out whether the model is down or has changed.
-    indexer.wake(shelf.user(), shelf.sequence());
+    indexer.wake(userRecords.user(), userRecords.sequence());
     return wordsOnly(problem);
   }
 
-  private long pending(VectorIndex vectors, Shelf shelf) throws IOException {
-    long pending = vectors.behind(shelf);
+  private long pending(VectorIndex vectors, UserRecords userRecords) throws IOException {
+    long pending = vectors.behind(userRecords);
     if (pending > 0) {
-      indexer.wake(shelf.user(), shelf.sequence());
+      indexer.wake(userRecords.user(), userRecords.sequence());
     } else {
       // The last page counts as read a moment before the indexer makes it visible.
       vectors.refresh();

@@ -1,7 +1,7 @@
 package dev.muster.memory.search;
 
 import dev.muster.memory.embed.Encoder;
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.schemas.common.Backoff;
 import java.io.IOException;
 import java.time.Duration;
@@ -26,7 +26,7 @@ final class Indexer implements AutoCloseable {
   // A change that stays invisible this often belongs to a partition that has moved away.
   private static final int MOST_LOOKS = 20;
 
-  private final Function<String, Shelf> shelves;
+  private final Function<String, UserRecords> shelves;
   private final Indexes indexes;
   private final @Nullable Encoder encoder;
   private final ScheduledThreadPoolExecutor thread =
@@ -42,7 +42,7 @@ final class Indexer implements AutoCloseable {
   private int outages;
   private long retryAtNanos = System.nanoTime();
 
-  Indexer(Function<String, Shelf> shelves, Indexes indexes, @Nullable Encoder encoder) {
+  Indexer(Function<String, UserRecords> shelves, Indexes indexes, @Nullable Encoder encoder) {
     this.shelves = shelves;
     this.indexes = indexes;
     this.encoder = encoder;
@@ -81,15 +81,15 @@ final class Indexer implements AutoCloseable {
   private void turn(String user, int looks, boolean first) {
     startSettling();
     try {
-      Shelf shelf = shelves.apply(user);
-      indexes.lexical().catchUp(shelf);
-      if (encoder != null && !embedPage(shelf, indexes.vectors(encoder), first)) {
+      UserRecords userRecords = shelves.apply(user);
+      indexes.lexical().catchUp(userRecords);
+      if (encoder != null && !embedPage(userRecords, indexes.vectors(encoder), first)) {
         long wait = retryAtNanos - System.nanoTime();
         var unused = thread.schedule(() -> turn(user, 0, wait > 0), wait, TimeUnit.NANOSECONDS);
         return;
       }
       // Atomic with wake, so that a change which arrives just now is not missed.
-      if (wanted.computeIfPresent(user, (key, upTo) -> upTo <= shelf.sequence() ? null : upTo)
+      if (wanted.computeIfPresent(user, (key, upTo) -> upTo <= userRecords.sequence() ? null : upTo)
           == null) {
         return;
       }
@@ -105,21 +105,21 @@ final class Indexer implements AutoCloseable {
   }
 
   /** Whether the user has all their vectors afterwards. */
-  private boolean embedPage(Shelf shelf, VectorIndex vectors, boolean checkModel) {
+  private boolean embedPage(UserRecords userRecords, VectorIndex vectors, boolean checkModel) {
     if (System.nanoTime() - retryAtNanos < 0) {
-      problems.putIfAbsent(shelf.user(), "the embedder is failing");
+      problems.putIfAbsent(userRecords.user(), "the embedder is failing");
       return false;
     }
     try {
       if ((checkModel || vectors.model().isEmpty()) && vectors.adoptModel()) {
         known.forEach(user -> wake(user, 0));
       }
-      if (vectors.behind(shelf) > 0) {
-        vectors.follow(shelf, PAGE);
+      if (vectors.behind(userRecords) > 0) {
+        vectors.follow(userRecords, PAGE);
       }
       outages = 0;
-      problems.remove(shelf.user());
-      if (vectors.behind(shelf) > 0) {
+      problems.remove(userRecords.user());
+      if (vectors.behind(userRecords) > 0) {
         return false;
       }
       vectors.refresh();
@@ -128,7 +128,7 @@ final class Indexer implements AutoCloseable {
       if (outages++ == 0) {
         LOG.warn("Memories are found by their words alone until this ends: {}", e.getMessage());
       }
-      problems.put(shelf.user(), String.valueOf(e.getMessage()));
+      problems.put(userRecords.user(), String.valueOf(e.getMessage()));
       retryAtNanos = System.nanoTime() + BACKOFF.delay(outages).toNanos();
       return false;
     }

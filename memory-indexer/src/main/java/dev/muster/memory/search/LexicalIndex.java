@@ -1,6 +1,6 @@
 package dev.muster.memory.search;
 
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.memory.text.Terms;
 import dev.muster.schemas.memory.Memory;
 import dev.muster.schemas.memory.Scope;
@@ -47,12 +47,12 @@ final class LexicalIndex implements Closeable {
   }
 
   /** Returns once every change that the shelf shows is searchable. */
-  void catchUp(Shelf shelf) throws IOException {
-    Lock lock = following.computeIfAbsent(shelf.user(), user -> new ReentrantLock());
+  void catchUp(UserRecords userRecords) throws IOException {
+    Lock lock = following.computeIfAbsent(userRecords.user(), user -> new ReentrantLock());
     lock.lock();
     try {
       // Another thread may have gone further while this one waited.
-      Shelf latest = shelf.reopened();
+      UserRecords latest = userRecords.reopened();
       if (index.behind(latest) > 0) {
         do {
           index.follow(latest, PAGE, page -> page.stream().map(LexicalIndex::fields).toList());

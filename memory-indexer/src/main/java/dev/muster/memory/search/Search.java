@@ -1,6 +1,6 @@
 package dev.muster.memory.search;
 
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.schemas.memory.Legs;
 import dev.muster.schemas.memory.Scope;
 import java.util.List;
@@ -17,5 +17,5 @@ public interface Search {
   record Found(
       List<Ranked> byWords, List<Ranked> byMeaning, double legible, String model, String note) {}
 
-  Found find(Shelf shelf, List<Scope> scopes, String query, Legs legs);
+  Found find(UserRecords userRecords, List<Scope> scopes, String query, Legs legs);
 }

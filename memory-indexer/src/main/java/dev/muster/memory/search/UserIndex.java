@@ -1,6 +1,6 @@
 package dev.muster.memory.search;
 
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.memory.Memory;
 import dev.muster.schemas.memory.MemoryState;
@@ -92,21 +92,23 @@ final class UserIndex implements Closeable {
   }
 
   /** At most this many of the user's memories are still to be read. */
-  long behind(Shelf shelf) throws IOException {
-    Progress done = progress(shelf.user());
-    return continues(done, shelf) ? shelf.sequence() - done.position() : shelf.sequence();
+  long behind(UserRecords userRecords) throws IOException {
+    Progress done = progress(userRecords.user());
+    return continues(done, userRecords)
+        ? userRecords.sequence() - done.position()
+        : userRecords.sequence();
   }
 
   /** Reads the next memories of the queue. One thread at a time may do so for a user. */
-  void follow(Shelf shelf, int limit, Fields fields) throws IOException {
-    String user = shelf.user();
+  void follow(UserRecords userRecords, int limit, Fields fields) throws IOException {
+    String user = userRecords.user();
     Progress done = progress(user);
-    if (!continues(done, shelf)) {
+    if (!continues(done, userRecords)) {
       writer.deleteDocuments(new Term(USER, tag(user)));
       holdsForgotten.compareAndSet(false, !done.equals(NOTHING));
-      done = new Progress(shelf.epoch(), 0);
+      done = new Progress(userRecords.epoch(), 0);
     }
-    Shelf.Queued next = shelf.queuedAfter(done.position(), limit);
+    UserRecords.Queued next = userRecords.queuedAfter(done.position(), limit);
     List<Memory> active = new ArrayList<>();
     for (Memory memory : next.memories()) {
       if (memory.getState() == MemoryState.ACTIVE) {
@@ -123,7 +125,7 @@ final class UserIndex implements Closeable {
         writer.addDocument(document(active.get(i), searchable.get(i)));
       }
     }
-    save(user, new Progress(shelf.epoch(), next.position()));
+    save(user, new Progress(userRecords.epoch(), next.position()));
   }
 
   /** What the index was labelled with when it was last emptied. */
@@ -203,8 +205,8 @@ final class UserIndex implements Closeable {
     }
   }
 
-  private static boolean continues(Progress done, Shelf shelf) {
-    return done.epoch() == shelf.epoch() && done.position() <= shelf.sequence();
+  private static boolean continues(Progress done, UserRecords userRecords) {
+    return done.epoch() == userRecords.epoch() && done.position() <= userRecords.sequence();
   }
 
   private Progress progress(String user) throws IOException {

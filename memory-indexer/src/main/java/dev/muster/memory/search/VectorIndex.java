@@ -3,7 +3,7 @@ package dev.muster.memory.search;
 import dev.muster.memory.embed.Encoder;
 import dev.muster.memory.embed.ModelMark;
 import dev.muster.memory.embed.Vectors;
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.schemas.memory.Scope;
 import java.io.Closeable;
 import java.io.IOException;
@@ -51,8 +51,8 @@ final class VectorIndex implements Closeable {
     return model.id();
   }
 
-  long behind(Shelf shelf) throws IOException {
-    return index.behind(shelf);
+  long behind(UserRecords userRecords) throws IOException {
+    return index.behind(userRecords);
   }
 
   /** Drops every vector if another model answers now, and says whether it did. */
@@ -69,9 +69,9 @@ final class VectorIndex implements Closeable {
     return true;
   }
 
-  void follow(Shelf shelf, int limit) throws IOException {
+  void follow(UserRecords userRecords, int limit) throws IOException {
     index.follow(
-        shelf,
+        userRecords,
         limit,
         page ->
             encoder.memories(page, model).stream()

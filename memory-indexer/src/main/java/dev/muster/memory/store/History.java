@@ -19,10 +19,11 @@ public final class History {
   private History() {}
 
   /** The changes before a sequence number, newest first. */
-  public static List<MemoryChange> of(Shelf shelf, Memory memory, long before, int limit) {
+  public static List<MemoryChange> of(
+      UserRecords userRecords, Memory memory, long before, int limit) {
     if (memory.getState() == MemoryState.FORGOTTEN) {
       // Earlier entries may still wait for upkeep to delete them.
-      return shelf.history(memory.getId(), before, 1).stream()
+      return userRecords.history(memory.getId(), before, 1).stream()
           .filter(change -> change.getSequence() >= memory.getPosition())
           .toList();
     }
@@ -32,9 +33,9 @@ public final class History {
     while (!open.isEmpty() && seen.size() < MOST_IDS) {
       Memory next = open.removeFirst();
       if (next.getState() != MemoryState.FORGOTTEN && seen.add(next.getId())) {
-        changes.addAll(shelf.history(next.getId(), before, limit));
+        changes.addAll(userRecords.history(next.getId(), before, limit));
         next.getReplaces().stream()
-            .flatMap(id -> Stream.ofNullable(shelf.memory(id)))
+            .flatMap(id -> Stream.ofNullable(userRecords.memory(id)))
             .forEach(open::add);
       }
     }

@@ -43,7 +43,7 @@ public final class ReviewQueue {
       @Nullable String after,
       int limit,
       Predicate<Memory> wanted) {
-    Key prefix = user == null ? Shelf.REVIEW : Shelf.REVIEW.text(user);
+    Key prefix = user == null ? UserRecords.REVIEW : UserRecords.REVIEW.text(user);
     Key from = after == null || key(after).compareTo(prefix) < 0 ? prefix : key(after).end();
     List<Memory> page = new ArrayList<>();
     view.scan(
@@ -52,7 +52,7 @@ public final class ReviewQueue {
         (key, value) -> {
           List<String> userAndId = StoredSerde.of(MemoryIds.class).decode(value).getIds();
           // An entry outlives a forgotten user until the sweep reaches it.
-          Memory memory = Shelf.of(view, userAndId.getFirst()).memory(userAndId.getLast());
+          Memory memory = UserRecords.of(view, userAndId.getFirst()).memory(userAndId.getLast());
           if (memory != null && holds(memory) && wanted.test(memory)) {
             page.add(memory);
           }
@@ -63,6 +63,6 @@ public final class ReviewQueue {
 
   private static Key key(String cursor) {
     List<String> parts = List.of(cursor.split(SEPARATOR, 2));
-    return Shelf.REVIEW.text(parts.getFirst()).text(parts.getLast());
+    return UserRecords.REVIEW.text(parts.getFirst()).text(parts.getLast());
   }
 }

@@ -35,7 +35,7 @@ public final class Wording {
 
   /** Whether a text touches money, security, permissions, irreversible acts, law or health. */
   public static boolean isHighImpact(String text) {
-    return HIGH_IMPACT.matcher(Claim.normalized(text)).find();
+    return HIGH_IMPACT.matcher(Statement.normalized(text)).find();
   }
 
   /**
@@ -43,7 +43,7 @@ public final class Wording {
    * may well tell what happened this time.
    */
   public static boolean isOneOff(String text, boolean instruction) {
-    String plain = Claim.normalized(text);
+    String plain = Statement.normalized(text);
     return ONLY_ONCE.matcher(plain).find() || (instruction && FOR_NOW.matcher(plain).find());
   }
 }

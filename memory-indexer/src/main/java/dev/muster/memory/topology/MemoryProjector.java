@@ -6,8 +6,8 @@ import dev.muster.kit.streams.Delivery;
 import dev.muster.kit.streams.Outbox;
 import dev.muster.kit.streams.Projection;
 import dev.muster.kit.streams.Projector;
-import dev.muster.memory.govern.Governor;
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.govern.MemoryRules;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.schemas.memory.MemoryCommand;
 import dev.muster.schemas.memory.RunChores;
 import dev.muster.schemas.memory.Writer;
@@ -25,18 +25,18 @@ public final class MemoryProjector implements Projector<MemoryCommand> {
   private static final Key PARTITION = Key.of('p');
 
   private final Store store;
-  private final Governor governor;
+  private final MemoryRules memoryRules;
   private final ObjLongConsumer<String> changed;
   private int partition;
   private long proposeAtMs;
 
   private MemoryProjector(Store store, ObjLongConsumer<String> changed) {
     this.store = store;
-    this.governor = new Governor(store);
+    this.memoryRules = new MemoryRules(store);
     this.changed = changed;
     this.partition = (int) store.getNumber(PARTITION, -1);
     // The indexes may be behind, deleted, or made by another model.
-    Shelf.owners(store).stream()
+    UserRecords.owners(store).stream()
         .filter(owner -> owner.getSequence() > 0)
         .forEach(owner -> changed.accept(owner.getUser(), owner.getSequence()));
   }
@@ -60,7 +60,7 @@ public final class MemoryProjector implements Projector<MemoryCommand> {
     if (command.getAction() instanceof RunChores) {
       proposeAtMs = 0;
     }
-    governor.apply(
+    memoryRules.apply(
         command,
         Instant.ofEpochMilli(delivery.timeMs()),
         change -> {
@@ -71,7 +71,7 @@ public final class MemoryProjector implements Projector<MemoryCommand> {
 
   @Override
   public void onClock(long nowMs, Outbox outbox) {
-    if (nowMs >= proposeAtMs && governor.choresDue(Instant.ofEpochMilli(nowMs))) {
+    if (nowMs >= proposeAtMs && memoryRules.choresDue(Instant.ofEpochMilli(nowMs))) {
       proposeAtMs = nowMs + PROPOSE_AGAIN_MS;
       Writer self = Writer.newBuilder().setRole(WriterRole.CURATOR).build();
       var command = new MemoryCommand("chores", "", self, new RunChores());

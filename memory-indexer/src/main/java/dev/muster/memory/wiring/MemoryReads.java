@@ -43,7 +43,8 @@ final class MemoryReads {
   HttpResponse<byte[]> records(HttpRequest<?> http) {
     Query asked = Query.of(http, "user", "after", "limit");
     List<Memory> page =
-        service.read(user(asked), shelf -> shelf.memories(asked.text("after"), asked.limit()));
+        service.read(
+            user(asked), userRecords -> userRecords.memories(asked.text("after"), asked.limit()));
     return Replies.page("memories", page, asked.limit(), Memory::getId);
   }
 
@@ -54,10 +55,10 @@ final class MemoryReads {
     List<MemoryChange> page =
         service.read(
             user(asked),
-            shelf ->
+            userRecords ->
                 History.of(
-                    shelf,
-                    found(shelf.resolve(id(asked)), "memory", asked),
+                    userRecords,
+                    found(userRecords.resolve(id(asked)), "memory", asked),
                     before,
                     asked.limit()));
     return Replies.page("changes", page, asked.limit(), MemoryChange::getSequence);
@@ -95,7 +96,8 @@ final class MemoryReads {
   HttpResponse<byte[]> evidence(HttpRequest<?> http) {
     Query asked = Query.of(http, "user", "id");
     Evidence evidence =
-        service.read(user(asked), shelf -> found(shelf.evidence(id(asked)), "evidence", asked));
+        service.read(
+            user(asked), userRecords -> found(userRecords.evidence(id(asked)), "evidence", asked));
     return Replies.json(evidence);
   }
 
@@ -105,10 +107,10 @@ final class MemoryReads {
     List<RecallTrace> page =
         service.readTraces(
             user(asked),
-            shelf ->
+            userRecords ->
                 asked.text("id") == null
-                    ? shelf.traces(asked.text("task"), asked.text("after"), asked.limit())
-                    : List.of(found(shelf.trace(id(asked)), "recall", asked)));
+                    ? userRecords.traces(asked.text("task"), asked.text("after"), asked.limit())
+                    : List.of(found(userRecords.trace(id(asked)), "recall", asked)));
     return asked.text("id") == null
         ? Replies.page("traces", page, asked.limit(), RecallTrace::getId)
         : Replies.page("traces", page, null);

@@ -10,7 +10,7 @@ import dev.muster.kit.streams.StreamsService;
 import dev.muster.memory.embed.Encoder;
 import dev.muster.memory.recall.Recall;
 import dev.muster.memory.search.HybridSearch;
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.memory.topology.MemoryProjector;
 import dev.muster.schemas.memory.IndexStatus;
 import dev.muster.schemas.memory.MemoryCommand;
@@ -62,15 +62,15 @@ final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable 
     return streams.join().state();
   }
 
-  <T> T read(String user, Function<Shelf, T> query) {
+  <T> T read(String user, Function<UserRecords, T> query) {
     MemoryCheck.user(user);
-    return state().read(user, view -> query.apply(Shelf.of(view, user)));
+    return state().read(user, view -> query.apply(UserRecords.of(view, user)));
   }
 
   /** Like {@link #read}, once the traces that this instance has published are in the store. */
-  <T> T readTraces(String user, Function<Shelf, T> query) {
+  <T> T readTraces(String user, Function<UserRecords, T> query) {
     Long offset = published.get(state().partitionOf(user));
-    return state().read(user, offset, view -> query.apply(Shelf.of(view, user)));
+    return state().read(user, offset, view -> query.apply(UserRecords.of(view, user)));
   }
 
   IndexStatus status(String user) {
@@ -84,7 +84,7 @@ final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable 
     // Ids sort by time, which is the order in which traces are listed.
     String id = "r-%011x%08x".formatted(now.toEpochMilli(), ThreadLocalRandom.current().nextInt());
     Recall.Answer answer =
-        read(request.getUser(), shelf -> Recall.run(shelf, search, request, id, now));
+        read(request.getUser(), userRecords -> Recall.run(userRecords, search, request, id, now));
     publish(new MemoryCommand(id, request.getUser(), asker, answer.trace()));
     return answer.recalled();
   }
@@ -92,7 +92,7 @@ final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable 
   MemoryReceipt send(MemoryCommand command) throws InterruptedException {
     MemoryCheck.check(command);
     // If another instance owns the user, the request goes there before anything is published.
-    read(command.getUser(), Shelf::sequence);
+    read(command.getUser(), UserRecords::sequence);
     long offset = publish(command);
     // The command will be applied whatever is answered here, so a busy moment is waited out.
     for (int waits = 1; ; waits++) {
@@ -152,9 +152,9 @@ final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable 
     }
   }
 
-  private Shelf localShelf(String user) {
+  private UserRecords localShelf(String user) {
     return state()
-        .readIfHere(state().partitionOf(user), view -> Shelf.of(view, user))
+        .readIfHere(state().partitionOf(user), view -> UserRecords.of(view, user))
         .orElseThrow(() -> new IllegalStateException("the master records are not here now"));
   }
 

@@ -9,7 +9,7 @@ import dev.muster.memory.MemoryDriver;
 import dev.muster.memory.recall.Recall;
 import dev.muster.memory.search.HybridSearch;
 import dev.muster.memory.search.Search;
-import dev.muster.memory.store.Shelf;
+import dev.muster.memory.store.UserRecords;
 import dev.muster.memory.topology.MemoryProjector;
 import dev.muster.schemas.memory.Draft;
 import dev.muster.schemas.memory.MemoryCommand;
@@ -116,9 +116,11 @@ class RecallBenchmark {
       load(driver, connection);
       long stored = System.nanoTime();
       try (var search =
-          new HybridSearch(folder.resolve("index"), user -> Shelf.of(view, user), encoder)) {
-        Shelf shelf = Shelf.of(view, MemoryDriver.USER);
-        await().atMost(Duration.ofHours(1)).until(() -> search.status(shelf).getPending() == 0);
+          new HybridSearch(folder.resolve("index"), user -> UserRecords.of(view, user), encoder)) {
+        UserRecords userRecords = UserRecords.of(view, MemoryDriver.USER);
+        await()
+            .atMost(Duration.ofHours(1))
+            .until(() -> search.status(userRecords).getPending() == 0);
         long indexed = System.nanoTime();
         double[] millis =
             IntStream.range(0, WARM_UP + QUERIES)
@@ -182,7 +184,8 @@ class RecallBenchmark {
     RecallRequest request = MemoryDriver.ask(query).setScopes(List.of(MemoryDriver.RUN)).build();
     long began = System.nanoTime();
     Recall.Answer answer =
-        Recall.run(Shelf.of(view, request.getUser()), search, request, "trace", Instant.now());
+        Recall.run(
+            UserRecords.of(view, request.getUser()), search, request, "trace", Instant.now());
     double millis = (System.nanoTime() - began) / 1e6;
     assertThat(answer.recalled().getHits()).hasSize(10);
     assertThat(answer.trace().getNote()).isEmpty();

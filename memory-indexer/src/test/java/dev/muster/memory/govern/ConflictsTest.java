@@ -51,7 +51,8 @@ class ConflictsTest {
 
     driver.say("again", "I love sushi");
     assertThat(driver.active()).containsExactly("I love sushi");
-    assertThat(History.of(driver.shelf(), driver.memory("again"), Long.MAX_VALUE, 10).reversed())
+    assertThat(
+            History.of(driver.userRecords(), driver.memory("again"), Long.MAX_VALUE, 10).reversed())
         .map(change -> Objects.requireNonNull(change.getMemory()))
         .extracting(Memory::getId, Memory::getVersion, Memory::getReason)
         .containsExactly(

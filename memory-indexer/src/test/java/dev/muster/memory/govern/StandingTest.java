@@ -64,7 +64,7 @@ class StandingTest {
     driver.say("a", "My name is Ann");
 
     assertThat(driver.memory("a").getState()).isEqualTo(ACTIVE);
-    assertThat(driver.shelf().evidence(driver.memory("a").getEvidence().getFirst()))
+    assertThat(driver.userRecords().evidence(driver.memory("a").getEvidence().getFirst()))
         .extracting(Evidence::getContent)
         .isEqualTo("My name is Ann");
   }
@@ -224,7 +224,7 @@ class StandingTest {
       }
     }
 
-    assertThat(driver.shelf().memories(null, 10)).containsExactly(before);
+    assertThat(driver.userRecords().memories(null, 10)).containsExactly(before);
   }
 
   @Test

@@ -89,7 +89,7 @@ class RecallPropertyTest {
       List<Ranked> anything =
           ids.stream().map(id -> new Ranked(id, 1 + random.nextFloat())).toList();
       Search lying =
-          (shelf, within, query, legs) ->
+          (userRecords, within, query, legs) ->
               new Search.Found(anything, anything.reversed(), 1, "", "");
 
       for (Hit hit :

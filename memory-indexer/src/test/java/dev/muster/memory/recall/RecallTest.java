@@ -39,7 +39,7 @@ class RecallTest {
     assertThat(answer.recalled().getHits())
         .extracting(Hit::getId, Hit::getVersion)
         .containsExactly(tuple("new", 2), tuple("short", 1));
-    assertThat(driver.shelf().traces("t", null, 5).getFirst().getCandidates())
+    assertThat(driver.userRecords().traces("t", null, 5).getFirst().getCandidates())
         .extracting(TracedCandidate::getLexicalRank, TracedCandidate::getFate)
         .containsExactly(
             tuple(1, Fate.MISSING),
@@ -73,10 +73,10 @@ class RecallTest {
   void aReplacementDuringARecallLeavesOneVersion() {
     driver.say("love", "I love sushi");
     Search overtaken =
-        (shelf, scopes, query, legs) -> {
-          String active = shelf.memory("hate") == null ? "love" : "hate";
+        (userRecords, scopes, query, legs) -> {
+          String active = userRecords.memory("hate") == null ? "love" : "hate";
           driver.say("hate", "I hate sushi");
-          return finding(active).find(shelf, scopes, query, legs);
+          return finding(active).find(userRecords, scopes, query, legs);
         };
 
     assertThat(driver.recall(overtaken, ask("sushi").build()).recalled().getHits())
@@ -88,7 +88,7 @@ class RecallTest {
   void whatBothSearchesFindComesFirst() {
     List.of("a", "b", "c").forEach(id -> driver.say(id, "Note " + id + id));
     Search search =
-        (shelf, scopes, query, legs) ->
+        (userRecords, scopes, query, legs) ->
             new Search.Found(
                 List.of(new Ranked("a", 9), new Ranked("b", 8)),
                 List.of(new Ranked("c", 0.9f), new Ranked("b", 0.1f)),

@@ -90,7 +90,9 @@ class HybridSearchTest {
   void open() {
     search =
         new HybridSearch(
-            folder, driver::shelf, new Encoder(model, new Encoder.Usage(true, "", "", 1_000)));
+            folder,
+            driver::userRecords,
+            new Encoder(model, new Encoder.Usage(true, "", "", 1_000)));
   }
 
   @AfterEach
@@ -108,7 +110,7 @@ class HybridSearchTest {
     return await()
         .atMost(PATIENCE)
         .pollInterval(Duration.ofMillis(5))
-        .until(() -> search.status(driver.shelf()), status -> status.getPending() == 0);
+        .until(() -> search.status(driver.userRecords()), status -> status.getPending() == 0);
   }
 
   @ParameterizedTest
@@ -166,7 +168,7 @@ class HybridSearchTest {
   void meaningFindsWhatSharesNoWordAndNeverRunsOnTheCallersThread() {
     driver.say("car", "Bought a car");
     driver.say("tea", "Brewed some tea");
-    search.changed(USER, driver.shelf().sequence());
+    search.changed(USER, driver.userRecords().sequence());
     embedded();
 
     assertThat(ids("automobile", Legs.LEXICAL)).isEmpty();
@@ -270,7 +272,8 @@ class HybridSearchTest {
     driver.say("b", "I hate my car");
     embedded();
 
-    assertThat(search.find(driver.shelf(), List.of(Scopes.user()), "car", Legs.BOTH).byMeaning())
+    assertThat(
+            search.find(driver.userRecords(), List.of(Scopes.user()), "car", Legs.BOTH).byMeaning())
         .extracting(Ranked::id)
         .containsExactly("b");
   }
@@ -324,11 +327,14 @@ class HybridSearchTest {
   @Test
   void oneUsersMemoriesAreNotEvenNominatedForAnother() {
     driver.send("bob", PERSON, new Remember(List.of(draft("Bought a car")), List.of()));
-    await().atMost(PATIENCE).until(() -> search.status(driver.shelf("bob")).getPending() == 0);
+    await()
+        .atMost(PATIENCE)
+        .until(() -> search.status(driver.userRecords("bob")).getPending() == 0);
     driver.say("tea", "Brewed some tea");
     embedded();
 
-    Search.Found found = search.find(driver.shelf(), List.of(Scopes.user()), "car", Legs.BOTH);
+    Search.Found found =
+        search.find(driver.userRecords(), List.of(Scopes.user()), "car", Legs.BOTH);
     assertThat(found.byWords()).isEmpty();
     assertThat(found.byMeaning()).extracting(Ranked::id).containsExactly("tea");
   }

@@ -29,24 +29,24 @@ public final class Admission {
   /** The events share objects with the state, so encode or copy them before the next command. */
   public List<Event> handle(long offset, long timeMs, Command command) {
     isolation = new Isolation();
-    Turn turn;
+    CommandContext context;
     try {
-      turn = decide(offset, timeMs, t -> Router.carryOut(t, command));
+      context = decide(offset, timeMs, t -> Router.carryOut(t, command));
     } catch (StoreFailure e) {
       throw e;
-    } catch (Refusal refusal) {
-      turn = decide(offset, timeMs, t -> Router.refuse(t, command, refusal));
+    } catch (AdmissionRefusal refusal) {
+      context = decide(offset, timeMs, t -> Router.refuse(t, command, refusal));
     } catch (RuntimeException fault) {
-      turn = contain(offset, timeMs, command, fault);
+      context = contain(offset, timeMs, command, fault);
     }
-    return turn.apply();
+    return context.apply();
   }
 
   /** Refuses a record of the admission topic that is no command, or too large for one. */
   public List<Event> unreadable(long offset, long timeMs, String why) {
     isolation = new Isolation();
     Ack ack = new Ack(null, RefusalCode.UNDECODABLE, why);
-    return decide(offset, timeMs, turn -> turn.emit(ack)).apply();
+    return decide(offset, timeMs, context -> context.emit(ack)).apply();
   }
 
   /** The broken invariants that the last command met. Each says what was done about its cause. */
@@ -56,16 +56,17 @@ public final class Admission {
 
   /** From when a tick is wanted each second: a lease can run out, or something is due. */
   public long ticksFromMs() {
-    return Math.min(dueMs(), Timers.routineFromMs(Turn.reading(state)));
+    return Math.min(dueMs(), Timers.routineFromMs(CommandContext.reading(state)));
   }
 
   /** From when a tick is wanted at once: a task's timer is due, or sliced work is left. */
   public long dueMs() {
-    return Timers.nextDueMs(Turn.reading(state));
+    return Timers.nextDueMs(CommandContext.reading(state));
   }
 
   /** A command that broke a rule fails its own task, or failing that is only refused. */
-  private Turn contain(long offset, long timeMs, Command command, RuntimeException fault) {
+  private CommandContext contain(
+      long offset, long timeMs, Command command, RuntimeException fault) {
     isolation.note("the command was refused", fault);
     // The text reaches a report, so a replay must give the same. The JIT may drop an implicit
     // exception's message, which a wrapping exception would repeat.
@@ -73,25 +74,25 @@ public final class Admission {
         (fault instanceof IllegalStateException || fault instanceof IllegalArgumentException)
             && fault.getCause() == null;
     String cause = ours ? fault.getMessage() : fault.getClass().getSimpleName();
-    Refusal refusal =
-        new Refusal(RefusalCode.INTERNAL, "the scheduler could not decide this: " + cause);
+    AdmissionRefusal refusal =
+        new AdmissionRefusal(RefusalCode.INTERNAL, "the scheduler could not decide this: " + cause);
     try {
-      return decide(offset, timeMs, turn -> Router.failOwnTask(turn, command, refusal));
+      return decide(offset, timeMs, context -> Router.failOwnTask(context, command, refusal));
     } catch (StoreFailure e) {
       throw e;
     } catch (RuntimeException again) {
-      return decide(offset, timeMs, turn -> Router.refuse(turn, command, refusal));
+      return decide(offset, timeMs, context -> Router.refuse(context, command, refusal));
     }
   }
 
-  private Turn decide(long offset, long timeMs, Consumer<Turn> rules) {
+  private CommandContext decide(long offset, long timeMs, Consumer<CommandContext> rules) {
     while (true) {
       Draft draft = state.draft();
       try {
-        Turn turn = Turn.at(draft, isolation, offset, timeMs);
-        rules.accept(turn);
+        CommandContext context = CommandContext.at(draft, isolation, offset, timeMs);
+        rules.accept(context);
         seal(draft);
-        return turn;
+        return context;
       } catch (Isolation.Retry e) {
         draft.discard();
       } catch (RuntimeException e) {

@@ -64,7 +64,7 @@ final class Allowances {
     try {
       return duration == null ? null : Durations.parse(duration).toMillis();
     } catch (InvalidInputException e) {
-      throw Refusal.invalid(String.valueOf(e.getMessage()));
+      throw AdmissionRefusal.invalid(String.valueOf(e.getMessage()));
     }
   }
 
@@ -99,7 +99,7 @@ final class Allowances {
       task.setRetrySpanMs(result.getHardMs());
     }
     Long defaultSteps = worker.getDefaultSteps().get(task.getAgent());
-    if (defaultSteps != null && !Shares.isLimited(result)) {
+    if (defaultSteps != null && !ChildBudgets.isLimited(result)) {
       result.setSteps(defaultSteps);
       result.setOwnSteps(true);
     }
@@ -115,15 +115,15 @@ final class Allowances {
   static void checkCap(AgentState agent, Budget totals) {
     String excess = excess(withGrace(of(totals)), withGrace(of(agent.getCap())));
     if (excess != null) {
-      throw Refusal.invalid(
+      throw AdmissionRefusal.invalid(
           "budget.%s is more than agent %s allows; a resume cannot lift a task above its agent's budget"
               .formatted(excess, agent.getName()));
     }
   }
 
   /** The running time that retries after a timeout may add up to. */
-  static long mostRunningMs(Turn turn, TaskState task) {
-    Budget cap = turn.agent(task.getAgent()).getCap();
+  static long mostRunningMs(CommandContext context, TaskState task) {
+    Budget cap = context.agent(task.getAgent()).getCap();
     return cap == null || cap.getRetryOnTimeout()
         ? Long.MAX_VALUE
         : requireNonNullElse(withGrace(of(cap)).getHardMs(), Long.MAX_VALUE);
@@ -191,7 +191,7 @@ final class Allowances {
 
   private static void checkRaises(String name, @Nullable Long before, long total) {
     if (before == null || total < before) {
-      throw Refusal.invalid(
+      throw AdmissionRefusal.invalid(
           "a resume can only raise budget."
               + name
               + ", and "

@@ -27,15 +27,16 @@ final class Approvals {
 
   private Approvals() {}
 
-  static void request(Turn turn, TaskState task, Call call, long expiresInMs) {
+  static void request(CommandContext context, TaskState task, Call call, long expiresInMs) {
     AskPermit ask = call.getAsk();
     String id =
-        Hashes.sha256(task.getTaskId() + "\n" + ask.getCallKey() + "\n" + turn.offset)
+        Hashes.sha256(task.getTaskId() + "\n" + ask.getCallKey() + "\n" + context.offset)
             .substring(0, ID_LENGTH);
-    Instant now = Instant.ofEpochMilli(turn.now());
+    Instant now = Instant.ofEpochMilli(context.now());
     // No approval outlives its task's deadline anyway.
     Instant expiry =
-        now.plusMillis(Math.clamp(expiresInMs, 0, Math.max(0, task.getDeadlineMs() - turn.now())));
+        now.plusMillis(
+            Math.clamp(expiresInMs, 0, Math.max(0, task.getDeadlineMs() - context.now())));
     Approval approval =
         new Approval(
             id,
@@ -50,65 +51,70 @@ final class Approvals {
             null,
             List.of());
     call.setState(CallState.AWAITING_APPROVAL);
-    turn.draft.put(pendingKey(approval), new Pointer(task.getTaskId(), ask.getCallKey()));
-    publish(turn, task, call, approval);
+    context.draft.put(pendingKey(approval), new Pointer(task.getTaskId(), ask.getCallKey()));
+    publish(context, task, call, approval);
   }
 
-  static String answer(Turn turn, Answer answer, @Nullable String principal) {
+  static String answer(CommandContext context, Answer answer, @Nullable String principal) {
     String id = answer.getApprovalId();
-    Approval approval = turn.draft.get(Tables.APPROVALS.key(id));
+    Approval approval = context.draft.get(Tables.APPROVALS.key(id));
     if (approval == null) {
-      throw new Refusal(RefusalCode.NOT_FOUND, "there is no approval " + id);
+      throw new AdmissionRefusal(RefusalCode.NOT_FOUND, "there is no approval " + id);
     }
-    checkPending(turn, approval);
+    checkPending(context, approval);
     String note = answer.getNote();
-    Refusal.checkSize("the note", note == null ? 0 : note.length(), LONGEST_NOTE);
-    TaskState task = turn.task(approval.getTaskId());
+    AdmissionRefusal.checkSize("the note", note == null ? 0 : note.length(), LONGEST_NOTE);
+    TaskState task = context.task(approval.getTaskId());
     Call call =
-        turn.draft.require(
-            Permits.keyOf(task, turn.draft.require(pendingKey(approval)).getDetail()));
+        context.draft.require(
+            Permits.keyOf(task, context.draft.require(pendingKey(approval)).getDetail()));
     Approval answered =
         closed(
-            turn, approval, answer.getApproved() ? ApprovalState.APPROVED : ApprovalState.DENIED);
+            context,
+            approval,
+            answer.getApproved() ? ApprovalState.APPROVED : ApprovalState.DENIED);
     answered.setPrincipal(principal);
     answered.setNote(note);
-    publish(turn, task, call, answered);
+    publish(context, task, call, answered);
     call.setState(answer.getApproved() ? CallState.READY : CallState.DENIED);
-    Permits.changed(turn, task, call);
+    Permits.changed(context, task, call);
     return (answer.getApproved() ? "approved " : "denied ")
         + approval.getTool()
         + " for task "
         + task.getTaskId();
   }
 
-  static void expire(Turn turn, Pointer pending) {
-    TaskState task = turn.task(pending.getId());
-    if (task.getPhase() == Phase.WAITING && turn.now() >= task.getDeadlineMs()) {
+  static void expire(CommandContext context, Pointer pending) {
+    TaskState task = context.task(pending.getId());
+    if (task.getPhase() == Phase.WAITING && context.now() >= task.getDeadlineMs()) {
       // Its alarm is due too, and voids the approval. Woken first, it would blame the queue.
       return;
     }
-    Call call = turn.draft.require(Permits.keyOf(task, pending.getDetail()));
+    Call call = context.draft.require(Permits.keyOf(task, pending.getDetail()));
     publish(
-        turn, task, call, closed(turn, requireNonNull(call.getApproval()), ApprovalState.EXPIRED));
+        context,
+        task,
+        call,
+        closed(context, requireNonNull(call.getApproval()), ApprovalState.EXPIRED));
     call.setState(CallState.EXPIRED);
-    Permits.changed(turn, task, call);
+    Permits.changed(context, task, call);
   }
 
   /** Voids an approval that is pending, or was given and not yet used. */
-  static void voidUnused(Turn turn, TaskState task, Call call) {
+  static void voidUnused(CommandContext context, TaskState task, Call call) {
     Approval approval = call.getApproval();
     if (approval != null
         && (approval.getState() == ApprovalState.PENDING
             || approval.getState() == ApprovalState.APPROVED)) {
-      publish(turn, task, call, closed(turn, approval, ApprovalState.VOID));
+      publish(context, task, call, closed(context, approval, ApprovalState.VOID));
     }
   }
 
   /** An approval as its approver is shown it. */
-  static Approval withUnread(Turn turn, Approval approval) {
+  static Approval withUnread(CommandContext context, Approval approval) {
     return approval.getState() == ApprovalState.PENDING
         ? Approval.newBuilder(approval)
-            .setUnreadMessages(Messages.unread(turn, turn.task(approval.getTaskId())))
+            .setUnreadMessages(Messages.unread(context, context.task(approval.getTaskId())))
             .build()
         : approval;
   }
@@ -120,18 +126,18 @@ final class Approvals {
   }
 
   /** Whether a call repeats a deferred one exactly, and so may use its approval. */
-  static boolean covers(Turn turn, Call deferred, AskPermit ask) {
+  static boolean covers(CommandContext context, Call deferred, AskPermit ask) {
     Approval approval = deferred.getApproval();
     return deferred.getState() == CallState.DEFERRED
         && approval != null
-        && turn.now() < approval.getExpiresAt().toEpochMilli()
+        && context.now() < approval.getExpiresAt().toEpochMilli()
         && approval.getTool().equals(ask.getTool())
         && Hashes.ofJson(PlainJson.parse(approval.getArguments()))
             .equals(Hashes.ofJson(PlainJson.parse(ask.getArguments())));
   }
 
-  private static void checkPending(Turn turn, Approval approval) {
-    boolean late = turn.now() >= approval.getExpiresAt().toEpochMilli();
+  private static void checkPending(CommandContext context, Approval approval) {
+    boolean late = context.now() >= approval.getExpiresAt().toEpochMilli();
     String over =
         switch (approval.getState()) {
           case PENDING -> late ? "has expired" : null;
@@ -141,22 +147,23 @@ final class Approvals {
           case VOID, UNKNOWN -> "is void: its task ended first";
         };
     if (over != null) {
-      throw Refusal.wrongState("approval " + approval.getId() + " " + over);
+      throw AdmissionRefusal.wrongState("approval " + approval.getId() + " " + over);
     }
   }
 
-  private static Approval closed(Turn turn, Approval approval, ApprovalState state) {
-    turn.draft.delete(pendingKey(approval));
-    Retention.keep(turn, Retention.Kind.APPROVAL, approval.getId());
+  private static Approval closed(CommandContext context, Approval approval, ApprovalState state) {
+    context.draft.delete(pendingKey(approval));
+    Retention.keep(context, Retention.Kind.APPROVAL, approval.getId());
     Approval closed = Records.copy(approval, new Approval());
     closed.setState(state);
     return closed;
   }
 
-  private static void publish(Turn turn, TaskState task, Call call, Approval approval) {
+  private static void publish(
+      CommandContext context, TaskState task, Call call, Approval approval) {
     call.setApproval(approval);
-    turn.draft.put(Tables.APPROVALS.key(approval.getId()), approval);
-    turn.emit(task, approval);
+    context.draft.put(Tables.APPROVALS.key(approval.getId()), approval);
+    context.emit(task, approval);
   }
 
   static RowKey<Pointer> pendingKey(Approval approval) {

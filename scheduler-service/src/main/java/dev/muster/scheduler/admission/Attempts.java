@@ -35,11 +35,11 @@ final class Attempts {
   private Attempts() {}
 
   /** The task of an attempt that is its current one, on this worker. */
-  static TaskState current(Turn turn, String workerId, AttemptRef ref) {
-    Workers.joined(turn, workerId);
-    TaskState task = turn.findTask(ref.getTaskId());
+  static TaskState current(CommandContext context, String workerId, AttemptRef ref) {
+    Workers.joined(context, workerId);
+    TaskState task = context.findTask(ref.getTaskId());
     if (task == null || !isCurrent(task, workerId, ref)) {
-      throw new Refusal(
+      throw new AdmissionRefusal(
           RefusalCode.STALE_ATTEMPT,
           "attempt " + ref.getAttempt() + " of " + ref.getTaskId() + " is over");
     }
@@ -54,34 +54,34 @@ final class Attempts {
 
   /** Keeps what a running attempt says of itself. */
   static void note(
-      Turn turn,
+      CommandContext context,
       TaskState task,
       @Nullable Usage usage,
       @Nullable Progress progress,
       boolean localEffects) {
     if (usage != null) {
-      Spending.raise(turn, task, usage);
+      Spending.raise(context, task, usage);
     }
     if (localEffects && (task.getWorkspace().isEmpty() || task.getMayMove())) {
       task.setMayMove(false);
-      task.setWorkspace(turn.offerOf(turn.workerOf(task)).getWorkspace());
-      turn.save(task);
+      task.setWorkspace(context.offerOf(context.workerOf(task)).getWorkspace());
+      context.save(task);
     }
     if (progress == null) {
       return;
     }
     // Refusing the whole command for this would cost the worker its lease.
     if (AvroBinary.sizeOf(progress) > LARGEST_PROGRESS_BYTES) {
-      turn.emit(
+      context.emit(
           task,
           new Moved(
               Phase.RUNNING, "progress over " + LARGEST_PROGRESS_BYTES + " bytes was not saved"));
       return;
     }
-    turn.draft.put(Tables.PROGRESS.key(task.getTaskId()), progress);
+    context.draft.put(Tables.PROGRESS.key(task.getTaskId()), progress);
     task.setHasProgress(true);
-    turn.save(task);
-    turn.emit(task, brief(progress));
+    context.save(task);
+    context.emit(task, brief(progress));
   }
 
   static Progressed brief(Progress progress) {
@@ -89,74 +89,74 @@ final class Attempts {
         Records.start(progress.getSummary(), 200), progress.getDone(), progress.getTotal());
   }
 
-  static void end(Turn turn, EndAttempt end) {
-    TaskState task = current(turn, end.getWorkerId(), end.getRef());
+  static void end(CommandContext context, EndAttempt end) {
+    TaskState task = current(context, end.getWorkerId(), end.getRef());
     if (!task.getInputHash().equals(end.getInputHash())) {
-      throw new Refusal(
+      throw new AdmissionRefusal(
           RefusalCode.CONFLICT,
           "the result is for other content than task " + task.getTaskId() + " has");
     }
-    note(turn, task, end.getUsage(), end.getProgress(), end.getLocalEffects());
-    Messages.noteRead(turn, task, end.getMessagesRead());
+    note(context, task, end.getUsage(), end.getProgress(), end.getLocalEffects());
+    Messages.noteRead(context, task, end.getMessagesRead());
     task.setNoEffects(task.getNoEffects() && end.getNoEffects());
-    Permits.attemptEnded(turn, task, end.getOutcome());
+    Permits.attemptEnded(context, task, end.getOutcome());
     Ending ending = task.getEnding();
     switch (end.getOutcome()) {
-      case Report report -> report(turn, task, report);
-      case Object other when ending != null -> Endings.end(turn, task, ending);
-      case Failure failure -> fail(turn, task, failure);
+      case Report report -> report(context, task, report);
+      case Object other when ending != null -> Endings.end(context, task, ending);
+      case Failure failure -> fail(context, task, failure);
       case Wait wait -> {
         task.setUsageInDoubt(false);
         if (!wait.getModels().isEmpty()) {
           Spending.refundTime(task, end.getUsage().getRunningMs());
         }
-        Waits.park(turn, task, wait);
+        Waits.park(context, task, wait);
       }
       default -> {
-        turn.emit(task, new Moved(Phase.QUEUED, "its worker handed it back"));
-        Gate.enter(turn, task);
+        context.emit(task, new Moved(Phase.QUEUED, "its worker handed it back"));
+        Gate.enter(context, task);
       }
     }
-    ModelWaits.topUp(turn);
+    ModelWaits.topUp(context);
   }
 
   /**
    * The attempt is gone, or can no longer be trusted to stop. It may still write, so it is fenced.
    */
-  static void lose(Turn turn, TaskState task, String detail) {
+  static void lose(CommandContext context, TaskState task, String detail) {
     task.setFencedAttempt(task.getAttempt());
     task.setUsageInDoubt(true);
     task.setNoEffects(false);
     task.setLosses(task.getLosses() + 1);
-    turn.emit(
+    context.emit(
         task,
         new Fenced(
-            Records.refOf(task), requireNonNull(turn.requestOf(task).getRequest().getLedger())));
-    Permits.attemptEnded(turn, task, null);
+            Records.refOf(task), requireNonNull(context.requestOf(task).getRequest().getLedger())));
+    Permits.attemptEnded(context, task, null);
     Ending ending = task.getEnding();
     if (ending != null) {
-      Endings.end(turn, task, ending);
-    } else if (Permits.barsRerun(turn, task)) {
+      Endings.end(context, task, ending);
+    } else if (Permits.barsRerun(context, task)) {
       String why =
           detail + ", and its command may have had an external effect, so it is not run again";
-      Endings.end(turn, task, new Ending(Reason.OUTCOME_UNKNOWN, why, false));
-    } else if (task.getLosses() >= turn.limits().getAttempts()) {
+      Endings.end(context, task, new Ending(Reason.OUTCOME_UNKNOWN, why, false));
+    } else if (task.getLosses() >= context.limits().getAttempts()) {
       String why =
           detail
               + "; attempts lost: "
               + task.getLosses()
               + ", the most that limits.attempts allows";
-      Endings.end(turn, task, new Ending(Reason.WORKER_LOST, why, false));
+      Endings.end(context, task, new Ending(Reason.WORKER_LOST, why, false));
     } else {
-      backOff(turn, task, task.getLosses(), 0, detail);
+      backOff(context, task, task.getLosses(), 0, detail);
     }
   }
 
   /** An agent's own report stands even if a kill is on its way: the work was done. */
-  private static void report(Turn turn, TaskState task, Report given) {
+  private static void report(CommandContext context, TaskState task, Report given) {
     String fault = Reports.faultOf(given);
     if (fault != null) {
-      Endings.end(turn, task, new Ending(Reason.ERROR, fault, false));
+      Endings.end(context, task, new Ending(Reason.ERROR, fault, false));
       return;
     }
     Report report = Records.copy(given, new Report());
@@ -165,47 +165,48 @@ final class Attempts {
     }
     task.setEnding(null);
     task.setUsageInDoubt(false);
-    Endings.conclude(turn, task, report);
+    Endings.conclude(context, task, report);
   }
 
-  private static void fail(Turn turn, TaskState task, Failure failure) {
+  private static void fail(CommandContext context, TaskState task, Failure failure) {
     TaskError error = failure.getError();
     boolean timedOut = failure.getReason() == Reason.TIMED_OUT;
-    long mostMs = timedOut ? Allowances.mostRunningMs(turn, task) : Long.MAX_VALUE;
+    long mostMs = timedOut ? Allowances.mostRunningMs(context, task) : Long.MAX_VALUE;
     boolean passing =
         timedOut
             ? task.getRetrySpanMs() != null && task.getUsage().getRunningMs() < mostMs
             : error != null && error.getKind() == ErrorClass.TRANSIENT;
-    if (passing && hasRetries(turn, task) && !Permits.barsRerun(turn, task)) {
+    if (passing && hasRetries(context, task) && !Permits.barsRerun(context, task)) {
       Spending.countRetry(task);
       task.setFailures(task.getFailures() + 1);
       if (timedOut) {
         Allowances.renewTime(task, mostMs);
       }
-      backOff(turn, task, task.getFailures(), failure.getRetryAfterMs(), failure.getDetail());
+      backOff(context, task, task.getFailures(), failure.getRetryAfterMs(), failure.getDetail());
       return;
     }
     // A synthesized report must not say that the agent reported.
     boolean vague = failure.getReason() == Reason.UNKNOWN || failure.getReason() == Reason.REPORTED;
     Ending ending =
         new Ending(vague ? Reason.ERROR : failure.getReason(), failure.getDetail(), false);
-    Endings.conclude(turn, task, Reports.synthesize(turn, task, ending, error));
+    Endings.conclude(context, task, Reports.synthesize(context, task, ending, error));
   }
 
-  private static boolean hasRetries(Turn turn, TaskState task) {
+  private static boolean hasRetries(CommandContext context, TaskState task) {
     Long most = task.getAllowance().getRetries();
     return most == null
-        ? task.getFailures() + 1 < turn.limits().getAttempts()
+        ? task.getFailures() + 1 < context.limits().getAttempts()
         : task.getUsage().getRetries() < most;
   }
 
-  private static void backOff(Turn turn, TaskState task, int retry, long leastMs, String detail) {
+  private static void backOff(
+      CommandContext context, TaskState task, int retry, long leastMs, String detail) {
     long delay =
         Math.max(
             leastMs,
             BACKOFF.delay(retry, task.getIncarnation() + task.getTaskId().hashCode()).toMillis());
-    Phases.park(turn, task, Wait.newBuilder().setSleepMs(delay).build());
-    turn.emit(
+    Phases.park(context, task, Wait.newBuilder().setSleepMs(delay).build());
+    context.emit(
         task,
         new Moved(
             Phase.WAITING,

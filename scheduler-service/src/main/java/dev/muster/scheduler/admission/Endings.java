@@ -15,84 +15,84 @@ final class Endings {
   private Endings() {}
 
   /** Ends a task from outside. A running one keeps its slot until its worker confirms. */
-  static void cancel(Turn turn, TaskState task, Ending ending) {
+  static void cancel(CommandContext context, TaskState task, Ending ending) {
     if (Records.isOver(task) || task.getEnding() != null) {
       return;
     }
     if (task.getPhase() != Phase.RUNNING) {
-      end(turn, task, ending);
+      end(context, task, ending);
       return;
     }
     task.setEnding(ending);
-    Timers.arm(turn, task);
-    turn.emit(task, new Moved(Phase.RUNNING, "being killed: " + ending.getDetail()));
-    turn.tell(task, new Kill(Records.refOf(task), ending.getReason()));
-    stopChildren(turn, task);
+    Timers.arm(context, task);
+    context.emit(task, new Moved(Phase.RUNNING, "being killed: " + ending.getDetail()));
+    context.tell(task, new Kill(Records.refOf(task), ending.getReason()));
+    stopChildren(context, task);
   }
 
   /** Ends a task that is not running any more, and gave no report. */
-  static void end(Turn turn, TaskState task, Ending ending) {
+  static void end(CommandContext context, TaskState task, Ending ending) {
     task.setEnding(ending);
-    conclude(turn, task, Reports.synthesize(turn, task, ending, null));
+    conclude(context, task, Reports.synthesize(context, task, ending, null));
   }
 
-  static void conclude(Turn turn, TaskState task, Report report) {
-    Permits.closeAll(turn, task);
-    Messages.nameUnread(turn, task, report);
-    if (stopChildren(turn, task)) {
-      Phases.move(turn, task, Phase.CLOSING);
-      turn.draft.put(Reports.keyOf(task), report);
-      turn.emit(task, new Moved(Phase.CLOSING, "stopping its descendants"));
+  static void conclude(CommandContext context, TaskState task, Report report) {
+    Permits.closeAll(context, task);
+    Messages.nameUnread(context, task, report);
+    if (stopChildren(context, task)) {
+      Phases.move(context, task, Phase.CLOSING);
+      context.draft.put(Reports.keyOf(task), report);
+      context.emit(task, new Moved(Phase.CLOSING, "stopping its descendants"));
     } else {
-      publish(turn, task, report);
+      publish(context, task, report);
     }
   }
 
-  private static boolean stopChildren(Turn turn, TaskState task) {
+  private static boolean stopChildren(CommandContext context, TaskState task) {
     Brood brood = task.getBrood();
     if (brood == null || brood.getLive() == 0) {
       return false;
     }
-    Sweeps.start(turn, Sweeps.Kind.STOP_CHILDREN, task.getTaskId());
+    Sweeps.start(context, Sweeps.Kind.STOP_CHILDREN, task.getTaskId());
     return true;
   }
 
-  private static void publish(Turn turn, TaskState task, Report report) {
-    Reports.stamp(turn, task, report);
+  private static void publish(CommandContext context, TaskState task, Report report) {
+    Reports.stamp(context, task, report);
     task.setStatus(report.getStatus());
     task.setReason(report.getReason());
-    Phases.move(turn, task, Phase.ENDED);
-    turn.draft.put(Reports.keyOf(task), report);
-    turn.emit(task, report);
+    Phases.move(context, task, Phase.ENDED);
+    context.draft.put(Reports.keyOf(task), report);
+    context.emit(task, report);
 
-    RunState run = turn.runOf(task);
+    RunState run = context.runOf(task);
     Runs.countEnded(run, task, 1);
-    Runs.countLive(turn, run, -1);
-    turn.totals.setReports(turn.totals.getReports() + 1);
+    Runs.countLive(context, run, -1);
+    context.totals.setReports(context.totals.getReports() + 1);
 
-    turn.draft.shelve(Tables.TASKS.key(task.getTaskId()));
-    turn.draft.shelve(Tables.REQUESTS.key(task.getTaskId()));
+    context.draft.shelve(Tables.TASKS.key(task.getTaskId()));
+    context.draft.shelve(Tables.REQUESTS.key(task.getTaskId()));
     if (run.getLive() == 0) {
-      turn.draft.shelve(Tables.RUNS.key(run.getRunId()));
+      context.draft.shelve(Tables.RUNS.key(run.getRunId()));
     }
-    TaskState parent = turn.parentOf(task);
+    TaskState parent = context.parentOf(task);
     if (parent != null) {
-      tellParent(turn, parent, task);
+      tellParent(context, parent, task);
     }
   }
 
-  private static void tellParent(Turn turn, TaskState parent, TaskState child) {
+  private static void tellParent(CommandContext context, TaskState parent, TaskState child) {
     parent.setNoEffects(parent.getNoEffects() && child.getNoEffects());
-    Shares.settle(turn, parent, child);
+    ChildBudgets.settle(context, parent, child);
     Ending ending = child.getEnding();
     // A child that only went down with its ancestor comes back with it, so it owes a result still.
     if (ending == null || !ending.getInherited()) {
-      Spawns.deliverResult(turn, parent, child);
+      Spawns.deliverResult(context, parent, child);
     }
     if (parent.getPhase() != Phase.CLOSING) {
-      Sweeps.start(turn, Sweeps.Kind.RELEASE_CHILDREN, parent.getTaskId());
-    } else if (Shares.broodOf(parent).getLive() == 0) {
-      publish(turn, parent, turn.draft.require(Reports.keyOf(parent)));
+      Sweeps.start(context, Sweeps.Kind.RELEASE_CHILDREN, parent.getTaskId());
+    } else if (ChildBudgets.broodOf(parent).getLive() == 0) {
+      publish(context, parent, context.draft.require(Reports.keyOf(parent)));
     }
   }
 }

@@ -28,33 +28,37 @@ final class Explanations {
 
   private Explanations() {}
 
-  static Why of(Turn turn, TaskState task, boolean withHolders) {
-    Blocker blocker = Gate.check(turn, task);
+  static Why of(CommandContext context, TaskState task, boolean withHolders) {
+    Blocker blocker = Gate.check(context, task);
     // A call's first seconds in a lane's line are spent in the task's slot.
     boolean inLine =
         blocker == Blocker.NONE
             && task.getPhase() == Phase.RUNNING
-            && awaitedCall(turn, task) != null;
+            && awaitedCall(context, task) != null;
     return inLine
-        ? answer(turn, task, Blocker.LANE, ofWait(turn, task), withHolders)
-        : answer(turn, task, blocker, message(turn, task), withHolders);
+        ? answer(context, task, Blocker.LANE, ofWait(context, task), withHolders)
+        : answer(context, task, blocker, message(context, task), withHolders);
   }
 
   private static Why answer(
-      Turn turn, TaskState task, Blocker blocker, String message, boolean withHolders) {
+      CommandContext context,
+      TaskState task,
+      Blocker blocker,
+      String message,
+      boolean withHolders) {
     List<String> holders =
         withHolders
-            ? holders(turn, task, blocker).limit(MOST_HOLDERS).map(TaskState::getTaskId).toList()
+            ? holders(context, task, blocker).limit(MOST_HOLDERS).map(TaskState::getTaskId).toList()
             : List.of();
     return new Why(task.getTaskId(), task.getPhase(), blocker, message, holders);
   }
 
-  static String message(Turn turn, TaskState task) {
-    Limits limits = turn.limits();
+  static String message(CommandContext context, TaskState task) {
+    Limits limits = context.limits();
     String agent = task.getAgent();
-    return switch (Gate.check(turn, task)) {
+    return switch (Gate.check(context, task)) {
       case ENDED -> "it ended as " + task.getStatus() + " (" + task.getReason() + ")";
-      case STOPPING -> stopping(turn, task);
+      case STOPPING -> stopping(context, task);
       case SLOTS -> "every slot is taken: limits.slots is " + limits.getSlots();
       case RUN_LIMIT ->
           "its run "
@@ -62,21 +66,25 @@ final class Explanations {
               + " is at its limit: limits.per_run is "
               + limits.getPerRun();
       case AGENT_LIMIT ->
-          "agent " + agent + " is at its limit: limits.per_agent is " + Gate.limitOf(turn, agent);
-      case NO_WORKER -> noWorker(turn, task);
+          "agent "
+              + agent
+              + " is at its limit: limits.per_agent is "
+              + Gate.limitOf(context, agent);
+      case NO_WORKER -> noWorker(context, task);
       case WORKERS_FULL -> "every worker that offers agent " + agent + " is at its capacity";
       case WORKSPACE ->
           "tasks that write in one workspace take turns, and it waits for "
-              + writersInTheWay(turn, task)
+              + writersInTheWay(context, task)
               + " to end";
       case PARENT_CONCURRENCY ->
           "its parent "
               + task.getParentId()
               + " has as many children under way as its concurrency allows";
       case PARENT_BUDGET ->
-          Shares.shortfall(requireNonNull(turn.parentOf(task)), task)
+          ChildBudgets.shortfall(requireNonNull(context.parentOf(task)), task)
               + " while its siblings hold theirs";
-      case CHILDREN, APPROVAL, LANE, UNKNOWN_OUTCOME, INPUT, BACKOFF, MODEL -> ofWait(turn, task);
+      case CHILDREN, APPROVAL, LANE, UNKNOWN_OUTCOME, INPUT, BACKOFF, MODEL ->
+          ofWait(context, task);
       case NONE, UNKNOWN ->
           task.getPhase() == Phase.RUNNING
               ? "attempt " + task.getAttempt() + " is running on worker " + task.getWorkerId()
@@ -84,8 +92,8 @@ final class Explanations {
     };
   }
 
-  static String ofWait(Turn turn, TaskState task) {
-    Call call = awaitedCall(turn, task);
+  static String ofWait(CommandContext context, TaskState task) {
+    Call call = awaitedCall(context, task);
     if (call != null) {
       String tool = call.getAsk().getTool();
       return switch (call.getState()) {
@@ -101,21 +109,21 @@ final class Explanations {
       };
     }
     Wait wait = requireNonNull(task.getWaitsFor());
-    return switch (Waits.blockerOf(turn, task)) {
-      case MODEL -> ModelWaits.explain(turn, task);
+    return switch (Waits.blockerOf(context, task)) {
+      case MODEL -> ModelWaits.explain(context, task);
       case CHILDREN ->
-          "it waits for its children; unfinished: " + Shares.broodOf(task).getOutstanding();
+          "it waits for its children; unfinished: " + ChildBudgets.broodOf(task).getOutstanding();
       case INPUT ->
           "it waits for a message" + (wait.getQuestion() == null ? "" : ": " + wait.getQuestion());
       default ->
           "it backs off until "
-              + Instant.ofEpochMilli(requireNonNullElse(Waits.wakeTime(task), turn.now()));
+              + Instant.ofEpochMilli(requireNonNullElse(Waits.wakeTime(task), context.now()));
     };
   }
 
-  static String unknownAgent(Turn turn, String agent) {
+  static String unknownAgent(CommandContext context, String agent) {
     List<String> known =
-        turn.draft.values(Tables.AGENTS.all()).stream()
+        context.draft.values(Tables.AGENTS.all()).stream()
             .filter(AgentState::getOffered)
             .map(AgentState::getName)
             .sorted()
@@ -126,22 +134,22 @@ final class Explanations {
         + (known.isEmpty() ? "" : "; known agents: " + String.join(", ", known));
   }
 
-  static String writersInTheWay(Turn turn, TaskState task) {
-    return Writers.inTheWayOf(turn, task).stream()
+  static String writersInTheWay(CommandContext context, TaskState task) {
+    return Writers.inTheWayOf(context, task).stream()
         .limit(MOST_HOLDERS)
         .map(TaskState::getTaskId)
         .collect(Collectors.joining(" or "));
   }
 
-  private static String stopping(Turn turn, TaskState task) {
+  private static String stopping(CommandContext context, TaskState task) {
     if (task.getPhase() == Phase.CLOSING) {
       return "its report waits for its descendants to stop";
     }
-    Ending ending = task.getEnding() != null ? task.getEnding() : Gate.closedBy(turn, task);
+    Ending ending = task.getEnding() != null ? task.getEnding() : Gate.closedBy(context, task);
     return "it is being ended: " + requireNonNull(ending).getDetail();
   }
 
-  private static String noWorker(Turn turn, TaskState task) {
+  private static String noWorker(CommandContext context, TaskState task) {
     String agent = task.getAgent();
     if (!task.getWorkspace().isEmpty() && !task.getMayMove()) {
       return "no worker offers agent "
@@ -150,22 +158,22 @@ final class Explanations {
           + task.getWorkspace()
           + ", which holds its local effects";
     }
-    return turn.agent(agent).getOffered()
+    return context.agent(agent).getOffered()
         ? "no worker that takes work offers agent " + agent
-        : unknownAgent(turn, agent)
+        : unknownAgent(context, agent)
             + "; it is refused after "
             + Records.span(Timers.UNKNOWN_AGENT_MS);
   }
 
-  private static @Nullable Call awaitedCall(Turn turn, TaskState task) {
+  private static @Nullable Call awaitedCall(CommandContext context, TaskState task) {
     if (task.getPhase() == Phase.RUNNING) {
-      return Permits.callsOf(turn, task).stream()
+      return Permits.callsOf(context, task).stream()
           .filter(call -> Permits.blockerOf(call) == Blocker.LANE)
           .findFirst()
           .orElse(null);
     }
     for (String key : requireNonNull(task.getWaitsFor()).getCalls()) {
-      Call call = turn.draft.get(Permits.keyOf(task, key));
+      Call call = context.draft.get(Permits.keyOf(task, key));
       if (Permits.blockerOf(call) != Blocker.NONE) {
         return call;
       }
@@ -173,29 +181,31 @@ final class Explanations {
     return null;
   }
 
-  private static Stream<TaskState> holders(Turn turn, TaskState task, Blocker blocker) {
-    Stream<TaskState> running = Workers.running(turn).stream();
+  private static Stream<TaskState> holders(
+      CommandContext context, TaskState task, Blocker blocker) {
+    Stream<TaskState> running = Workers.running(context).stream();
     return switch (blocker) {
       case SLOTS -> running;
       case RUN_LIMIT -> running.filter(other -> other.getRunId().equals(task.getRunId()));
       case AGENT_LIMIT -> running.filter(other -> other.getAgent().equals(task.getAgent()));
       case WORKERS_FULL -> {
         List<String> able =
-            Workers.able(turn, task.getAgent(), task.getWorkspace()).stream()
+            Workers.able(context, task.getAgent(), task.getWorkspace()).stream()
                 .map(WorkerState::getWorkerId)
                 .toList();
         yield running.filter(
             other -> other.getWorkerId() != null && able.contains(other.getWorkerId()));
       }
       case PARENT_CONCURRENCY, PARENT_BUDGET ->
-          liveChildren(turn, requireNonNull(turn.parentOf(task)), running).filter(Shares::isPlaced);
-      case WORKSPACE -> Writers.inTheWayOf(turn, task).stream();
-      case CHILDREN, STOPPING -> liveChildren(turn, task, running);
+          liveChildren(context, requireNonNull(context.parentOf(task)), running)
+              .filter(ChildBudgets::isPlaced);
+      case WORKSPACE -> Writers.inTheWayOf(context, task).stream();
+      case CHILDREN, STOPPING -> liveChildren(context, task, running);
       case LANE -> {
-        String lane = requireNonNull(awaitedCall(turn, task)).getAsk().getLane();
+        String lane = requireNonNull(awaitedCall(context, task)).getAsk().getLane();
         yield running.filter(
             other ->
-                Permits.callsOf(turn, other).stream()
+                Permits.callsOf(context, other).stream()
                     .anyMatch(
                         call -> call.getInLane() && Objects.equals(lane, call.getAsk().getLane())));
       }
@@ -205,10 +215,10 @@ final class Explanations {
 
   /** Running children first; a large batch is not read to its end for the others. */
   private static Stream<TaskState> liveChildren(
-      Turn turn, TaskState parent, Stream<TaskState> running) {
+      CommandContext context, TaskState parent, Stream<TaskState> running) {
     Stream<TaskState> others =
-        turn.draft.values(Spawns.childrenOf(parent), MOST_LOOKED_AT).stream()
-            .flatMap(child -> Stream.ofNullable(turn.findTask(child.getId())))
+        context.draft.values(Spawns.childrenOf(parent), MOST_LOOKED_AT).stream()
+            .flatMap(child -> Stream.ofNullable(context.findTask(child.getId())))
             .filter(child -> parent.getTaskId().equals(child.getParentId()))
             .filter(child -> child.getPhase() != Phase.ENDED && child.getPhase() != Phase.RUNNING);
     return Stream.concat(

@@ -30,40 +30,40 @@ final class Gate {
   private Gate() {}
 
   /** Puts a task in line. */
-  static void enter(Turn turn, TaskState task) {
-    Ending closed = closedBy(turn, task);
+  static void enter(CommandContext context, TaskState task) {
+    Ending closed = closedBy(context, task);
     String parentId = task.getParentId();
     if (closed != null) {
-      Endings.end(turn, task, closed);
-    } else if (parentId != null && !Shares.isPlaced(task)) {
-      Phases.move(turn, task, Phase.HELD);
-      Sweeps.start(turn, Sweeps.Kind.RELEASE_CHILDREN, parentId);
+      Endings.end(context, task, closed);
+    } else if (parentId != null && !ChildBudgets.isPlaced(task)) {
+      Phases.move(context, task, Phase.HELD);
+      Sweeps.start(context, Sweeps.Kind.RELEASE_CHILDREN, parentId);
     } else {
-      Phases.move(turn, task, Phase.QUEUED);
+      Phases.move(context, task, Phase.QUEUED);
     }
   }
 
   /** What keeps a task from running. Starting a task and explaining one both ask this. */
-  static Blocker check(Turn turn, TaskState task) {
+  static Blocker check(CommandContext context, TaskState task) {
     if (task.getPhase() == Phase.ENDED) {
       return Blocker.ENDED;
     }
     if (task.getPhase() == Phase.CLOSING
         || task.getEnding() != null
-        || closedBy(turn, task) != null) {
+        || closedBy(context, task) != null) {
       return Blocker.STOPPING;
     }
     return switch (task.getPhase()) {
-      case WAITING -> Waits.blockerOf(turn, task);
-      case HELD -> Shares.blockerOf(turn, task);
+      case WAITING -> Waits.blockerOf(context, task);
+      case HELD -> ChildBudgets.blockerOf(context, task);
       case QUEUED -> {
-        List<WorkerState> able = Workers.able(turn, task.getAgent(), task.getWorkspace());
-        List<WorkerState> open = Writers.open(turn, task, able);
+        List<WorkerState> able = Workers.able(context, task.getAgent(), task.getWorkspace());
+        List<WorkerState> open = Writers.open(context, task, able);
         Blocker blocker =
             open.isEmpty() && !able.isEmpty()
                 ? Blocker.WORKSPACE
-                : checkAmong(turn, task.getAgent(), open);
-        yield blocker == Blocker.NONE && isFull(turn, turn.runOf(task))
+                : checkAmong(context, task.getAgent(), open);
+        yield blocker == Blocker.NONE && isFull(context, context.runOf(task))
             ? Blocker.RUN_LIMIT
             : blocker;
       }
@@ -72,32 +72,32 @@ final class Gate {
   }
 
   /** What keeps any task of an agent from starting. */
-  static Blocker checkAgent(Turn turn, String agent, String workspace) {
-    return checkAmong(turn, agent, Workers.able(turn, agent, workspace));
+  static Blocker checkAgent(CommandContext context, String agent, String workspace) {
+    return checkAmong(context, agent, Workers.able(context, agent, workspace));
   }
 
-  private static Blocker checkAmong(Turn turn, String agent, List<WorkerState> able) {
+  private static Blocker checkAmong(CommandContext context, String agent, List<WorkerState> able) {
     if (able.isEmpty()) {
       return Blocker.NO_WORKER;
     }
-    if (turn.totals.getRunning() >= turn.limits().getSlots()) {
+    if (context.totals.getRunning() >= context.limits().getSlots()) {
       return Blocker.SLOTS;
     }
-    if (isFull(turn, turn.agent(agent))) {
+    if (isFull(context, context.agent(agent))) {
       return Blocker.AGENT_LIMIT;
     }
     return Workers.leastBusy(able) == null ? Blocker.WORKERS_FULL : Blocker.NONE;
   }
 
   /** The stop, or the end of an ancestor, that covers a task. It holds before any sweep arrives. */
-  static @Nullable Ending closedBy(Turn turn, TaskState task) {
-    if (turn.runOf(task).getStopped()) {
+  static @Nullable Ending closedBy(CommandContext context, TaskState task) {
+    if (context.runOf(task).getStopped()) {
       return new Ending(
           Reason.STOPPED,
           "its run " + task.getRunId() + " was stopped",
           task.getParentId() != null);
     }
-    for (TaskState above = turn.parentOf(task); above != null; above = turn.parentOf(above)) {
+    for (TaskState above = context.parentOf(task); above != null; above = context.parentOf(above)) {
       Ending ending = above.getEnding();
       if (ending != null || Records.isOver(above)) {
         String how =
@@ -108,102 +108,105 @@ final class Gate {
     return null;
   }
 
-  static boolean isFull(Turn turn, RunState run) {
-    Integer most = turn.limits().getPerRun();
+  static boolean isFull(CommandContext context, RunState run) {
+    Integer most = context.limits().getPerRun();
     return most != null && run.getRunning() >= most;
   }
 
-  static @Nullable Integer limitOf(Turn turn, String agent) {
-    Map<String, Integer> limits = turn.limits().getPerAgent();
+  static @Nullable Integer limitOf(CommandContext context, String agent) {
+    Map<String, Integer> limits = context.limits().getPerAgent();
     return limits.getOrDefault(agent, limits.get("default"));
   }
 
   /** Starts tasks while there is room. Returns false if the command's effort ran out first. */
-  static boolean fill(Turn turn) {
-    for (TaskState task = next(turn); task != null; task = next(turn)) {
-      if (turn.isTired()) {
+  static boolean fill(CommandContext context) {
+    for (TaskState task = next(context); task != null; task = next(context)) {
+      if (context.isTired()) {
         return false;
       }
-      turn.spend();
+      context.spend();
       TaskState first = task;
-      turn.isolate(
+      context.isolate(
           "the queued task",
           first.getTaskId(),
-          () -> serve(turn, first),
-          () -> Isolation.failTask(turn, first.getTaskId()),
-          () -> Lines.remove(turn, first),
-          () -> Lines.withdraw(turn, turn.runOf(first)));
+          () -> serve(context, first),
+          () -> Isolation.failTask(context, first.getTaskId()),
+          () -> TaskQueues.remove(context, first),
+          () -> TaskQueues.withdraw(context, context.runOf(first)));
     }
     return true;
   }
 
-  private static void serve(Turn turn, TaskState task) {
-    Blocker blocker = check(turn, task);
+  private static void serve(CommandContext context, TaskState task) {
+    Blocker blocker = check(context, task);
     switch (blocker) {
-      case NONE -> start(turn, task);
+      case NONE -> start(context, task);
       // A worker has room for the task, or it would not be next, so that one's workspace is held.
-      case WORKSPACE, WORKERS_FULL -> Writers.setAside(turn, task);
-      case RUN_LIMIT -> Lines.withdraw(turn, turn.runOf(task));
-      case STOPPING -> Endings.cancel(turn, task, requireNonNull(closedBy(turn, task)));
+      case WORKSPACE, WORKERS_FULL -> Writers.setAside(context, task);
+      case RUN_LIMIT -> TaskQueues.withdraw(context, context.runOf(task));
+      case STOPPING -> Endings.cancel(context, task, requireNonNull(closedBy(context, task)));
       default ->
           throw new IllegalStateException(task.getTaskId() + " is next, yet blocked by " + blocker);
     }
   }
 
   /** Moves a parent's next child on to the queue. Returns false if there is none that can move. */
-  static boolean releaseChild(Turn turn, String parentId) {
-    Row<Pointer> first = turn.draft.first(Tables.HELD.key(parentId));
+  static boolean releaseChild(CommandContext context, String parentId) {
+    Row<Pointer> first = context.draft.first(Tables.HELD.key(parentId));
     if (first == null) {
       return false;
     }
-    TaskState child = turn.task(first.value().getId());
-    TaskState parent = turn.task(parentId);
-    turn.spend();
-    Blocker blocker = check(turn, child);
+    TaskState child = context.task(first.value().getId());
+    TaskState parent = context.task(parentId);
+    context.spend();
+    Blocker blocker = check(context, child);
     if (blocker == Blocker.NONE) {
-      Shares.place(turn, parent, child);
-      Phases.move(turn, child, Phase.QUEUED);
+      ChildBudgets.place(context, parent, child);
+      Phases.move(context, child, Phase.QUEUED);
       return true;
     }
-    if (blocker == Blocker.PARENT_BUDGET && Shares.broodOf(parent).getUnderWay() == 0) {
+    if (blocker == Blocker.PARENT_BUDGET && ChildBudgets.broodOf(parent).getUnderWay() == 0) {
       // No sibling holds a share that could come back.
       Endings.cancel(
-          turn, child, new Ending(Reason.BUDGET_EXHAUSTED, Shares.shortfall(parent, child), false));
+          context,
+          child,
+          new Ending(Reason.BUDGET_EXHAUSTED, ChildBudgets.shortfall(parent, child), false));
       return true;
     }
     return false;
   }
 
-  private static boolean isFull(Turn turn, AgentState agent) {
-    Integer most = limitOf(turn, agent.getName());
+  private static boolean isFull(CommandContext context, AgentState agent) {
+    Integer most = limitOf(context, agent.getName());
     return most != null && agent.getRunning() >= most;
   }
 
-  private static @Nullable TaskState next(Turn turn) {
-    if (turn.totals.getQueued() == 0 || turn.totals.getRunning() >= turn.limits().getSlots()) {
+  private static @Nullable TaskState next(CommandContext context) {
+    if (context.totals.getQueued() == 0
+        || context.totals.getRunning() >= context.limits().getSlots()) {
       return null;
     }
     List<TaskState> heads = new ArrayList<>();
     Set<List<String>> asked = new HashSet<>();
-    for (WorkerState worker : turn.draft.values(Tables.WORKERS.all())) {
+    for (WorkerState worker : context.draft.values(Tables.WORKERS.all())) {
       if (Workers.hasRoom(worker)) {
-        addHeads(turn, turn.offerOf(worker), asked, heads);
+        addHeads(context, context.offerOf(worker), asked, heads);
       }
     }
-    return heads.isEmpty() ? null : Collections.min(heads, Lines.order(turn));
+    return heads.isEmpty() ? null : Collections.min(heads, TaskQueues.order(context));
   }
 
   private static void addHeads(
-      Turn turn, Join offer, Set<List<String>> asked, List<TaskState> heads) {
+      CommandContext context, Join offer, Set<List<String>> asked, List<TaskState> heads) {
     for (AgentOffer offered : offer.getAgents()) {
-      AgentState agent = turn.agent(offered.getName());
-      if (agent.getQueued() == 0 || isFull(turn, agent)) {
+      AgentState agent = context.agent(offered.getName());
+      if (agent.getQueued() == 0 || isFull(context, agent)) {
         continue;
       }
-      for (String workspace : placesServed(turn, agent, offer.getWorkspace())) {
+      for (String workspace : placesServed(context, agent, offer.getWorkspace())) {
         TaskState head =
             asked.add(List.of(agent.getName(), workspace))
-                ? Lines.head(turn, agent.getName(), workspace)
+                ? TaskQueues.head(context, agent.getName(), workspace)
                 : null;
         if (head != null) {
           heads.add(head);
@@ -212,41 +215,42 @@ final class Gate {
     }
   }
 
-  private static List<String> placesServed(Turn turn, AgentState agent, String workspace) {
+  private static List<String> placesServed(
+      CommandContext context, AgentState agent, String workspace) {
     List<String> places = new ArrayList<>(List.of("", workspace));
     if (agent.getQueuedWriters() > 0) {
-      for (String lead : Writers.leadsAdmitted(turn, workspace)) {
-        places.add(Lines.under("", lead));
-        places.add(Lines.under(workspace, lead));
+      for (String lead : Writers.leadsAdmitted(context, workspace)) {
+        places.add(TaskQueues.under("", lead));
+        places.add(TaskQueues.under(workspace, lead));
       }
     }
     return places;
   }
 
-  private static void start(Turn turn, TaskState task) {
-    List<WorkerState> able = Workers.able(turn, task.getAgent(), task.getWorkspace());
-    WorkerState worker = requireNonNull(Workers.leastBusy(Writers.open(turn, task, able)));
-    boolean writes = Writers.needsWorkspace(turn, task, turn.offerOf(worker));
-    Submit submit = turn.requestOf(task);
+  private static void start(CommandContext context, TaskState task) {
+    List<WorkerState> able = Workers.able(context, task.getAgent(), task.getWorkspace());
+    WorkerState worker = requireNonNull(Workers.leastBusy(Writers.open(context, task, able)));
+    boolean writes = Writers.needsWorkspace(context, task, context.offerOf(worker));
+    Submit submit = context.requestOf(task);
     if (task.getAttempt() == 0 || RowTasks.isNewTry(task)) {
       String refusal =
-          Allowances.settle(task, submit.getRequest().getBudget(), turn.offerOf(worker));
+          Allowances.settle(task, submit.getRequest().getBudget(), context.offerOf(worker));
       if (refusal != null) {
-        Endings.cancel(turn, task, new Ending(Reason.REFUSED, refusal, false));
+        Endings.cancel(context, task, new Ending(Reason.REFUSED, refusal, false));
         return;
       }
     }
     if (task.getAttempt() == 0) {
-      task.setStartedMs(turn.now());
+      task.setStartedMs(context.now());
     }
-    task.setDispatchedMs(turn.now());
+    task.setDispatchedMs(context.now());
     task.setAttempt(task.getAttempt() + 1);
-    Phases.run(turn, task, worker);
+    Phases.run(context, task, worker);
     if (writes) {
-      Writers.take(turn, task, turn.offerOf(worker).getWorkspace());
+      Writers.take(context, task, context.offerOf(worker).getWorkspace());
     }
-    Lines.sendBack(turn, turn.runOf(task));
-    turn.tell(
+    TaskQueues.sendBack(context, context.runOf(task));
+    context.tell(
         task,
         new Dispatch(
             Records.refOf(task),
@@ -259,7 +263,7 @@ final class Gate {
             task.getUsage(),
             task.getDeadlineMs(),
             task.getFencedAttempt(),
-            Waits.arrivalsOf(turn, task),
+            Waits.arrivalsOf(context, task),
             submit.getTraceparent(),
             submit.getSalt()));
     task.setTicket(worker.getSequence());

@@ -39,12 +39,12 @@ final class Isolation {
   private boolean checksSizes;
 
   /** The usual fallback. It fails if the task is ending already, which then did not help. */
-  static void failTask(Turn turn, String id) {
-    TaskState task = turn.task(id);
+  static void failTask(CommandContext context, String id) {
+    TaskState task = context.task(id);
     if (Records.isOver(task) || task.getEnding() != null) {
       throw new IllegalStateException(id + " is ending already");
     }
-    Endings.cancel(turn, task, ENDING);
+    Endings.cancel(context, task, ENDING);
   }
 
   /** The result of the work, or null if it has failed. */

@@ -30,131 +30,132 @@ final class Lanes {
 
   private Lanes() {}
 
-  static void check(Turn turn, AskPermit ask) {
+  static void check(CommandContext context, AskPermit ask) {
     String name = ask.getLane();
     if (name == null) {
       return;
     }
-    Lane lane = turn.limits().getLanes().get(name);
+    Lane lane = context.limits().getLanes().get(name);
     if (lane == null) {
-      throw Refusal.invalid(
+      throw AdmissionRefusal.invalid(
           "lane " + name + " is not among the limits in force; apply limits that define it");
     }
     Rate tokens = lane.getTokens();
     if (tokens != null && ask.getTokens() > tokens.getCount()) {
-      throw Refusal.invalid(
+      throw AdmissionRefusal.invalid(
           "a call of up to " + ask.getTokens() + " tokens can never fit lanes." + name + ".tokens");
     }
   }
 
   /** Puts a call in line. One that was woken for its turn gets its old place back. */
-  static void join(Turn turn, TaskState task, Call call, String name) {
+  static void join(CommandContext context, TaskState task, Call call, String name) {
     if (call.getTicket() == 0) {
-      call.setTicket(turn.nextTicket());
+      call.setTicket(context.nextTicket());
     }
     call.setState(CallState.AWAITING_LANE);
-    Permits.save(turn, task, call);
-    turn.draft.put(
+    Permits.save(context, task, call);
+    context.draft.put(
         Tables.LANE_QUEUE.key(name).and(call.getTicket()),
         new Pointer(task.getTaskId(), call.getAsk().getCallKey()));
-    LaneState state = edit(turn, name);
+    LaneState state = edit(context, name);
     state.setWaiting(state.getWaiting() + 1);
-    serve(turn, name);
+    serve(context, name);
   }
 
   /** Takes a call out of its lane's queue, or frees its place. */
-  static void leave(Turn turn, Call call) {
+  static void leave(CommandContext context, Call call) {
     String name = call.getAsk().getLane();
     if (name != null && call.getState() == CallState.AWAITING_LANE) {
-      turn.draft.delete(Tables.LANE_QUEUE.key(name).and(call.getTicket()));
-      LaneState state = edit(turn, name);
+      context.draft.delete(Tables.LANE_QUEUE.key(name).and(call.getTicket()));
+      LaneState state = edit(context, name);
       state.setWaiting(state.getWaiting() - 1);
     }
     if (name != null && call.getInLane()) {
       call.setInLane(false);
-      freePlace(turn, name);
+      freePlace(context, name);
     }
   }
 
   /** Keeps the place of a call that was cut off for as long as the source may be working on it. */
-  static void holdUntil(Turn turn, Call call, long timeMs) {
+  static void holdUntil(CommandContext context, Call call, long timeMs) {
     if (call.getInLane()) {
       call.setInLane(false);
-      turn.draft.put(
-          Tables.LANE_HOLDS.key(timeMs).and(turn.nextTicket()),
+      context.draft.put(
+          Tables.LANE_HOLDS.key(timeMs).and(context.nextTicket()),
           Records.pointer(requireNonNull(call.getAsk().getLane())));
     }
   }
 
-  static void freePlace(Turn turn, String name) {
-    LaneState state = edit(turn, name);
+  static void freePlace(CommandContext context, String name) {
+    LaneState state = edit(context, name);
     state.setInUse(state.getInUse() - 1);
   }
 
   /** Takes in what a finished call has learnt: its true tokens, and a demand to pause. */
-  static void account(Turn turn, Call call, ReleasePermit release) {
+  static void account(CommandContext context, Call call, ReleasePermit release) {
     String name = call.getAsk().getLane();
     if (name == null || !call.getInLane()) {
       return;
     }
-    LaneState state = edit(turn, name);
+    LaneState state = edit(context, name);
     Long used = release.getTokens();
     if (used != null) {
       long unused = call.getAsk().getTokens() - used;
       state.setNextTokensMicros(
-          state.getNextTokensMicros() - micros(limitsOf(turn, name).getTokens(), unused));
+          state.getNextTokensMicros() - micros(limitsOf(context, name).getTokens(), unused));
     }
     if (release.getPauseLaneMs() > 0) {
-      long until = turn.now() + Math.min(release.getPauseLaneMs(), LONGEST_PAUSE_MS);
+      long until = context.now() + Math.min(release.getPauseLaneMs(), LONGEST_PAUSE_MS);
       state.setPausedUntilMs(Math.max(state.getPausedUntilMs(), until));
     }
   }
 
-  static void serveAll(Turn turn) {
-    for (LaneState state : turn.draft.values(Tables.LANES.all())) {
+  static void serveAll(CommandContext context) {
+    for (LaneState state : context.draft.values(Tables.LANES.all())) {
       if (state.getWaiting() > 0) {
-        turn.isolate("the lane", state.getName(), () -> serve(turn, state.getName()));
+        context.isolate("the lane", state.getName(), () -> serve(context, state.getName()));
       }
     }
   }
 
   /** Lets waiting calls through, in order, while the lane has room. */
-  static void serve(Turn turn, @Nullable String name) {
+  static void serve(CommandContext context, @Nullable String name) {
     if (name == null) {
       return;
     }
-    Lane lane = limitsOf(turn, name);
-    LaneState state = edit(turn, name);
+    Lane lane = limitsOf(context, name);
+    LaneState state = edit(context, name);
     int places = requireNonNullElse(lane.getConcurrency(), Integer.MAX_VALUE);
     int woken = 0;
     for (int served = 0; served < MOST_SERVED && state.getInUse() + woken < places; served++) {
-      Row<Pointer> first = turn.draft.first(Tables.LANE_QUEUE.key(name));
+      Row<Pointer> first = context.draft.first(Tables.LANE_QUEUE.key(name));
       if (first == null) {
         return;
       }
-      TaskState task = turn.task(first.value().getId());
-      Call call = turn.draft.require(Permits.keyOf(task, first.value().getDetail()));
-      long start = earliestStart(turn, lane, state, call) + micros(lane.getRate(), woken);
-      long delayMs = Math.ceilDiv(start, 1_000) - turn.now();
+      TaskState task = context.task(first.value().getId());
+      Call call = context.draft.require(Permits.keyOf(task, first.value().getDetail()));
+      long start = earliestStart(context, lane, state, call) + micros(lane.getRate(), woken);
+      long delayMs = Math.ceilDiv(start, 1_000) - context.now();
       if (delayMs > LOOK_AHEAD_MS) {
         return;
       }
-      leave(turn, call);
-      if (Permits.isAwaitedLive(turn, task, call)) {
+      leave(context, call);
+      if (Permits.isAwaitedLive(context, task, call)) {
         take(lane, state, call, start);
-        Permits.grant(turn, task, call, delayMs);
+        Permits.grant(context, task, call, delayMs);
       } else {
         // A parked task needs a slot first, and must not hold a place meanwhile.
         call.setState(CallState.READY);
-        Permits.changed(turn, task, call);
+        Permits.changed(context, task, call);
         woken++;
       }
     }
   }
 
-  private static long earliestStart(Turn turn, Lane lane, LaneState state, Call call) {
+  private static long earliestStart(CommandContext context, Lane lane, LaneState state, Call call) {
     long start =
-        Math.max(Math.max(turn.now(), state.getPausedUntilMs()) * 1_000, state.getNextCallMicros());
+        Math.max(
+            Math.max(context.now(), state.getPausedUntilMs()) * 1_000, state.getNextCallMicros());
     Rate tokens = lane.getTokens();
     if (tokens == null) {
       return start;
@@ -183,15 +184,15 @@ final class Lanes {
   }
 
   /** A lane that was taken out of the limits lets its waiting calls through. */
-  private static Lane limitsOf(Turn turn, String name) {
-    return turn.limits().getLanes().getOrDefault(name, new Lane());
+  private static Lane limitsOf(CommandContext context, String name) {
+    return context.limits().getLanes().getOrDefault(name, new Lane());
   }
 
-  private static LaneState edit(Turn turn, String name) {
+  private static LaneState edit(CommandContext context, String name) {
     LaneState state =
         requireNonNullElse(
-            turn.draft.get(Tables.LANES.key(name)), new LaneState(name, 0, 0L, 0L, 0L, 0L));
-    turn.draft.put(Tables.LANES.key(name), state);
+            context.draft.get(Tables.LANES.key(name)), new LaneState(name, 0, 0L, 0L, 0L, 0L));
+    context.draft.put(Tables.LANES.key(name), state);
     return state;
   }
 }

@@ -24,20 +24,22 @@ final class Messages {
 
   private Messages() {}
 
-  static String send(Turn turn, TaskState task, String text, @Nullable String principal) {
-    Refusal.checkSize("the message", text.getBytes(UTF_8).length, LARGEST_BYTES);
+  static String send(
+      CommandContext context, TaskState task, String text, @Nullable String principal) {
+    AdmissionRefusal.checkSize("the message", text.getBytes(UTF_8).length, LARGEST_BYTES);
     if (task.getMessages() >= MOST) {
-      throw new Refusal(RefusalCode.TOO_LARGE, "a task takes at most " + MOST + " messages");
+      throw new AdmissionRefusal(
+          RefusalCode.TOO_LARGE, "a task takes at most " + MOST + " messages");
     }
     task.setMessages(task.getMessages() + 1);
-    turn.save(task);
-    turn.draft.put(
+    context.save(task);
+    context.draft.put(
         Tables.MESSAGES.key(task.getTaskId()).and(task.getMessages()),
         new Message(task.getMessages(), text, principal));
     if (task.getPhase() == Phase.RUNNING) {
-      Waits.nudge(turn, task);
+      Waits.nudge(context, task);
     }
-    Waits.wakeIfDue(turn, task);
+    Waits.wakeIfDue(context, task);
     return Records.isOver(task)
         ? "task " + task.getTaskId() + " has ended; it gets the message if it is resumed"
         : "task " + task.getTaskId() + " gets the message at its next step";
@@ -46,20 +48,20 @@ final class Messages {
   /**
    * An attempt that ends while it replays knows of fewer than were read, so the count only rises.
    */
-  static void noteRead(Turn turn, TaskState task, @Nullable Long read) {
+  static void noteRead(CommandContext context, TaskState task, @Nullable Long read) {
     if (read != null) {
       task.setMessagesRead(Math.max(read, readBy(task)));
-      turn.save(task);
+      context.save(task);
     }
   }
 
   /** Work that ignored a message may not be what its sender wants, so it is no full success. */
-  static void nameUnread(Turn turn, TaskState task, Report report) {
+  static void nameUnread(CommandContext context, TaskState task, Report report) {
     if (task.getMessagesRead() == null || readBy(task) >= task.getMessages()) {
       return;
     }
     List<Gap> gaps = new ArrayList<>(report.getGaps());
-    for (String text : unread(turn, task)) {
+    for (String text : unread(context, task)) {
       gaps.add(new Gap("an unread message", Records.start(text, LONGEST_IN_REPORT)));
     }
     report.setGaps(gaps);
@@ -69,14 +71,14 @@ final class Messages {
   }
 
   /** The latest of a task's unread messages, after a line that counts any others. */
-  static List<String> unread(Turn turn, TaskState task) {
+  static List<String> unread(CommandContext context, TaskState task) {
     long unlisted = Math.max(0, task.getMessages() - readBy(task) - MOST_LISTED);
     List<String> texts = new ArrayList<>();
     if (unlisted > 0) {
       texts.add("(earlier messages that are unread too: " + unlisted + ")");
     }
     for (long number = readBy(task) + unlisted + 1; number <= task.getMessages(); number++) {
-      texts.add(turn.draft.require(Tables.MESSAGES.key(task.getTaskId()).and(number)).getText());
+      texts.add(context.draft.require(Tables.MESSAGES.key(task.getTaskId()).and(number)).getText());
     }
     return texts;
   }

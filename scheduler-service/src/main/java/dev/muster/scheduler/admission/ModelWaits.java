@@ -24,64 +24,64 @@ final class ModelWaits {
 
   private ModelWaits() {}
 
-  static void add(Turn turn, TaskState task) {
+  static void add(CommandContext context, TaskState task) {
     for (String model : modelsOf(task)) {
-      turn.draft.put(keyOf(task, model), Records.pointer(task.getTaskId()));
+      context.draft.put(keyOf(task, model), Records.pointer(task.getTaskId()));
     }
   }
 
-  static void remove(Turn turn, TaskState task) {
-    modelsOf(task).forEach(model -> turn.draft.delete(keyOf(task, model)));
+  static void remove(CommandContext context, TaskState task) {
+    modelsOf(task).forEach(model -> context.draft.delete(keyOf(task, model)));
   }
 
-  static boolean allPaused(Turn turn, Wait wait) {
+  static boolean allPaused(CommandContext context, Wait wait) {
     return wait.getModels().stream()
-        .allMatch(model -> turn.draft.get(Tables.OUTAGES.key(model)) != null);
+        .allMatch(model -> context.draft.get(Tables.OUTAGES.key(model)) != null);
   }
 
   /** Tasks take turns, so that one whose own request fails cannot keep the others waiting. */
-  static boolean wakeProbe(Turn turn, Outage outage) {
-    List<Pointer> first = turn.draft.values(Tables.MODEL_QUEUE.key(outage.getModel()), PAGE);
+  static boolean wakeProbe(CommandContext context, Outage outage) {
+    List<Pointer> first = context.draft.values(Tables.MODEL_QUEUE.key(outage.getModel()), PAGE);
     if (!first.isEmpty()) {
-      TaskState task = turn.task(first.get(outage.getFailures() % first.size()).getId());
-      Waits.wake(turn, task, "it is to probe model " + outage.getName());
+      TaskState task = context.task(first.get(outage.getFailures() % first.size()).getId());
+      Waits.wake(context, task, "it is to probe model " + outage.getName());
     }
     return !first.isEmpty();
   }
 
-  static void recover(Turn turn, String model) {
-    turn.draft.put(Tables.RECOVERED.key(model), Records.pointer(model));
-    topUp(turn);
+  static void recover(CommandContext context, String model) {
+    context.draft.put(Tables.RECOVERED.key(model), Records.pointer(model));
+    topUp(context);
   }
 
   /** Keeps enough tasks in the queue to fill every slot. */
-  static void topUp(Turn turn) {
-    release(turn, turn.limits().getSlots() - turn.totals.getQueued());
+  static void topUp(CommandContext context) {
+    release(context, context.limits().getSlots() - context.totals.getQueued());
   }
 
   /** A queue that is full of other tasks, or of blocked ones, must not keep these out for ever. */
-  static void tick(Turn turn) {
-    release(turn, Math.max(1, turn.limits().getSlots() - turn.totals.getRunning()));
+  static void tick(CommandContext context) {
+    release(context, Math.max(1, context.limits().getSlots() - context.totals.getRunning()));
   }
 
-  private static void release(Turn turn, long most) {
-    for (Pointer recovered : turn.draft.values(Tables.RECOVERED.all())) {
+  private static void release(CommandContext context, long most) {
+    for (Pointer recovered : context.draft.values(Tables.RECOVERED.all())) {
       String model = recovered.getId();
       for (int released = 0; released < Math.min(most, PAGE); released++) {
-        Row<Pointer> first = turn.draft.first(Tables.MODEL_QUEUE.key(model));
-        if (first == null || turn.draft.get(Tables.OUTAGES.key(model)) != null) {
-          turn.draft.delete(Tables.RECOVERED.key(model));
+        Row<Pointer> first = context.draft.first(Tables.MODEL_QUEUE.key(model));
+        if (first == null || context.draft.get(Tables.OUTAGES.key(model)) != null) {
+          context.draft.delete(Tables.RECOVERED.key(model));
           break;
         }
-        Waits.wakeIfDue(turn, turn.task(first.value().getId()));
+        Waits.wakeIfDue(context, context.task(first.value().getId()));
       }
     }
   }
 
   /** Of a task whose models are all paused. */
-  static String explain(Turn turn, TaskState task) {
+  static String explain(CommandContext context, TaskState task) {
     return modelsOf(task).stream()
-        .map(model -> describe(turn.draft.require(Tables.OUTAGES.key(model))))
+        .map(model -> describe(context.draft.require(Tables.OUTAGES.key(model))))
         .collect(Collectors.joining("; or for ", "it waits for ", ""));
   }
 

@@ -36,23 +36,23 @@ final class Outages {
 
   private Outages() {}
 
-  static List<Outage> all(Turn turn) {
-    return turn.draft.values(Tables.OUTAGES.all());
+  static List<Outage> all(CommandContext context) {
+    return context.draft.values(Tables.OUTAGES.all());
   }
 
-  static void report(Turn turn, ReportModel report) {
-    Workers.joined(turn, report.getWorkerId());
+  static void report(CommandContext context, ReportModel report) {
+    Workers.joined(context, report.getWorkerId());
     String model = report.getModel();
-    if (report.getHealth() != ModelHealth.UNREACHABLE && !hasAnswered(turn, model)) {
-      turn.draft.put(Tables.ANSWERED.key(model), Records.pointer(model));
+    if (report.getHealth() != ModelHealth.UNREACHABLE && !hasAnswered(context, model)) {
+      context.draft.put(Tables.ANSWERED.key(model), Records.pointer(model));
     }
-    Outage outage = turn.draft.get(Tables.OUTAGES.key(model));
+    Outage outage = context.draft.get(Tables.OUTAGES.key(model));
     if (report.getHealth() != ModelHealth.HEALTHY) {
-      fail(turn, outage == null ? begin(turn, report) : outage, report);
+      fail(context, outage == null ? begin(context, report) : outage, report);
     } else if (outage != null && !isBackingOff(outage)) {
-      turn.draft.delete(Tables.OUTAGES.key(model));
-      announce(turn);
-      ModelWaits.recover(turn, model);
+      context.draft.delete(Tables.OUTAGES.key(model));
+      announce(context);
+      ModelWaits.recover(context, model);
     }
   }
 
@@ -61,26 +61,26 @@ final class Outages {
     return outage.getHasAnswered() && !outage.getProbeOpen() && outage.getProbe() == null;
   }
 
-  private static Outage begin(Turn turn, ReportModel report) {
+  private static Outage begin(CommandContext context, ReportModel report) {
     return Outage.newBuilder()
         .setModel(report.getModel())
         .setName(Records.start(report.getName(), LONGEST_TEXT))
         .setCause("")
-        .setSinceMs(turn.now())
-        .setNextProbeMs(turn.now())
+        .setSinceMs(context.now())
+        .setNextProbeMs(context.now())
         .build();
   }
 
-  private static void fail(Turn turn, Outage outage, ReportModel report) {
-    outage.setHasAnswered(hasAnswered(turn, outage.getModel()));
+  private static void fail(CommandContext context, Outage outage, ReportModel report) {
+    outage.setHasAnswered(hasAnswered(context, outage.getModel()));
     // Calls that were under way when the pause began fail too, and must not lengthen it.
     if (outage.getFailures() == 0 || report.getRef().equals(outage.getProbe())) {
       outage.setFailures(outage.getFailures() + 1);
       outage.setProbe(null);
-      outage.setNextProbeMs(turn.now() + BACKOFF.delay(outage.getFailures()).toMillis());
+      outage.setNextProbeMs(context.now() + BACKOFF.delay(outage.getFailures()).toMillis());
     }
     if (report.getRetryAfterMs() > 0) {
-      long until = turn.now() + Math.min(report.getRetryAfterMs(), LONGEST_PAUSE_MS);
+      long until = context.now() + Math.min(report.getRetryAfterMs(), LONGEST_PAUSE_MS);
       outage.setNextProbeMs(
           isBackingOff(outage) ? Math.max(outage.getNextProbeMs(), until) : until);
       outage.setProbeOpen(false);
@@ -88,45 +88,46 @@ final class Outages {
     }
     outage.setCause(Records.start(report.getCause(), LONGEST_TEXT));
 
-    save(turn, outage);
+    save(context, outage);
   }
 
-  static void askProbe(Turn turn, AskProbe ask) {
-    Attempts.current(turn, ask.getWorkerId(), ask.getRef());
-    Outage outage = turn.draft.get(Tables.OUTAGES.key(ask.getModel()));
+  static void askProbe(CommandContext context, AskProbe ask) {
+    Attempts.current(context, ask.getWorkerId(), ask.getRef());
+    Outage outage = context.draft.get(Tables.OUTAGES.key(ask.getModel()));
     if (outage == null) {
       return;
     }
     if (!outage.getProbeOpen()) {
-      throw Refusal.wrongState("no probe of model " + outage.getName() + " is due");
+      throw AdmissionRefusal.wrongState("no probe of model " + outage.getName() + " is due");
     }
     outage.setProbeOpen(false);
     outage.setProbe(ask.getRef());
-    outage.setNextProbeMs(turn.now() + TIME_TO_PROBE_MS);
-    save(turn, outage);
+    outage.setNextProbeMs(context.now() + TIME_TO_PROBE_MS);
+    save(context, outage);
   }
 
-  static void tick(Turn turn) {
-    for (Outage outage : all(turn)) {
+  static void tick(CommandContext context) {
+    for (Outage outage : all(context)) {
       AttemptRef probe = outage.getProbe();
-      if (turn.now() >= outage.getNextProbeMs() || (probe != null && !isRunning(turn, probe))) {
-        openProbe(turn, outage);
+      if (context.now() >= outage.getNextProbeMs()
+          || (probe != null && !isRunning(context, probe))) {
+        openProbe(context, outage);
       }
     }
-    ModelWaits.tick(turn);
+    ModelWaits.tick(context);
   }
 
   /** Whoever asks first probes: a task that is woken for it, or one that runs on a fallback. */
-  private static void openProbe(Turn turn, Outage outage) {
-    boolean woken = ModelWaits.wakeProbe(turn, outage);
+  private static void openProbe(CommandContext context, Outage outage) {
+    boolean woken = ModelWaits.wakeProbe(context, outage);
     if (woken || !outage.getProbeOpen()) {
       outage.setProbeOpen(true);
       outage.setProbe(null);
-      outage.setNextProbeMs(turn.now() + (woken ? TIME_TO_ASK_MS : 0));
-      save(turn, outage);
-    } else if (turn.now() >= dueMs(outage)) {
-      turn.draft.delete(Tables.OUTAGES.key(outage.getModel()));
-      announce(turn);
+      outage.setNextProbeMs(context.now() + (woken ? TIME_TO_ASK_MS : 0));
+      save(context, outage);
+    } else if (context.now() >= dueMs(outage)) {
+      context.draft.delete(Tables.OUTAGES.key(outage.getModel()));
+      announce(context);
     }
   }
 
@@ -135,31 +136,31 @@ final class Outages {
     return outage.getNextProbeMs() + (outage.getProbeOpen() ? FORGET_MS : 0);
   }
 
-  static void tellNewcomer(Turn turn, WorkerState worker) {
-    if (!all(turn).isEmpty()) {
-      tell(turn, worker);
+  static void tellNewcomer(CommandContext context, WorkerState worker) {
+    if (!all(context).isEmpty()) {
+      tell(context, worker);
     }
   }
 
-  private static boolean hasAnswered(Turn turn, String model) {
-    return turn.draft.get(Tables.ANSWERED.key(model)) != null;
+  private static boolean hasAnswered(CommandContext context, String model) {
+    return context.draft.get(Tables.ANSWERED.key(model)) != null;
   }
 
-  private static boolean isRunning(Turn turn, AttemptRef ref) {
-    TaskState task = turn.findTask(ref.getTaskId());
+  private static boolean isRunning(CommandContext context, AttemptRef ref) {
+    TaskState task = context.findTask(ref.getTaskId());
     return task != null && task.getPhase() == Phase.RUNNING && Records.refOf(task).equals(ref);
   }
 
-  private static void save(Turn turn, Outage outage) {
-    turn.draft.put(Tables.OUTAGES.key(outage.getModel()), outage);
-    announce(turn);
+  private static void save(CommandContext context, Outage outage) {
+    context.draft.put(Tables.OUTAGES.key(outage.getModel()), outage);
+    announce(context);
   }
 
-  private static void announce(Turn turn) {
-    turn.draft.values(Tables.WORKERS.all()).forEach(worker -> tell(turn, worker));
+  private static void announce(CommandContext context) {
+    context.draft.values(Tables.WORKERS.all()).forEach(worker -> tell(context, worker));
   }
 
-  private static void tell(Turn turn, WorkerState worker) {
-    turn.emit(new ModelsPaused(all(turn))).setTo(turn.addressOf(worker));
+  private static void tell(CommandContext context, WorkerState worker) {
+    context.emit(new ModelsPaused(all(context))).setTo(context.addressOf(worker));
   }
 }

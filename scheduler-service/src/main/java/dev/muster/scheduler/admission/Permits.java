@@ -40,21 +40,22 @@ final class Permits {
     return Tables.CALLS.key(task.getTaskId()).and(callKey);
   }
 
-  static List<Call> callsOf(Turn turn, TaskState task) {
+  static List<Call> callsOf(CommandContext context, TaskState task) {
     return task.getCalls() == 0
         ? List.of()
-        : turn.draft.values(Tables.CALLS.key(task.getTaskId()), task.getCalls());
+        : context.draft.values(Tables.CALLS.key(task.getTaskId()), task.getCalls());
   }
 
-  static List<Call> unknownOutcomes(Turn turn, TaskState task) {
-    return callsOf(turn, task).stream()
+  static List<Call> unknownOutcomes(CommandContext context, TaskState task) {
+    return callsOf(context, task).stream()
         .filter(call -> call.getState() == CallState.OUTCOME_UNKNOWN)
         .toList();
   }
 
   /** Whether a new attempt would blindly repeat a command that has no journal to resume from. */
-  static boolean barsRerun(Turn turn, TaskState task) {
-    return unknownOutcomes(turn, task).stream().anyMatch(call -> call.getAsk().getWholeAttempt());
+  static boolean barsRerun(CommandContext context, TaskState task) {
+    return unknownOutcomes(context, task).stream()
+        .anyMatch(call -> call.getAsk().getWholeAttempt());
   }
 
   static Blocker blockerOf(@Nullable Call call) {
@@ -66,64 +67,64 @@ final class Permits {
     };
   }
 
-  static void ask(Turn turn, AskPermit ask) {
-    TaskState task = Attempts.current(turn, ask.getWorkerId(), ask.getRef());
-    if (Gate.check(turn, task) == Blocker.STOPPING) {
-      throw new Refusal(
+  static void ask(CommandContext context, AskPermit ask) {
+    TaskState task = Attempts.current(context, ask.getWorkerId(), ask.getRef());
+    if (Gate.check(context, task) == Blocker.STOPPING) {
+      throw new AdmissionRefusal(
           RefusalCode.STALE_ATTEMPT, "task " + task.getTaskId() + " is being stopped");
     }
-    Refusal.checkSize(
+    AdmissionRefusal.checkSize(
         "the call's arguments", ask.getArguments().getBytes(UTF_8).length, LARGEST_TEXT_BYTES);
-    Lanes.check(turn, ask);
-    Call call = turn.draft.get(keyOf(task, ask.getCallKey()));
+    Lanes.check(context, ask);
+    Call call = context.draft.get(keyOf(task, ask.getCallKey()));
     boolean isNew = call == null;
     if (call == null) {
-      call = open(turn, task, ask);
+      call = open(context, task, ask);
     } else {
       renew(call, ask);
     }
-    RowDoubts.checkCall(turn, task, call, isNew);
+    RowDoubts.checkCall(context, task, call, isNew);
     if (call.getState() == CallState.READY) {
-      proceed(turn, task, call);
+      proceed(context, task, call);
     } else {
-      save(turn, task, call);
-      answer(turn, task, call);
+      save(context, task, call);
+      answer(context, task, call);
     }
   }
 
-  static void release(Turn turn, ReleasePermit release) {
-    TaskState task = Attempts.current(turn, release.getWorkerId(), release.getRef());
-    Call call = turn.draft.get(keyOf(task, release.getCallKey()));
+  static void release(CommandContext context, ReleasePermit release) {
+    TaskState task = Attempts.current(context, release.getWorkerId(), release.getRef());
+    Call call = context.draft.get(keyOf(task, release.getCallKey()));
     if (call == null || call.getState() == CallState.DEFERRED) {
       return;
     }
     CallOutcome outcome = release.getOutcome();
     if (call.getState() == CallState.OUTCOME_UNKNOWN
         && outcome == CallOutcome.NOT_DONE
-        && turn.now() < call.getSettlesMs()) {
-      throw Refusal.wrongState(
+        && context.now() < call.getSettlesMs()) {
+      throw AdmissionRefusal.wrongState(
           "the earlier call may run for "
-              + Records.span(call.getSettlesMs() - turn.now())
+              + Records.span(call.getSettlesMs() - context.now())
               + " more");
     }
-    Lanes.account(turn, call, release);
+    Lanes.account(context, call, release);
     switch (outcome) {
-      case DONE -> drop(turn, task, call);
-      case NOT_DONE -> rewind(turn, task, call);
-      case UNKNOWN -> cutOff(turn, task, call, turn.now());
+      case DONE -> drop(context, task, call);
+      case NOT_DONE -> rewind(context, task, call);
+      case UNKNOWN -> cutOff(context, task, call, context.now());
     }
-    Lanes.serve(turn, call.getAsk().getLane());
+    Lanes.serve(context, call.getAsk().getLane());
   }
 
-  static String reconcile(Turn turn, Reconcile reconcile, @Nullable String principal) {
-    TaskState task = turn.namedTask(reconcile.getTaskId());
+  static String reconcile(CommandContext context, Reconcile reconcile, @Nullable String principal) {
+    TaskState task = context.namedTask(reconcile.getTaskId());
     String key = reconcile.getCallKey();
     List<Call> calls =
-        unknownOutcomes(turn, task).stream()
+        unknownOutcomes(context, task).stream()
             .filter(call -> key == null || key.equals(call.getAsk().getCallKey()))
             .toList();
     if (calls.isEmpty()) {
-      throw Refusal.wrongState(
+      throw AdmissionRefusal.wrongState(
           "task "
               + task.getTaskId()
               + " has no "
@@ -131,21 +132,21 @@ final class Permits {
               + " whose outcome is unknown");
     }
     if (calls.size() > 1) {
-      throw Refusal.invalid(
+      throw AdmissionRefusal.invalid(
           "name one of these calls: "
               + String.join(", ", calls.stream().map(c -> c.getAsk().getCallKey()).toList()));
     }
-    Refusal.checkSize("the result", AvroBinary.sizeOf(reconcile), LARGEST_TEXT_BYTES);
+    AdmissionRefusal.checkSize("the result", AvroBinary.sizeOf(reconcile), LARGEST_TEXT_BYTES);
     Call call = calls.getFirst();
     call.setState(reconcile.getHappened() ? CallState.HAPPENED : CallState.READY);
     call.setPrincipal(principal);
     call.setResult(reconcile.getResult());
-    save(turn, task, call);
+    save(context, task, call);
     String finding =
         call.getAsk().getTool() + (reconcile.getHappened() ? " happened" : " did not happen");
-    turn.emit(
+    context.emit(
         task, new Moved(task.getPhase(), "reconciled" + Records.by(principal) + ": " + finding));
-    Waits.wakeIfDue(turn, task);
+    Waits.wakeIfDue(context, task);
     String next = task.getRow() == null ? "resume the task" : "resume its batch, or run it again,";
     return "recorded that " + finding + (Records.isOver(task) ? "; " + next + " to go on" : "");
   }
@@ -153,25 +154,25 @@ final class Permits {
   /**
    * Settles the permits of an attempt that ended with this outcome, or was lost if there is none.
    */
-  static void attemptEnded(Turn turn, TaskState task, @Nullable Object outcome) {
-    for (Call call : callsOf(turn, task)) {
+  static void attemptEnded(CommandContext context, TaskState task, @Nullable Object outcome) {
+    for (Call call : callsOf(context, task)) {
       AskPermit ask = call.getAsk();
       if (call.getState() == CallState.HAPPENED
           && ask.getWholeAttempt()
           && outcome instanceof Report) {
-        drop(turn, task, call);
+        drop(context, task, call);
       } else if (call.getState() == CallState.GRANTED) {
         if (outcome instanceof Wait wait && wait.getCalls().contains(ask.getCallKey())) {
           // The permit crossed the wait on its way, so the call was never made.
-          rewind(turn, task, call);
+          rewind(context, task, call);
         } else if (ask.getWholeAttempt() && ranToItsEnd(outcome)) {
-          drop(turn, task, call);
+          drop(context, task, call);
         } else {
           cutOff(
-              turn,
+              context,
               task,
               call,
-              turn.now()
+              context.now()
                   + Lanes.LOOK_AHEAD_MS
                   + Math.clamp(ask.getTimeoutMs(), 0, Retention.KEEP_MS));
         }
@@ -180,71 +181,71 @@ final class Permits {
   }
 
   /** Voids what an ending task was waiting for. What is known of its effects stays for a resume. */
-  static void closeAll(Turn turn, TaskState task) {
-    for (Call call : callsOf(turn, task)) {
+  static void closeAll(CommandContext context, TaskState task) {
+    for (Call call : callsOf(context, task)) {
       if (call.getState() != CallState.OUTCOME_UNKNOWN && call.getState() != CallState.HAPPENED) {
-        Approvals.voidUnused(turn, task, call);
-        drop(turn, task, call);
+        Approvals.voidUnused(context, task, call);
+        drop(context, task, call);
       }
     }
   }
 
   /** Tells the attempt that waits for a call where it stands now, or wakes the parked task. */
-  static void changed(Turn turn, TaskState task, Call call) {
-    save(turn, task, call);
-    if (!isAwaitedLive(turn, task, call)) {
-      Waits.wakeIfDue(turn, task);
+  static void changed(CommandContext context, TaskState task, Call call) {
+    save(context, task, call);
+    if (!isAwaitedLive(context, task, call)) {
+      Waits.wakeIfDue(context, task);
     } else if (call.getState() == CallState.READY) {
-      proceed(turn, task, call);
+      proceed(context, task, call);
     } else {
-      answer(turn, task, call);
+      answer(context, task, call);
     }
   }
 
   /** Whether the attempt that asked still runs, and may be let through. */
-  static boolean isAwaitedLive(Turn turn, TaskState task, Call call) {
+  static boolean isAwaitedLive(CommandContext context, TaskState task, Call call) {
     return Attempts.isCurrent(task, call.getAsk().getWorkerId(), call.getAsk().getRef())
-        && Gate.check(turn, task) == Blocker.NONE;
+        && Gate.check(context, task) == Blocker.NONE;
   }
 
-  static void grant(Turn turn, TaskState task, Call call, long delayMs) {
+  static void grant(CommandContext context, TaskState task, Call call, long delayMs) {
     if (Approvals.wouldOvertake(task, call)) {
-      Lanes.leave(turn, call);
+      Lanes.leave(context, call);
       call.setState(CallState.DEFERRED);
     } else {
       call.setState(CallState.GRANTED);
-      call.setSettlesMs(turn.now() + delayMs);
+      call.setSettlesMs(context.now() + delayMs);
     }
-    save(turn, task, call);
-    answer(turn, task, call);
+    save(context, task, call);
+    answer(context, task, call);
   }
 
-  static void save(Turn turn, TaskState task, Call call) {
-    turn.draft.put(keyOf(task, call.getAsk().getCallKey()), call);
+  static void save(CommandContext context, TaskState task, Call call) {
+    context.draft.put(keyOf(task, call.getAsk().getCallKey()), call);
   }
 
-  static Call open(Turn turn, TaskState task, AskPermit ask) {
+  static Call open(CommandContext context, TaskState task, AskPermit ask) {
     if (task.getCalls() >= MOST_PER_TASK) {
-      throw new Refusal(
+      throw new AdmissionRefusal(
           RefusalCode.TOO_LARGE, "a task has at most " + MOST_PER_TASK + " open calls");
     }
     Call call = new Call(ask, CallState.READY, 0L, false, 0L, null, null, null);
     Long approvalMs = ask.getApprovalMs();
     if (approvalMs != null) {
       Call deferred =
-          callsOf(turn, task).stream()
-              .filter(other -> Approvals.covers(turn, other, ask))
+          callsOf(context, task).stream()
+              .filter(other -> Approvals.covers(context, other, ask))
               .findFirst()
               .orElse(null);
       if (deferred == null) {
-        Approvals.request(turn, task, call, approvalMs);
+        Approvals.request(context, task, call, approvalMs);
       } else {
         call.setApproval(deferred.getApproval());
-        drop(turn, task, deferred);
+        drop(context, task, deferred);
       }
     }
     task.setCalls(task.getCalls() + 1);
-    turn.save(task);
+    context.save(task);
     return call;
   }
 
@@ -254,7 +255,7 @@ final class Permits {
         || !before.getArguments().equals(ask.getArguments())
         || !Objects.equals(before.getLane(), ask.getLane())
         || (before.getApprovalMs() == null && ask.getApprovalMs() != null)) {
-      throw new Refusal(
+      throw new AdmissionRefusal(
           RefusalCode.CONFLICT,
           "call "
               + ask.getCallKey()
@@ -263,29 +264,29 @@ final class Permits {
     call.setAsk(ask);
   }
 
-  private static void proceed(Turn turn, TaskState task, Call call) {
+  private static void proceed(CommandContext context, TaskState task, Call call) {
     String lane = call.getAsk().getLane();
     if (lane == null) {
-      grant(turn, task, call, 0);
+      grant(context, task, call, 0);
       return;
     }
-    Lanes.join(turn, task, call, lane);
+    Lanes.join(context, task, call, lane);
     if (call.getState() == CallState.AWAITING_LANE) {
-      answer(turn, task, call);
+      answer(context, task, call);
     }
   }
 
-  private static void answer(Turn turn, TaskState task, Call call) {
+  private static void answer(CommandContext context, TaskState task, Call call) {
     Approval approval = call.getApproval();
     boolean reconciled = call.getState() == CallState.HAPPENED;
-    turn.tell(
+    context.tell(
         task,
         new Permit(
             Records.refOf(task),
             call.getAsk().getCallKey(),
             call.getState(),
-            turn.workerOf(task).getBeat(),
-            Math.max(0, call.getSettlesMs() - turn.now()),
+            context.workerOf(task).getBeat(),
+            Math.max(0, call.getSettlesMs() - context.now()),
             approval == null ? null : approval.getId(),
             reconciled || approval == null ? call.getPrincipal() : approval.getPrincipal(),
             approval == null ? null : approval.getNote(),
@@ -298,42 +299,42 @@ final class Permits {
   }
 
   /** Nobody knows how a call ended. Until it settles, it may still be running. */
-  private static void cutOff(Turn turn, TaskState task, Call call, long settlesMs) {
+  private static void cutOff(CommandContext context, TaskState task, Call call, long settlesMs) {
     if (call.getState() != CallState.GRANTED) {
       return;
     }
-    Lanes.holdUntil(turn, call, settlesMs);
+    Lanes.holdUntil(context, call, settlesMs);
     if (call.getAsk().getUnrepeatable()) {
       call.setState(CallState.OUTCOME_UNKNOWN);
       call.setSettlesMs(settlesMs);
-      save(turn, task, call);
+      save(context, task, call);
     } else {
-      rewind(turn, task, call);
+      rewind(context, task, call);
     }
   }
 
   /**
    * A call did not take place. It is forgotten, unless it has an approval that the next try needs.
    */
-  private static void rewind(Turn turn, TaskState task, Call call) {
+  private static void rewind(CommandContext context, TaskState task, Call call) {
     Approval approval = call.getApproval();
     if (approval == null) {
-      drop(turn, task, call);
+      drop(context, task, call);
     } else if (approval.getState() == ApprovalState.APPROVED
         && call.getState() != CallState.HAPPENED) {
-      Lanes.leave(turn, call);
+      Lanes.leave(context, call);
       call.setState(CallState.READY);
-      save(turn, task, call);
+      save(context, task, call);
     }
   }
 
-  static void drop(Turn turn, TaskState task, Call call) {
-    Lanes.leave(turn, call);
+  static void drop(CommandContext context, TaskState task, Call call) {
+    Lanes.leave(context, call);
     if (call.getState() == CallState.AWAITING_APPROVAL) {
-      Approvals.voidUnused(turn, task, call);
+      Approvals.voidUnused(context, task, call);
     }
-    turn.draft.delete(keyOf(task, call.getAsk().getCallKey()));
+    context.draft.delete(keyOf(task, call.getAsk().getCallKey()));
     task.setCalls(task.getCalls() - 1);
-    turn.save(task);
+    context.save(task);
   }
 }

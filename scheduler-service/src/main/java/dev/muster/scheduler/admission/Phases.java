@@ -16,85 +16,85 @@ import dev.muster.schemas.admission.WorkerState;
 final class Phases {
   private Phases() {}
 
-  static void move(Turn turn, TaskState task, Phase phase) {
-    leave(turn, task);
-    enter(turn, task, phase);
-    Timers.arm(turn, task);
+  static void move(CommandContext context, TaskState task, Phase phase) {
+    leave(context, task);
+    enter(context, task, phase);
+    Timers.arm(context, task);
   }
 
-  static void run(Turn turn, TaskState task, WorkerState worker) {
-    leave(turn, task);
+  static void run(CommandContext context, TaskState task, WorkerState worker) {
+    leave(context, task);
     task.setWorkerId(worker.getWorkerId());
-    turn.draft.put(holdKey(task), Records.pointer(task.getTaskId()));
-    countSlot(turn, task, 1);
-    enter(turn, task, Phase.RUNNING);
-    Timers.arm(turn, task);
+    context.draft.put(holdKey(task), Records.pointer(task.getTaskId()));
+    countSlot(context, task, 1);
+    enter(context, task, Phase.RUNNING);
+    Timers.arm(context, task);
   }
 
-  static void park(Turn turn, TaskState task, Wait wait) {
-    leave(turn, task);
+  static void park(CommandContext context, TaskState task, Wait wait) {
+    leave(context, task);
     task.setWaitsFor(wait);
     if (wait.getQuestion() != null) {
-      turn.draft.put(Tables.QUESTIONS.key(task.getTaskId()), Records.pointer(task.getTaskId()));
+      context.draft.put(Tables.QUESTIONS.key(task.getTaskId()), Records.pointer(task.getTaskId()));
     }
     if (!wait.getModels().isEmpty()) {
-      task.setTicket(turn.nextTicket());
-      ModelWaits.add(turn, task);
+      task.setTicket(context.nextTicket());
+      ModelWaits.add(context, task);
     }
-    enter(turn, task, Phase.WAITING);
-    Timers.arm(turn, task);
+    enter(context, task, Phase.WAITING);
+    Timers.arm(context, task);
   }
 
-  private static void enter(Turn turn, TaskState task, Phase phase) {
+  private static void enter(CommandContext context, TaskState task, Phase phase) {
     task.setPhase(phase);
-    task.setSinceMs(turn.now());
+    task.setSinceMs(context.now());
     if (phase == Phase.QUEUED) {
-      task.setTicket(turn.nextTicket());
-      Lines.add(turn, task);
+      task.setTicket(context.nextTicket());
+      TaskQueues.add(context, task);
     } else if (phase == Phase.HELD) {
-      task.setTicket(turn.nextTicket());
-      turn.draft.put(heldKey(task), Records.pointer(task.getTaskId()));
+      task.setTicket(context.nextTicket());
+      context.draft.put(heldKey(task), Records.pointer(task.getTaskId()));
     } else if (phase == Phase.ENDED) {
-      Writers.release(turn, task);
+      Writers.release(context, task);
     }
-    turn.save(task);
+    context.save(task);
   }
 
-  private static void leave(Turn turn, TaskState task) {
+  private static void leave(CommandContext context, TaskState task) {
     switch (task.getPhase()) {
       case QUEUED -> {
-        Lines.remove(turn, task);
+        TaskQueues.remove(context, task);
         task.setWaitsUnder(null);
       }
-      case HELD -> turn.draft.delete(heldKey(task));
+      case HELD -> context.draft.delete(heldKey(task));
       case WAITING -> {
         if (requireNonNull(task.getWaitsFor()).getQuestion() != null) {
-          turn.draft.delete(Tables.QUESTIONS.key(task.getTaskId()));
+          context.draft.delete(Tables.QUESTIONS.key(task.getTaskId()));
         }
-        ModelWaits.remove(turn, task);
+        ModelWaits.remove(context, task);
         task.setWaitsFor(null);
       }
       case RUNNING -> {
-        turn.draft.delete(holdKey(task));
-        countSlot(turn, task, -1);
+        context.draft.delete(holdKey(task));
+        countSlot(context, task, -1);
         task.setWorkerId(null);
-        Lines.offer(turn, turn.runOf(task));
+        TaskQueues.offer(context, context.runOf(task));
       }
       case UNKNOWN, CLOSING, ENDED -> {}
     }
   }
 
-  private static void countSlot(Turn turn, TaskState task, int change) {
-    turn.totals.setRunning(turn.totals.getRunning() + change);
-    RunState run = turn.runOf(task);
+  private static void countSlot(CommandContext context, TaskState task, int change) {
+    context.totals.setRunning(context.totals.getRunning() + change);
+    RunState run = context.runOf(task);
     run.setRunning(run.getRunning() + change);
-    turn.save(run);
-    AgentState agent = turn.agent(task.getAgent());
+    context.save(run);
+    AgentState agent = context.agent(task.getAgent());
     agent.setRunning(agent.getRunning() + change);
-    turn.save(agent);
-    WorkerState worker = turn.workerOf(task);
+    context.save(agent);
+    WorkerState worker = context.workerOf(task);
     worker.setRunning(worker.getRunning() + change);
-    turn.save(worker);
+    context.save(worker);
   }
 
   private static RowKey<Pointer> holdKey(TaskState task) {

@@ -59,42 +59,43 @@ public final class Queries {
 
   public Overview overview() {
     return read(
-        turn ->
+        context ->
             new Overview(
-                turn.limits(),
-                turn.totals,
-                turn.draft.values(Tables.WORKERS.all()).stream()
-                    .map(worker -> new WorkerRow(worker, turn.offerOf(worker)))
+                context.limits(),
+                context.totals,
+                context.draft.values(Tables.WORKERS.all()).stream()
+                    .map(worker -> new WorkerRow(worker, context.offerOf(worker)))
                     .toList(),
-                turn.draft.values(Tables.AGENTS.all()).stream()
-                    .map(agent -> new AgentRow(agent, Gate.checkAgent(turn, agent.getName(), "")))
+                context.draft.values(Tables.AGENTS.all()).stream()
+                    .map(
+                        agent -> new AgentRow(agent, Gate.checkAgent(context, agent.getName(), "")))
                     .toList(),
-                turn.draft.values(Tables.LANES.all()),
-                Outages.all(turn)));
+                context.draft.values(Tables.LANES.all()),
+                Outages.all(context)));
   }
 
   public Totals totals() {
-    return read(turn -> turn.totals);
+    return read(context -> context.totals);
   }
 
   public Optional<TaskDetail> task(String id) {
     return ofTask(
         id,
-        (turn, task) ->
+        (context, task) ->
             new TaskDetail(
                 task,
-                turn.requestOf(task).getRequest(),
-                Explanations.of(turn, task, true),
-                turn.draft.get(Tables.PROGRESS.key(id)),
-                Reports.ofEnded(turn, task),
-                callsOf(turn, task)));
+                context.requestOf(task).getRequest(),
+                Explanations.of(context, task, true),
+                context.draft.get(Tables.PROGRESS.key(id)),
+                Reports.ofEnded(context, task),
+                callsOf(context, task)));
   }
 
-  private static List<Call> callsOf(Turn turn, TaskState task) {
-    List<Call> calls = Permits.callsOf(turn, task);
+  private static List<Call> callsOf(CommandContext context, TaskState task) {
+    List<Call> calls = Permits.callsOf(context, task);
     for (Call call : calls) {
       Approval approval = call.getApproval();
-      call.setApproval(approval == null ? null : Approvals.withUnread(turn, approval));
+      call.setApproval(approval == null ? null : Approvals.withUnread(context, approval));
     }
     return calls;
   }
@@ -103,22 +104,24 @@ public final class Queries {
   public Optional<Report> report(String id, int generation) {
     return ofTask(
         id,
-        (turn, task) ->
+        (context, task) ->
             generation == task.getGeneration()
-                ? Reports.ofEnded(turn, task)
-                : turn.draft.get(Tables.REPORTS.key(id).and(generation)));
+                ? Reports.ofEnded(context, task)
+                : context.draft.get(Tables.REPORTS.key(id).and(generation)));
   }
 
   /** A parent's results after the given number, each with its report. */
   public Optional<List<ChildResult>> results(String id, long after, int limit) {
     return ofTask(
         id,
-        (turn, task) -> {
+        (context, task) -> {
           List<ChildResult> results =
-              after(turn, Spawns.resultsOf(task), after, limit).stream().map(Row::value).toList();
+              after(context, Spawns.resultsOf(task), after, limit).stream()
+                  .map(Row::value)
+                  .toList();
           for (ChildResult result : results) {
             result.setReport(
-                turn.draft.require(
+                context.draft.require(
                     Tables.REPORTS.key(result.getTaskId()).and(result.getGeneration())));
           }
           return results;
@@ -128,16 +131,18 @@ public final class Queries {
   public Optional<List<Message>> messages(String id, long after, int limit) {
     return ofTask(
         id,
-        (turn, task) ->
-            after(turn, Tables.MESSAGES.key(id), after, limit).stream().map(Row::value).toList());
+        (context, task) ->
+            after(context, Tables.MESSAGES.key(id), after, limit).stream()
+                .map(Row::value)
+                .toList());
   }
 
   public Optional<Page<TaskRow>> children(String id, @Nullable String after, int limit) {
     return ofTask(
         id,
-        (turn, task) ->
+        (context, task) ->
             byTicket(
-                turn,
+                context,
                 Spawns.childrenOf(task),
                 child -> id.equals(child.getParentId()),
                 after,
@@ -147,87 +152,93 @@ public final class Queries {
 
   /** A run's tasks, each after its parent. */
   public Page<TaskRow> tasksOfRun(String runId, @Nullable String after, int limit) {
-    return read(turn -> members(turn, runId, after, limit, Queries::rowOf));
+    return read(context -> members(context, runId, after, limit, Queries::rowOf));
   }
 
   /** The same tasks as {@link #tasksOfRun}, with only what a timeline shows. */
   public Page<TaskSpan> timeline(String runId, @Nullable String after, int limit) {
-    return read(turn -> members(turn, runId, after, limit, Queries::spanOf));
+    return read(context -> members(context, runId, after, limit, Queries::spanOf));
   }
 
   /** Tasks that are parked on a question to a person, by id. */
   public Page<TaskRow> questions(@Nullable String after, int limit) {
     return read(
-        turn ->
+        context ->
             byTask(
-                turn,
+                context,
                 Tables.QUESTIONS,
                 after,
                 limit,
                 Pointer::getId,
-                task -> List.of(rowOf(turn, task))));
+                task -> List.of(rowOf(context, task))));
   }
 
   /** Calls that wait to be reconciled, by task. A page may be empty and still have a next one. */
   public Page<Call> unknownOutcomes(@Nullable String after, int limit) {
     return read(
-        turn ->
+        context ->
             byTask(
-                turn,
+                context,
                 Tables.CALLS,
                 after,
                 limit,
                 call -> call.getAsk().getRef().getTaskId(),
-                task -> Permits.unknownOutcomes(turn, task)));
+                task -> Permits.unknownOutcomes(context, task)));
   }
 
   /** Every task that holds a slot. */
   public List<TaskRow> running() {
-    return read(turn -> Workers.running(turn).stream().map(task -> rowOf(turn, task)).toList());
+    return read(
+        context -> Workers.running(context).stream().map(task -> rowOf(context, task)).toList());
   }
 
   /** Tasks that have not ended, by their next timer, which for most is their deadline. */
   public Page<TaskRow> unfinished(@Nullable String after, int limit) {
     return read(
-        turn ->
+        context ->
             byTime(
-                turn, Tables.ALARMS, after, limit, alarm -> rowOf(turn, turn.task(alarm.getId()))));
+                context,
+                Tables.ALARMS,
+                after,
+                limit,
+                alarm -> rowOf(context, context.task(alarm.getId()))));
   }
 
   public Optional<RunState> run(String id) {
-    return read(turn -> Optional.ofNullable(turn.draft.get(Tables.RUNS.key(id))));
+    return read(context -> Optional.ofNullable(context.draft.get(Tables.RUNS.key(id))));
   }
 
   /** Runs, the newest first. */
   public Page<RunState> runs(@Nullable String after, int limit) {
     return read(
-        turn ->
+        context ->
             byTime(
-                turn,
+                context,
                 Tables.RUN_ORDER,
                 after,
                 limit,
-                run -> turn.draft.require(Tables.RUNS.key(run.getId()))));
+                run -> context.draft.require(Tables.RUNS.key(run.getId()))));
   }
 
   public Optional<Approval> approval(String id) {
     return read(
-        turn ->
-            Optional.ofNullable(turn.draft.get(Tables.APPROVALS.key(id)))
-                .map(approval -> Approvals.withUnread(turn, approval)));
+        context ->
+            Optional.ofNullable(context.draft.get(Tables.APPROVALS.key(id)))
+                .map(approval -> Approvals.withUnread(context, approval)));
   }
 
   /** Pending approvals, the first to expire first. */
   public Page<Approval> pendingApprovals(@Nullable String after, int limit) {
     return read(
-        turn -> {
+        context -> {
           List<Approval> approvals = new ArrayList<>();
           for (Row<Pointer> row :
-              turn.draft.scan(startOf(Tables.PENDING, after), Tables.PENDING.all().end(), limit)) {
+              context.draft.scan(
+                  startOf(Tables.PENDING, after), Tables.PENDING.all().end(), limit)) {
             Call call =
-                turn.draft.require(
+                context.draft.require(
                     Tables.CALLS.key(row.value().getId()).and(row.value().getDetail()));
-            approvals.add(Approvals.withUnread(turn, requireNonNull(call.getApproval())));
+            approvals.add(Approvals.withUnread(context, requireNonNull(call.getApproval())));
           }
           Approval last = approvals.size() < limit ? null : approvals.getLast();
           return new Page<>(
@@ -237,12 +248,12 @@ public final class Queries {
   }
 
   private static <T> Page<T> byTime(
-      Turn turn,
+      CommandContext context,
       Table<Pointer> table,
       @Nullable String after,
       int limit,
       Function<Pointer, T> load) {
-    List<Row<Pointer>> rows = turn.draft.scan(startOf(table, after), table.all().end(), limit);
+    List<Row<Pointer>> rows = context.draft.scan(startOf(table, after), table.all().end(), limit);
     String next =
         rows.size() < limit
             ? null
@@ -251,7 +262,7 @@ public final class Queries {
   }
 
   private static <V extends SpecificRecord, T> Page<T> byTask(
-      Turn turn,
+      CommandContext context,
       Table<V> table,
       @Nullable String after,
       int limit,
@@ -259,12 +270,12 @@ public final class Queries {
       Function<TaskState, List<T>> load) {
     RowKey<V> from = after == null ? table.all() : table.key(after).end();
     List<String> ids =
-        turn.draft.scan(from, table.all().end(), limit).stream()
+        context.draft.scan(from, table.all().end(), limit).stream()
             .map(Row::value)
             .map(taskId)
             .toList();
     return new Page<>(
-        ids.stream().distinct().map(turn::task).map(load).flatMap(List::stream).toList(),
+        ids.stream().distinct().map(context::task).map(load).flatMap(List::stream).toList(),
         ids.size() < limit ? null : ids.getLast());
   }
 
@@ -277,36 +288,41 @@ public final class Queries {
   }
 
   private static <T> Page<T> members(
-      Turn turn,
+      CommandContext context,
       String runId,
       @Nullable String after,
       int limit,
-      BiFunction<Turn, TaskState, T> show) {
+      BiFunction<CommandContext, TaskState, T> show) {
     return byTicket(
-        turn, Tables.MEMBERS.key(runId), task -> task.getRunId().equals(runId), after, limit, show);
+        context,
+        Tables.MEMBERS.key(runId),
+        task -> task.getRunId().equals(runId),
+        after,
+        limit,
+        show);
   }
 
   /** Leaves out rows' tasks that a later batch has taken over. */
   private static <T> Page<T> byTicket(
-      Turn turn,
+      CommandContext context,
       RowKey<Pointer> tasks,
       Predicate<TaskState> belongs,
       @Nullable String after,
       int limit,
-      BiFunction<Turn, TaskState, T> show) {
-    List<Row<Pointer>> rows = after(turn, tasks, after == null ? 0 : number(after), limit);
+      BiFunction<CommandContext, TaskState, T> show) {
+    List<Row<Pointer>> rows = after(context, tasks, after == null ? 0 : number(after), limit);
     return new Page<>(
         rows.stream()
-            .flatMap(row -> Stream.ofNullable(turn.findTask(row.value().getId())))
+            .flatMap(row -> Stream.ofNullable(context.findTask(row.value().getId())))
             .filter(belongs)
-            .map(task -> show.apply(turn, task))
+            .map(task -> show.apply(context, task))
             .toList(),
         rows.size() < limit ? null : Long.toString(rows.getLast().key().lastNumber()));
   }
 
   private static <V extends SpecificRecord> List<Row<V>> after(
-      Turn turn, RowKey<V> prefix, long after, int limit) {
-    return turn.draft.scan(prefix.and(after).end(), prefix.end(), limit);
+      CommandContext context, RowKey<V> prefix, long after, int limit) {
+    return context.draft.scan(prefix.and(after).end(), prefix.end(), limit);
   }
 
   private static long number(String cursor) {
@@ -317,19 +333,19 @@ public final class Queries {
     }
   }
 
-  private static TaskRow rowOf(Turn turn, TaskState task) {
+  private static TaskRow rowOf(CommandContext context, TaskState task) {
     Progress progress =
-        task.getHasProgress() ? turn.draft.get(Tables.PROGRESS.key(task.getTaskId())) : null;
+        task.getHasProgress() ? context.draft.get(Tables.PROGRESS.key(task.getTaskId())) : null;
     return new TaskRow(
         task,
-        Records.start(turn.requestOf(task).getRequest().getGoal(), GOAL_LENGTH),
-        Explanations.of(turn, task, false),
+        Records.start(context.requestOf(task).getRequest().getGoal(), GOAL_LENGTH),
+        Explanations.of(context, task, false),
         progress == null ? null : Attempts.brief(progress));
   }
 
-  private static TaskSpan spanOf(Turn turn, TaskState task) {
+  private static TaskSpan spanOf(CommandContext context, TaskState task) {
     Usage used = Spending.withDescendants(task);
-    TaskRequest request = turn.requestOf(task).getRequest();
+    TaskRequest request = context.requestOf(task).getRequest();
     return new TaskSpan(
         task.getTaskId(),
         task.getParentId(),
@@ -346,17 +362,19 @@ public final class Queries {
   }
 
   private interface TaskQuery<T> {
-    @Nullable T read(Turn turn, TaskState task);
+    @Nullable T read(CommandContext context, TaskState task);
   }
 
   private <T> Optional<T> ofTask(String id, TaskQuery<T> query) {
-    return read(turn -> Optional.ofNullable(turn.findTask(id)).map(task -> query.read(turn, task)));
+    return read(
+        context ->
+            Optional.ofNullable(context.findTask(id)).map(task -> query.read(context, task)));
   }
 
-  private <T> T read(Function<Turn, T> query) {
+  private <T> T read(Function<CommandContext, T> query) {
     for (int tries = 1; ; tries++) {
       try {
-        return query.apply(Turn.reading(State.reading(store)));
+        return query.apply(CommandContext.reading(State.reading(store)));
       } catch (StoreFailure | InvalidInputException e) {
         throw e;
       } catch (RuntimeException atOdds) {

@@ -29,22 +29,23 @@ final class Reports {
     return Tables.REPORTS.key(task.getTaskId()).and(task.getGeneration());
   }
 
-  static @Nullable Report ofEnded(Turn turn, TaskState task) {
-    return task.getPhase() == Phase.ENDED ? turn.draft.get(keyOf(task)) : null;
+  static @Nullable Report ofEnded(CommandContext context, TaskState task) {
+    return task.getPhase() == Phase.ENDED ? context.draft.get(keyOf(task)) : null;
   }
 
   /** A report of saved progress and the true reason. It never claims success. */
-  static Report synthesize(Turn turn, TaskState task, Ending ending, @Nullable TaskError error) {
+  static Report synthesize(
+      CommandContext context, TaskState task, Ending ending, @Nullable TaskError error) {
     String detail = Records.start(ending.getDetail(), LONGEST_DETAIL);
-    Progress progress = progressOf(turn, task);
+    Progress progress = progressOf(context, task);
     List<Gap> gaps = new ArrayList<>(progress.getGaps());
     gaps.add(new Gap("the rest of the task", detail));
-    List<Call> unknown = Permits.unknownOutcomes(turn, task);
+    List<Call> unknown = Permits.unknownOutcomes(context, task);
     for (Call call : unknown) {
       Gap gap = UnknownOutcomes.gapFor(call.getAsk().getTool());
       // Reports of tasks that release 0.1.0 accepted must replay as it wrote them.
       gaps.add(
-          turn.requestOf(task).getSalt().isEmpty() ? new Gap(gap.getWhat(), gap.getWhy()) : gap);
+          context.requestOf(task).getSalt().isEmpty() ? new Gap(gap.getWhat(), gap.getWhy()) : gap);
     }
     boolean usable =
         progress.getOutput() != null
@@ -84,26 +85,26 @@ final class Reports {
   }
 
   /** Fills in what an agent is not trusted with, or cannot know. */
-  static void stamp(Turn turn, TaskState task, Report report) {
+  static void stamp(CommandContext context, TaskState task, Report report) {
     Long started = task.getStartedMs();
     report.setTaskId(task.getTaskId());
     report.setRunId(task.getRunId());
     report.setParentId(task.getParentId());
     report.setAgent(task.getAgent());
-    report.setLabels(turn.requestOf(task).getRequest().getLabels());
+    report.setLabels(context.requestOf(task).getRequest().getLabels());
     report.setInputHash(task.getInputHash());
     report.setGeneration(task.getGeneration());
     report.setAttempt(task.getAttempt());
     report.setAcceptedAt(Instant.ofEpochMilli(task.getAcceptedMs()));
     report.setStartedAt(started == null ? null : Instant.ofEpochMilli(started));
-    report.setEndedAt(Instant.ofEpochMilli(turn.now()));
+    report.setEndedAt(Instant.ofEpochMilli(context.now()));
     report.setUsage(Spending.withDescendants(task));
     report.setNoEffects(task.getNoEffects());
   }
 
-  private static Progress progressOf(Turn turn, TaskState task) {
+  private static Progress progressOf(CommandContext context, TaskState task) {
     return task.getHasProgress()
-        ? turn.draft.require(Tables.PROGRESS.key(task.getTaskId()))
+        ? context.draft.require(Tables.PROGRESS.key(task.getTaskId()))
         : new Progress("", null, List.of(), List.of(), List.of(), null, null);
   }
 }

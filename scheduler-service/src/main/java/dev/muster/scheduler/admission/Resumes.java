@@ -22,147 +22,149 @@ import org.jspecify.annotations.Nullable;
 final class Resumes {
   private Resumes() {}
 
-  static String resume(Turn turn, Resume resume, @Nullable String principal) {
+  static String resume(CommandContext context, Resume resume, @Nullable String principal) {
     String taskId = resume.getTaskId();
     String runId = resume.getRunId();
     if (taskId != null && runId == null) {
-      return resumeTask(turn, taskId, resume.getBudget(), principal);
+      return resumeTask(context, taskId, resume.getBudget(), principal);
     }
     if (runId == null || taskId != null) {
-      throw Refusal.invalid("name either a task or a run");
+      throw AdmissionRefusal.invalid("name either a task or a run");
     }
     if (resume.getBudget() != null) {
-      throw Refusal.invalid("a budget belongs to one task; resume that task with it");
+      throw AdmissionRefusal.invalid("a budget belongs to one task; resume that task with it");
     }
-    return reopenRun(turn, runId, principal);
+    return reopenRun(context, runId, principal);
   }
 
-  static void resumeChild(Turn turn, TaskState parent, TaskState child, ResumeChild resume) {
+  static void resumeChild(
+      CommandContext context, TaskState parent, TaskState child, ResumeChild resume) {
     if (child.getGeneration() != resume.getGeneration()) {
       return;
     }
     String message = resume.getMessage();
     if (message != null) {
-      Messages.send(turn, child, message, parent.getTaskId());
+      Messages.send(context, child, message, parent.getTaskId());
     }
     if (child.getRow() != null && child.getPhase() == Phase.ENDED) {
-      RowTasks.beginTry(turn, child);
+      RowTasks.beginTry(context, child);
     }
-    checkAndRestart(turn, child, resume.getBudget(), "its parent resumed it");
+    checkAndRestart(context, child, resume.getBudget(), "its parent resumed it");
   }
 
   /** Resumes a root that was stopped, as its run reopens. */
-  static void reviveRoot(Turn turn, TaskState task) {
+  static void reviveRoot(CommandContext context, TaskState task) {
     if (task.getParentId() == null
         && task.getPhase() == Phase.ENDED
         && task.getReason() == Reason.STOPPED) {
-      String obstacle = obstacleTo(turn, task);
+      String obstacle = obstacleTo(context, task);
       if (obstacle == null) {
-        restart(turn, task, "its run was resumed");
+        restart(context, task, "its run was resumed");
       } else {
-        turn.emit(task, new Moved(Phase.ENDED, "not resumed: " + obstacle));
+        context.emit(task, new Moved(Phase.ENDED, "not resumed: " + obstacle));
       }
     }
   }
 
   /** Brings back a child that only ended because its parent did, as that parent is resumed. */
-  static void reviveChild(Turn turn, TaskState child) {
+  static void reviveChild(CommandContext context, TaskState child) {
     if (child.getPhase() != Phase.ENDED
         || !owesResult(child)
-        || Gate.closedBy(turn, child) != null) {
+        || Gate.closedBy(context, child) != null) {
       return;
     }
-    if (Permits.barsRerun(turn, child)) {
-      forgoRevival(turn, child);
+    if (Permits.barsRerun(context, child)) {
+      forgoRevival(context, child);
     } else {
-      restart(turn, child, "its parent was resumed");
+      restart(context, child, "its parent was resumed");
     }
   }
 
   /** Makes a child's end final: it will not come back with its parent, who gets its result now. */
-  static void forgoRevival(Turn turn, TaskState child) {
+  static void forgoRevival(CommandContext context, TaskState child) {
     if (owesResult(child)) {
       child.setEnding(null);
-      turn.save(child);
-      TaskState parent = turn.parentOf(child);
+      context.save(child);
+      TaskState parent = context.parentOf(child);
       if (parent != null) {
-        Spawns.deliverResult(turn, parent, child);
+        Spawns.deliverResult(context, parent, child);
       }
     }
   }
 
   private static String resumeTask(
-      Turn turn, String id, @Nullable Budget budget, @Nullable String principal) {
-    if (turn.draft.get(Tables.STOP_MARKS.key(id)) != null) {
-      turn.draft.delete(Tables.STOP_MARKS.key(id));
+      CommandContext context, String id, @Nullable Budget budget, @Nullable String principal) {
+    if (context.draft.get(Tables.STOP_MARKS.key(id)) != null) {
+      context.draft.delete(Tables.STOP_MARKS.key(id));
       return "task " + id + " has not arrived; it will run when it does";
     }
-    TaskState task = turn.namedTask(id);
+    TaskState task = context.namedTask(id);
     if (task.getPhase() == Phase.ENDED
         && task.getStatus() == Status.SUCCEEDED
         && task.getMessages() == 0) {
-      throw Refusal.wrongState(
+      throw AdmissionRefusal.wrongState(
           "task " + id + " succeeded; send it a message first, or submit a new task");
     }
-    TaskState parent = turn.parentOf(task);
+    TaskState parent = context.parentOf(task);
     // The parent has counted this child as settled, and may be spending what it gave back.
-    if (parent != null && Shares.isLimited(parent.getAllowance())) {
-      throw Refusal.wrongState(
+    if (parent != null && ChildBudgets.isLimited(parent.getAllowance())) {
+      throw AdmissionRefusal.wrongState(
           "task "
               + id
               + " spends the budget of "
               + parent.getTaskId()
               + ", so only that parent can resume it");
     }
-    checkAndRestart(turn, task, budget, "it was resumed" + Records.by(principal));
+    checkAndRestart(context, task, budget, "it was resumed" + Records.by(principal));
     return "resumed task " + id + " as generation " + task.getGeneration();
   }
 
-  private static String reopenRun(Turn turn, String id, @Nullable String principal) {
-    RunState run = turn.draft.get(Tables.RUNS.key(id));
+  private static String reopenRun(CommandContext context, String id, @Nullable String principal) {
+    RunState run = context.draft.get(Tables.RUNS.key(id));
     if (run == null) {
-      throw new Refusal(RefusalCode.NOT_FOUND, "there is no run " + id);
+      throw new AdmissionRefusal(RefusalCode.NOT_FOUND, "there is no run " + id);
     }
     if (run.getStopped() && run.getLive() > 0) {
-      throw Refusal.wrongState(
+      throw AdmissionRefusal.wrongState(
           "run " + id + " is still stopping; unfinished tasks: " + run.getLive());
     }
     run.setStopped(false);
-    Runs.touch(turn, run);
-    turn.emit(new RunGated(false, principal)).setRunId(id);
-    Sweeps.start(turn, Sweeps.Kind.REVIVE_RUN, id);
+    Runs.touch(context, run);
+    context.emit(new RunGated(false, principal)).setRunId(id);
+    Sweeps.start(context, Sweeps.Kind.REVIVE_RUN, id);
     return "reopened run " + id + "; resuming its stopped tasks";
   }
 
   private static void checkAndRestart(
-      Turn turn, TaskState task, @Nullable Budget budget, String detail) {
+      CommandContext context, TaskState task, @Nullable Budget budget, String detail) {
     if (budget != null) {
-      Allowances.checkCap(turn.agent(task.getAgent()), budget);
+      Allowances.checkCap(context.agent(task.getAgent()), budget);
       task.setAllowance(Allowances.raise(task.getAllowance(), budget));
     }
-    String obstacle = obstacleTo(turn, task);
+    String obstacle = obstacleTo(context, task);
     if (obstacle != null) {
-      throw Refusal.wrongState("task " + task.getTaskId() + " cannot be resumed: " + obstacle);
+      throw AdmissionRefusal.wrongState(
+          "task " + task.getTaskId() + " cannot be resumed: " + obstacle);
     }
-    restart(turn, task, detail);
+    restart(context, task, detail);
   }
 
-  private static @Nullable String obstacleTo(Turn turn, TaskState task) {
+  private static @Nullable String obstacleTo(CommandContext context, TaskState task) {
     if (task.getPhase() != Phase.ENDED) {
       return "it has not ended";
     }
     if (task.getParentId() != null
-        && (task.getReason() == Reason.REFUSED || turn.parentOf(task) == null)) {
+        && (task.getReason() == Reason.REFUSED || context.parentOf(task) == null)) {
       return "it is a child that was refused, or whose parent is forgotten";
     }
-    if (RowTasks.isReplaced(turn, task)) {
+    if (RowTasks.isReplaced(context, task)) {
       return "another task has taken over its row";
     }
-    Ending closed = Gate.closedBy(turn, task);
+    Ending closed = Gate.closedBy(context, task);
     if (closed != null) {
       return closed.getDetail() + "; resume that instead";
     }
-    List<Call> unknown = Permits.unknownOutcomes(turn, task);
+    List<Call> unknown = Permits.unknownOutcomes(context, task);
     if (!unknown.isEmpty()) {
       return "the outcome of "
           + unknown.getFirst().getAsk().getTool()
@@ -180,16 +182,16 @@ final class Resumes {
     return ending != null && ending.getInherited();
   }
 
-  static void restart(Turn turn, TaskState task, String detail) {
-    RunState run = turn.runOf(task);
+  static void restart(CommandContext context, TaskState task, String detail) {
+    RunState run = context.runOf(task);
     Runs.countEnded(run, task, -1);
-    Runs.countLive(turn, run, 1);
-    TaskState parent = turn.parentOf(task);
+    Runs.countLive(context, run, 1);
+    TaskState parent = context.parentOf(task);
     if (parent != null) {
-      Brood brood = Shares.broodOf(parent);
+      Brood brood = ChildBudgets.broodOf(parent);
       brood.setLive(brood.getLive() + 1);
       brood.setOutstanding(brood.getOutstanding() + (owesResult(task) ? 0 : 1));
-      turn.save(parent);
+      context.save(parent);
     }
     task.setGeneration(task.getGeneration() + 1);
     task.setEnding(null);
@@ -197,14 +199,14 @@ final class Resumes {
     task.setReason(null);
     task.setLosses(0);
     task.setFailures(0);
-    task.setDeadlineMs(Submissions.deadline(turn, turn.requestOf(task).getRequest(), parent));
-    turn.emit(task, new Moved(Phase.QUEUED, detail));
-    if (RowDoubts.endsAtOnce(turn, task)) {
+    task.setDeadlineMs(Submissions.deadline(context, context.requestOf(task).getRequest(), parent));
+    context.emit(task, new Moved(Phase.QUEUED, detail));
+    if (RowDoubts.endsAtOnce(context, task)) {
       return;
     }
-    Gate.enter(turn, task);
+    Gate.enter(context, task);
     if (task.getBrood() != null) {
-      Sweeps.start(turn, Sweeps.Kind.REVIVE_CHILDREN, task.getTaskId());
+      Sweeps.start(context, Sweeps.Kind.REVIVE_CHILDREN, task.getTaskId());
     }
   }
 }

@@ -31,122 +31,124 @@ final class Retention {
   private Retention() {}
 
   /** Notes when a record may be dropped, and returns that time. */
-  static long keep(Turn turn, Kind kind, String id) {
-    long expiry = turn.now() + KEEP_MS;
-    turn.draft.put(
-        Tables.EXPIRIES.key(expiry).and(turn.nextTicket()), new Pointer(id, kind.name()));
-    if (turn.totals.getNextExpiryMs() == null) {
-      turn.totals.setNextExpiryMs(expiry);
+  static long keep(CommandContext context, Kind kind, String id) {
+    long expiry = context.now() + KEEP_MS;
+    context.draft.put(
+        Tables.EXPIRIES.key(expiry).and(context.nextTicket()), new Pointer(id, kind.name()));
+    if (context.totals.getNextExpiryMs() == null) {
+      context.totals.setNextExpiryMs(expiry);
     }
     return expiry;
   }
 
-  static void expire(Turn turn) {
-    Long next = turn.totals.getNextExpiryMs();
-    if (next == null || next > turn.now()) {
+  static void expire(CommandContext context) {
+    Long next = context.totals.getNextExpiryMs();
+    if (next == null || next > context.now()) {
       return;
     }
-    turn.totals.setNextExpiryMs(null);
+    context.totals.setNextExpiryMs(null);
     // Starting at the saved time skips the deleted keys before it.
     List<Row<Pointer>> page =
-        turn.draft.scan(Tables.EXPIRIES.key(next), Tables.EXPIRIES.all().end(), PAGE + 1);
+        context.draft.scan(Tables.EXPIRIES.key(next), Tables.EXPIRIES.all().end(), PAGE + 1);
     for (int i = 0; i < page.size(); i++) {
       Row<Pointer> row = page.get(i);
-      if (i == PAGE || row.key().firstNumber() > turn.now()) {
-        turn.totals.setNextExpiryMs(row.key().firstNumber());
+      if (i == PAGE || row.key().firstNumber() > context.now()) {
+        context.totals.setNextExpiryMs(row.key().firstNumber());
         return;
       }
-      turn.draft.delete(row.key());
+      context.draft.delete(row.key());
       String id = row.value().getId();
-      turn.isolate(
-          "the expiry of", id, () -> drop(turn, Kind.valueOf(row.value().getDetail()), id));
+      context.isolate(
+          "the expiry of", id, () -> drop(context, Kind.valueOf(row.value().getDetail()), id));
     }
   }
 
   /** Drops a slice of a run's old tasks, parents first. Returns where to go on, or null. */
-  static @Nullable Long forgetSome(Turn turn, String runId, long cursor) {
-    RunState run = turn.draft.get(Tables.RUNS.key(runId));
+  static @Nullable Long forgetSome(CommandContext context, String runId, long cursor) {
+    RunState run = context.draft.get(Tables.RUNS.key(runId));
     if (run == null) {
       return null;
     }
-    turn.spend();
+    context.spend();
     RowKey<Pointer> members = Tables.MEMBERS.key(runId);
-    List<Row<Pointer>> next = turn.draft.scan(members.and(cursor), members.end(), 1);
+    List<Row<Pointer>> next = context.draft.scan(members.and(cursor), members.end(), 1);
     if (next.isEmpty()) {
-      forgetIfEmpty(turn, run);
+      forgetIfEmpty(context, run);
       return null;
     }
-    TaskState task = turn.findTask(next.getFirst().value().getId());
+    TaskState task = context.findTask(next.getFirst().value().getId());
     if (task == null || !task.getRunId().equals(runId)) {
       // A later batch has taken it over.
-      turn.draft.delete(next.getFirst().key());
+      context.draft.delete(next.getFirst().key());
       return next.getFirst().key().lastNumber();
     }
-    if (task.getPhase() != Phase.ENDED || task.getSinceMs() + KEEP_MS > turn.now()) {
+    if (task.getPhase() != Phase.ENDED || task.getSinceMs() + KEEP_MS > context.now()) {
       return null;
     }
     if (task.getBrood() == null
-        || (dropSome(turn, Spawns.childrenOf(task)) && dropSome(turn, Spawns.resultsOf(task)))) {
-      turn.draft.delete(next.getFirst().key());
-      forget(turn, run, task);
+        || (dropSome(context, Spawns.childrenOf(task))
+            && dropSome(context, Spawns.resultsOf(task)))) {
+      context.draft.delete(next.getFirst().key());
+      forget(context, run, task);
     }
     return next.getFirst().key().lastNumber();
   }
 
-  private static void drop(Turn turn, Kind kind, String id) {
+  private static void drop(CommandContext context, Kind kind, String id) {
     switch (kind) {
-      case RECEIPT -> turn.draft.delete(Tables.RECEIPTS.key(id));
-      case STOP_MARK -> turn.draft.delete(Tables.STOP_MARKS.key(id));
-      case WORKER -> turn.draft.delete(Tables.GONE.key(id));
-      case APPROVAL -> turn.draft.delete(Tables.APPROVALS.key(id));
+      case RECEIPT -> context.draft.delete(Tables.RECEIPTS.key(id));
+      case STOP_MARK -> context.draft.delete(Tables.STOP_MARKS.key(id));
+      case WORKER -> context.draft.delete(Tables.GONE.key(id));
+      case APPROVAL -> context.draft.delete(Tables.APPROVALS.key(id));
       case RUN -> {
-        RunState run = turn.draft.get(Tables.RUNS.key(id));
-        if (run != null && isExpired(turn, run)) {
-          Sweeps.start(turn, Sweeps.Kind.FORGET_RUN, id);
+        RunState run = context.draft.get(Tables.RUNS.key(id));
+        if (run != null && isExpired(context, run)) {
+          Sweeps.start(context, Sweeps.Kind.FORGET_RUN, id);
         }
       }
     }
   }
 
-  static boolean isExpired(Turn turn, RunState run) {
+  static boolean isExpired(CommandContext context, RunState run) {
     Long expiry = run.getExpiresMs();
-    return expiry != null && expiry <= turn.now();
+    return expiry != null && expiry <= context.now();
   }
 
-  private static void forgetIfEmpty(Turn turn, RunState run) {
-    if (run.getTasks() == 0 && isExpired(turn, run)) {
-      turn.draft.delete(Tables.RUNS.key(run.getRunId()));
-      turn.draft.delete(Runs.orderKey(run));
-      turn.emit(new RunForgotten()).setRunId(run.getRunId());
+  private static void forgetIfEmpty(CommandContext context, RunState run) {
+    if (run.getTasks() == 0 && isExpired(context, run)) {
+      context.draft.delete(Tables.RUNS.key(run.getRunId()));
+      context.draft.delete(Runs.orderKey(run));
+      context.emit(new RunForgotten()).setRunId(run.getRunId());
     }
   }
 
-  private static void forget(Turn turn, RunState run, TaskState task) {
+  private static void forget(CommandContext context, RunState run, TaskState task) {
     String id = task.getTaskId();
     for (int generation = 1; generation <= task.getGeneration(); generation++) {
-      turn.draft.delete(Tables.REPORTS.key(id).and(generation));
+      context.draft.delete(Tables.REPORTS.key(id).and(generation));
     }
     for (long number = 1; number <= task.getMessages(); number++) {
-      turn.draft.delete(Tables.MESSAGES.key(id).and(number));
+      context.draft.delete(Tables.MESSAGES.key(id).and(number));
     }
-    for (Call call : Permits.callsOf(turn, task)) {
-      turn.draft.delete(Permits.keyOf(task, call.getAsk().getCallKey()));
+    for (Call call : Permits.callsOf(context, task)) {
+      context.draft.delete(Permits.keyOf(task, call.getAsk().getCallKey()));
     }
-    RowTasks.forget(turn, task);
-    turn.draft.delete(Tables.PROGRESS.key(id));
-    turn.draft.delete(Tables.REQUESTS.key(id));
-    turn.draft.delete(Tables.TASKS.key(id));
+    RowTasks.forget(context, task);
+    context.draft.delete(Tables.PROGRESS.key(id));
+    context.draft.delete(Tables.REQUESTS.key(id));
+    context.draft.delete(Tables.TASKS.key(id));
     Runs.countEnded(run, task, -1);
     run.setTasks(run.getTasks() - 1);
-    turn.save(run);
+    context.save(run);
   }
 
   /** Returns whether nothing is left under the prefix. */
-  private static <V extends SpecificRecord> boolean dropSome(Turn turn, RowKey<V> prefix) {
-    List<Row<V>> page = turn.draft.scan(prefix, prefix.end(), PAGE);
+  private static <V extends SpecificRecord> boolean dropSome(
+      CommandContext context, RowKey<V> prefix) {
+    List<Row<V>> page = context.draft.scan(prefix, prefix.end(), PAGE);
     for (Row<V> row : page) {
-      turn.spend();
-      turn.draft.delete(row.key());
+      context.spend();
+      context.draft.delete(row.key());
     }
     return page.size() < PAGE;
   }

@@ -34,93 +34,95 @@ import org.jspecify.annotations.Nullable;
 final class Router {
   private Router() {}
 
-  static void carryOut(Turn turn, Command command) {
+  static void carryOut(CommandContext context, Command command) {
     RowKey<Ack> receiptKey = receiptKey(command);
-    Ack earlier = receiptKey == null ? null : turn.draft.get(receiptKey);
+    Ack earlier = receiptKey == null ? null : context.draft.get(receiptKey);
     if (earlier != null) {
-      turn.emit(earlier);
+      context.emit(earlier);
       return;
     }
-    String done = isOperators(command) ? operate(turn, command) : serve(turn, command.getBody());
+    String done =
+        isOperators(command) ? operate(context, command) : serve(context, command.getBody());
     if (command.getId() != null) {
-      answer(turn, command, new Ack(command.getId(), null, done));
+      answer(context, command, new Ack(command.getId(), null, done));
     }
-    Sweeps.settle(turn);
+    Sweeps.settle(context);
   }
 
-  static void refuse(Turn turn, Command command, Refusal refusal) {
+  static void refuse(CommandContext context, Command command, AdmissionRefusal refusal) {
     if (command.getBody() instanceof Submit submit) {
-      Submissions.reject(turn, submit, refusal);
+      Submissions.reject(context, submit, refusal);
     } else {
-      answer(turn, command, new Ack(command.getId(), refusal.code(), refusal.why()));
+      answer(context, command, new Ack(command.getId(), refusal.code(), refusal.why()));
     }
   }
 
-  static void failOwnTask(Turn turn, Command command, Refusal refusal) {
+  static void failOwnTask(CommandContext context, Command command, AdmissionRefusal refusal) {
     Sender sender = senderOf(command.getBody());
     if (sender != null && sender.ref() != null) {
-      TaskState task = Attempts.current(turn, sender.workerId(), sender.ref());
+      TaskState task = Attempts.current(context, sender.workerId(), sender.ref());
       Ending ending = new Ending(Reason.ERROR, refusal.why(), false);
       if (command.getBody() instanceof EndAttempt) {
         task.setEnding(ending);
-        Attempts.lose(turn, task, refusal.why());
+        Attempts.lose(context, task, refusal.why());
       } else {
-        Endings.cancel(turn, task, ending);
+        Endings.cancel(context, task, ending);
       }
     }
-    refuse(turn, command, refusal);
-    Sweeps.settle(turn);
+    refuse(context, command, refusal);
+    Sweeps.settle(context);
   }
 
-  private static String operate(Turn turn, Command command) {
+  private static String operate(CommandContext context, Command command) {
     String principal = command.getPrincipal();
     return switch (command.getBody()) {
-      case Stop stop -> Stops.stop(turn, stop, principal);
-      case Resume resume -> Resumes.resume(turn, resume, principal);
+      case Stop stop -> Stops.stop(context, stop, principal);
+      case Resume resume -> Resumes.resume(context, resume, principal);
       case Send send -> {
-        TaskState task = turn.namedTask(send.getTaskId());
-        Messages.noteRead(turn, task, send.getTracked() ? Long.valueOf(0) : null);
-        yield Messages.send(turn, task, send.getText(), principal);
+        TaskState task = context.namedTask(send.getTaskId());
+        Messages.noteRead(context, task, send.getTracked() ? Long.valueOf(0) : null);
+        yield Messages.send(context, task, send.getText(), principal);
       }
-      case Answer answer -> Approvals.answer(turn, answer, principal);
-      case Reconcile reconcile -> Permits.reconcile(turn, reconcile, principal);
-      case Configure configure -> Settings.configure(turn, configure);
+      case Answer answer -> Approvals.answer(context, answer, principal);
+      case Reconcile reconcile -> Permits.reconcile(context, reconcile, principal);
+      case Configure configure -> Settings.configure(context, configure);
       default -> throw unknown(command.getBody());
     };
   }
 
-  private static String serve(Turn turn, Object body) {
+  private static String serve(CommandContext context, Object body) {
     switch (body) {
-      case Submit submit -> Submissions.submit(turn, submit);
-      case EndAttempt end -> Attempts.end(turn, end);
-      case Tick tick -> Timers.tick(turn);
-      case Join join -> Workers.join(turn, join);
-      case Heartbeat heartbeat -> Workers.heartbeat(turn, heartbeat);
-      case Leave leave -> Workers.leave(turn, leave);
-      case Spawn spawn -> Spawns.spawn(turn, spawn);
-      case AskPermit ask -> Permits.ask(turn, ask);
-      case ReleasePermit release -> Permits.release(turn, release);
-      case AskProbe ask -> Outages.askProbe(turn, ask);
-      case ReportModel report -> Outages.report(turn, report);
+      case Submit submit -> Submissions.submit(context, submit);
+      case EndAttempt end -> Attempts.end(context, end);
+      case Tick tick -> Timers.tick(context);
+      case Join join -> Workers.join(context, join);
+      case Heartbeat heartbeat -> Workers.heartbeat(context, heartbeat);
+      case Leave leave -> Workers.leave(context, leave);
+      case Spawn spawn -> Spawns.spawn(context, spawn);
+      case AskPermit ask -> Permits.ask(context, ask);
+      case ReleasePermit release -> Permits.release(context, release);
+      case AskProbe ask -> Outages.askProbe(context, ask);
+      case ReportModel report -> Outages.report(context, report);
       default -> throw unknown(body);
     }
     return "";
   }
 
-  private static Refusal unknown(Object body) {
-    return Refusal.invalid("this scheduler does not know " + body.getClass().getSimpleName());
+  private static AdmissionRefusal unknown(Object body) {
+    return AdmissionRefusal.invalid(
+        "this scheduler does not know " + body.getClass().getSimpleName());
   }
 
-  private static void answer(Turn turn, Command command, Ack ack) {
-    Event event = turn.emit(ack);
+  private static void answer(CommandContext context, Command command, Ack ack) {
+    Event event = context.emit(ack);
     Sender sender = senderOf(command.getBody());
     if (sender != null) {
-      event.setTo(Workers.addressOf(turn, sender.workerId(), command.getBody()));
+      event.setTo(Workers.addressOf(context, sender.workerId(), command.getBody()));
     }
     RowKey<Ack> receiptKey = receiptKey(command);
     if (receiptKey != null) {
-      turn.draft.put(receiptKey, ack);
-      Retention.keep(turn, Retention.Kind.RECEIPT, requireNonNull(command.getId()));
+      context.draft.put(receiptKey, ack);
+      Retention.keep(context, Retention.Kind.RECEIPT, requireNonNull(command.getId()));
     }
   }
 

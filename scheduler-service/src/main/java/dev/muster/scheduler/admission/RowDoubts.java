@@ -32,16 +32,16 @@ final class RowDoubts {
   }
 
   /** Ends a new task at once, since the one that it replaces may have had an effect. */
-  static void inherit(Turn turn, TaskState task, String earlierId) {
+  static void inherit(CommandContext context, TaskState task, String earlierId) {
     requireNonNull(task.getRow()).setInDoubt(true);
     task.setNoEffects(false);
-    openEarlier(turn, task, "the earlier task " + earlierId);
-    endUnknown(turn, task);
+    openEarlier(context, task, "the earlier task " + earlierId);
+    endUnknown(context, task);
   }
 
   /** An agent that ran to its end may have had its effect, unless it asked to be tried again. */
-  static void beforeRetry(Turn turn, TaskState task) {
-    Report last = turn.draft.require(Reports.keyOf(task));
+  static void beforeRetry(CommandContext context, TaskState task) {
+    Report last = context.draft.require(Reports.keyOf(task));
     TaskError error = last.getError();
     boolean ranToItsEnd = !last.getSynthesized() || last.getReason() == Reason.ERROR;
     if (ranToItsEnd && (error == null || error.getKind() != ErrorClass.TRANSIENT)) {
@@ -50,28 +50,28 @@ final class RowDoubts {
   }
 
   /** Ends a resumed row that must not run, and returns whether it did. */
-  static boolean endsAtOnce(Turn turn, TaskState task) {
+  static boolean endsAtOnce(CommandContext context, TaskState task) {
     RowState row = task.getRow();
     if (row == null) {
       return false;
     }
     if (task.getAttempt() == 0 && row.getInDoubt()) {
-      Call call = turn.draft.get(Permits.keyOf(task, EARLIER_TASK));
+      Call call = context.draft.get(Permits.keyOf(task, EARLIER_TASK));
       if (call == null) {
-        openEarlier(turn, task, "an earlier task for this row");
+        openEarlier(context, task, "an earlier task for this row");
       } else if (call.getState() == CallState.HAPPENED) {
-        Permits.drop(turn, task, call);
-        Endings.conclude(turn, task, confirmed(call));
+        Permits.drop(context, task, call);
+        Endings.conclude(context, task, confirmed(call));
         return true;
       } else if (call.getState() == CallState.READY) {
-        Permits.drop(turn, task, call);
+        Permits.drop(context, task, call);
         row.setInDoubt(false);
         task.setNoEffects(true);
       }
     }
-    boolean unknown = !Permits.unknownOutcomes(turn, task).isEmpty();
+    boolean unknown = !Permits.unknownOutcomes(context, task).isEmpty();
     if (unknown) {
-      endUnknown(turn, task);
+      endUnknown(context, task);
     }
     return unknown;
   }
@@ -80,32 +80,32 @@ final class RowDoubts {
    * Keeps an agent whose whole attempt is one external effect from running a second time. Only its
    * request for the permit shows that it is such an agent.
    */
-  static void checkCall(Turn turn, TaskState task, Call call, boolean isNew) {
+  static void checkCall(CommandContext context, TaskState task, Call call, boolean isNew) {
     AskPermit ask = call.getAsk();
     if (!isInDoubt(task) || !ask.getWholeAttempt() || !ask.getUnrepeatable()) {
       return;
     }
     requireNonNull(task.getRow()).setInDoubt(false);
-    turn.save(task);
+    context.save(task);
     if (isNew) {
       call.setState(CallState.OUTCOME_UNKNOWN);
-      keepAsProgress(turn, task);
-      Endings.cancel(turn, task, unknown(task, ask));
+      keepAsProgress(context, task);
+      Endings.cancel(context, task, unknown(task, ask));
     }
   }
 
   /** So that the row keeps the last try's error and partial output. */
-  private static void keepAsProgress(Turn turn, TaskState task) {
+  private static void keepAsProgress(CommandContext context, TaskState task) {
     Report last =
-        turn.draft.require(Tables.REPORTS.key(task.getTaskId()).and(task.getGeneration() - 1));
+        context.draft.require(Tables.REPORTS.key(task.getTaskId()).and(task.getGeneration() - 1));
     String output = last.getStatus() == Status.FAILED ? null : last.getOutput();
-    turn.draft.put(
+    context.draft.put(
         Tables.PROGRESS.key(task.getTaskId()),
         Progress.newBuilder().setSummary(last.getSummary()).setOutput(output).build());
     task.setHasProgress(true);
   }
 
-  private static void openEarlier(Turn turn, TaskState task, String what) {
+  private static void openEarlier(CommandContext context, TaskState task, String what) {
     AskPermit ask =
         AskPermit.newBuilder()
             .setWorkerId("")
@@ -114,14 +114,14 @@ final class RowDoubts {
             .setTool(what)
             .setUnrepeatable(true)
             .build();
-    Call call = Permits.open(turn, task, ask);
+    Call call = Permits.open(context, task, ask);
     call.setState(CallState.OUTCOME_UNKNOWN);
-    Permits.save(turn, task, call);
+    Permits.save(context, task, call);
   }
 
-  private static void endUnknown(Turn turn, TaskState task) {
-    List<Call> calls = Permits.unknownOutcomes(turn, task);
-    Endings.end(turn, task, unknown(task, calls.getFirst().getAsk()));
+  private static void endUnknown(CommandContext context, TaskState task) {
+    List<Call> calls = Permits.unknownOutcomes(context, task);
+    Endings.end(context, task, unknown(task, calls.getFirst().getAsk()));
   }
 
   private static Ending unknown(TaskState task, AskPermit ask) {

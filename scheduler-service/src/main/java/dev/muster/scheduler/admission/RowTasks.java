@@ -30,52 +30,53 @@ final class RowTasks {
 
   private RowTasks() {}
 
-  static void start(Turn turn, TaskState batch, Submit submit, RowClaim claim) {
+  static void start(CommandContext context, TaskState batch, Submit submit, RowClaim claim) {
     RowTry seen = claim.getLastTry();
-    TaskState last = lastTask(turn, submit, claim);
+    TaskState last = lastTask(context, submit, claim);
     if (last != null && isRepeat(last, batch, submit)) {
       return;
     }
     if (last != null && !isAsSeen(last, seen)) {
-      skip(turn, batch, submit, last);
+      skip(context, batch, submit, last);
     } else if (seen == null || !seen.getResume() || hasNothingToRepeat(last, claim)) {
-      Spawns.admit(turn, batch, replace(turn, batch, submit, claim, last), true);
-    } else if (last != null && canResume(turn, last, submit)) {
-      resume(turn, batch, submit, claim, last);
+      Spawns.admit(context, batch, replace(context, batch, submit, claim, last), true);
+    } else if (last != null && canResume(context, last, submit)) {
+      resume(context, batch, submit, claim, last);
     } else {
-      RowDoubts.inherit(turn, replace(turn, batch, submit, claim, last), seen.getTaskId());
+      RowDoubts.inherit(context, replace(context, batch, submit, claim, last), seen.getTaskId());
     }
   }
 
   /** Whether another task has taken over this one's row. */
-  static boolean isReplaced(Turn turn, TaskState task) {
+  static boolean isReplaced(CommandContext context, TaskState task) {
     RowState row = task.getRow();
     if (row == null) {
       return false;
     }
-    Pointer holder = turn.draft.get(Tables.ROWS.key(row.getKey()));
+    Pointer holder = context.draft.get(Tables.ROWS.key(row.getKey()));
     return holder == null || !holder.getId().equals(task.getTaskId());
   }
 
-  static void forget(Turn turn, TaskState task) {
+  static void forget(CommandContext context, TaskState task) {
     RowState row = task.getRow();
-    if (row != null && !isReplaced(turn, task)) {
-      turn.draft.delete(Tables.ROWS.key(row.getKey()));
+    if (row != null && !isReplaced(context, task)) {
+      context.draft.delete(Tables.ROWS.key(row.getKey()));
     }
   }
 
-  private static @Nullable TaskState lastTask(Turn turn, Submit submit, RowClaim claim) {
-    Pointer holder = turn.draft.get(Tables.ROWS.key(claim.getRow()));
+  private static @Nullable TaskState lastTask(
+      CommandContext context, Submit submit, RowClaim claim) {
+    Pointer holder = context.draft.get(Tables.ROWS.key(claim.getRow()));
     if (holder != null) {
-      return turn.task(holder.getId());
+      return context.task(holder.getId());
     }
     // Release 0.1.0 did not list its rows' tasks, and an id may since have been used again.
     RowTry seen = claim.getLastTry();
-    TaskState named = seen == null ? null : turn.findTask(seen.getTaskId());
+    TaskState named = seen == null ? null : context.findTask(seen.getTaskId());
     return named != null
             && named.getRow() == null
             && named.getParentId() != null
-            && inputOf(turn.requestOf(named)).equals(inputOf(submit))
+            && inputOf(context.requestOf(named)).equals(inputOf(submit))
         ? named
         : null;
   }
@@ -107,45 +108,50 @@ final class RowTasks {
         : last.getAttempt() == 0 && !RowDoubts.isInDoubt(last);
   }
 
-  private static boolean canResume(Turn turn, TaskState last, Submit submit) {
+  private static boolean canResume(CommandContext context, TaskState last, Submit submit) {
     Long ranMs = last.getDispatchedMs() != null ? last.getDispatchedMs() : last.getStartedMs();
     return last.getAgent().equals(submit.getRequest().getAgent())
-        && (ranMs == null || ranMs + JOURNAL_MS > turn.now());
+        && (ranMs == null || ranMs + JOURNAL_MS > context.now());
   }
 
   /** The batch still gets a report, from which the ledger tells it what the other batch did. */
-  private static void skip(Turn turn, TaskState batch, Submit submit, TaskState last) {
+  private static void skip(CommandContext context, TaskState batch, Submit submit, TaskState last) {
     Submit marked = Submit.newBuilder(submit).build();
     marked.getRequest().setLabels(RowLabels.skipped(submit.getRequest().getLabels()));
     String why =
         "task %s of batch %s got to this row first".formatted(last.getTaskId(), last.getParentId());
-    Endings.end(turn, Spawns.create(turn, batch, marked), new Ending(Reason.REFUSED, why, false));
+    Endings.end(
+        context, Spawns.create(context, batch, marked), new Ending(Reason.REFUSED, why, false));
   }
 
   private static TaskState replace(
-      Turn turn, TaskState batch, Submit submit, RowClaim claim, @Nullable TaskState last) {
+      CommandContext context,
+      TaskState batch,
+      Submit submit,
+      RowClaim claim,
+      @Nullable TaskState last) {
     if (last != null) {
-      Resumes.forgoRevival(turn, last);
-      mark(turn, last, claim);
+      Resumes.forgoRevival(context, last);
+      mark(context, last, claim);
     }
-    TaskState task = Spawns.create(turn, batch, submit);
-    hold(turn, task, submit, claim);
+    TaskState task = Spawns.create(context, batch, submit);
+    hold(context, task, submit, claim);
     return task;
   }
 
   /** The journal rests on the old request, so only what concerns its batch is replaced. */
   private static void resume(
-      Turn turn, TaskState batch, Submit submit, RowClaim claim, TaskState task) {
-    Resumes.forgoRevival(turn, task);
-    hold(turn, task, submit, claim);
+      CommandContext context, TaskState batch, Submit submit, RowClaim claim, TaskState task) {
+    Resumes.forgoRevival(context, task);
+    hold(context, task, submit, claim);
     if (!batch.getTaskId().equals(task.getParentId())) {
       task.setParentId(batch.getTaskId());
-      task.setShare(Shares.carriedOver(task));
-      turn.draft.put(
-          Spawns.childrenOf(batch).and(turn.nextTicket()), Records.pointer(task.getTaskId()));
-      moveUnder(turn, task, batch);
+      task.setShare(ChildBudgets.carriedOver(task));
+      context.draft.put(
+          Spawns.childrenOf(batch).and(context.nextTicket()), Records.pointer(task.getTaskId()));
+      moveUnder(context, task, batch);
     }
-    Submit stored = turn.requestOf(task);
+    Submit stored = context.requestOf(task);
     TaskRequest asked = submit.getRequest();
     stored.setRequest(
         TaskRequest.newBuilder(stored.getRequest())
@@ -153,15 +159,15 @@ final class RowTasks {
             .setBudget(asked.getBudget())
             .setDeadline(asked.getDeadline())
             .build());
-    turn.draft.put(Tables.REQUESTS.key(task.getTaskId()), stored);
-    beginTry(turn, task);
-    RowDoubts.beforeRetry(turn, task);
-    Resumes.restart(turn, task, "its row is tried again by " + batch.getTaskId());
+    context.draft.put(Tables.REQUESTS.key(task.getTaskId()), stored);
+    beginTry(context, task);
+    RowDoubts.beforeRetry(context, task);
+    Resumes.restart(context, task, "its row is tried again by " + batch.getTaskId());
   }
 
   /** Gives a row's task its request's budget anew, in which only running time starts over. */
-  static void beginTry(Turn turn, TaskState task) {
-    task.setAllowance(Allowances.of(turn.requestOf(task).getRequest().getBudget()));
+  static void beginTry(CommandContext context, TaskState task) {
+    task.setAllowance(Allowances.of(context.requestOf(task).getRequest().getBudget()));
     task.setRetrySpanMs(null);
     requireNonNull(task.getRow()).setNewTry(true);
   }
@@ -172,30 +178,30 @@ final class RowTasks {
   }
 
   /** Brings a task and its descendants, which have all ended, into their parent's run. */
-  private static void moveUnder(Turn turn, TaskState task, TaskState parent) {
-    turn.spend();
+  private static void moveUnder(CommandContext context, TaskState task, TaskState parent) {
+    context.spend();
     task.setDepth(parent.getDepth() + 1);
-    Runs.move(turn, task, parent.getRunId());
+    Runs.move(context, task, parent.getRunId());
     if (task.getBrood() != null) {
-      for (Pointer pointer : turn.draft.values(Spawns.childrenOf(task))) {
-        TaskState child = turn.findTask(pointer.getId());
+      for (Pointer pointer : context.draft.values(Spawns.childrenOf(task))) {
+        TaskState child = context.findTask(pointer.getId());
         if (child != null && task.getTaskId().equals(child.getParentId())) {
-          moveUnder(turn, child, task);
+          moveUnder(context, child, task);
         }
       }
     }
   }
 
-  private static void hold(Turn turn, TaskState task, Submit submit, RowClaim claim) {
-    mark(turn, task, claim).setTryId(submit.getRequest().getTaskId());
-    turn.draft.put(Tables.ROWS.key(claim.getRow()), Records.pointer(task.getTaskId()));
+  private static void hold(CommandContext context, TaskState task, Submit submit, RowClaim claim) {
+    mark(context, task, claim).setTryId(submit.getRequest().getTaskId());
+    context.draft.put(Tables.ROWS.key(claim.getRow()), Records.pointer(task.getTaskId()));
   }
 
-  private static RowState mark(Turn turn, TaskState task, RowClaim claim) {
+  private static RowState mark(CommandContext context, TaskState task, RowClaim claim) {
     RowState row =
         requireNonNullElse(task.getRow(), new RowState(claim.getRow(), "", false, false));
     task.setRow(row);
-    turn.save(task);
+    context.save(task);
     return row;
   }
 }

@@ -15,16 +15,16 @@ import java.util.List;
 final class Runs {
   private Runs() {}
 
-  static RunState open(Turn turn, String runId) {
-    RunState run = turn.draft.get(Tables.RUNS.key(runId));
+  static RunState open(CommandContext context, String runId) {
+    RunState run = context.draft.get(Tables.RUNS.key(runId));
     if (run == null) {
       run = new RunState();
       run.setRunId(runId);
-      run.setCreatedMs(turn.now());
-      run.setChangedMs(turn.now());
+      run.setCreatedMs(context.now());
+      run.setChangedMs(context.now());
       run.setLines(List.of());
-      turn.save(run);
-      turn.draft.put(orderKey(run), Records.pointer(runId));
+      context.save(run);
+      context.draft.put(orderKey(run), Records.pointer(runId));
     }
     return run;
   }
@@ -33,49 +33,49 @@ final class Runs {
     return Tables.RUN_ORDER.key(-run.getCreatedMs()).and(run.getRunId());
   }
 
-  static void addMember(Turn turn, TaskState task) {
-    countLive(turn, list(turn, task), 1);
+  static void addMember(CommandContext context, TaskState task) {
+    countLive(context, list(context, task), 1);
   }
 
   /** Makes an ended task a member of another run. */
-  static void move(Turn turn, TaskState task, String runId) {
+  static void move(CommandContext context, TaskState task, String runId) {
     if (!task.getRunId().equals(runId)) {
-      RunState before = turn.runOf(task);
+      RunState before = context.runOf(task);
       before.setTasks(before.getTasks() - 1);
       countEnded(before, task, -1);
-      turn.save(before);
+      context.save(before);
       task.setRunId(runId);
-      RunState after = list(turn, task);
+      RunState after = list(context, task);
       countEnded(after, task, 1);
-      turn.save(after);
-      Submit stored = turn.requestOf(task);
+      context.save(after);
+      Submit stored = context.requestOf(task);
       stored.setRequest(TaskRequest.newBuilder(stored.getRequest()).setRunId(runId).build());
-      turn.draft.put(Tables.REQUESTS.key(task.getTaskId()), stored);
+      context.draft.put(Tables.REQUESTS.key(task.getTaskId()), stored);
     }
-    turn.save(task);
+    context.save(task);
   }
 
-  private static RunState list(Turn turn, TaskState task) {
-    RunState run = open(turn, task.getRunId());
+  private static RunState list(CommandContext context, TaskState task) {
+    RunState run = open(context, task.getRunId());
     run.setTasks(run.getTasks() + 1);
-    turn.draft.put(
-        Tables.MEMBERS.key(run.getRunId()).and(turn.nextTicket()),
+    context.draft.put(
+        Tables.MEMBERS.key(run.getRunId()).and(context.nextTicket()),
         Records.pointer(task.getTaskId()));
     return run;
   }
 
-  static void countLive(Turn turn, RunState run, int change) {
-    turn.totals.setLive(turn.totals.getLive() + change);
+  static void countLive(CommandContext context, RunState run, int change) {
+    context.totals.setLive(context.totals.getLive() + change);
     run.setLive(run.getLive() + change);
-    touch(turn, run);
+    touch(context, run);
   }
 
   /** Saves a run, and starts its retention anew if nothing of it is live. */
-  static void touch(Turn turn, RunState run) {
-    run.setChangedMs(turn.now());
+  static void touch(CommandContext context, RunState run) {
+    run.setChangedMs(context.now());
     run.setExpiresMs(
-        run.getLive() > 0 ? null : Retention.keep(turn, Retention.Kind.RUN, run.getRunId()));
-    turn.save(run);
+        run.getLive() > 0 ? null : Retention.keep(context, Retention.Kind.RUN, run.getRunId()));
+    context.save(run);
   }
 
   static void countEnded(RunState run, TaskState task, int change) {

@@ -13,17 +13,17 @@ import org.jspecify.annotations.Nullable;
 final class Settings {
   private Settings() {}
 
-  static String configure(Turn turn, Configure configure) {
+  static String configure(CommandContext context, Configure configure) {
     Limits limits = configure.getLimits();
-    Refusal.checkSize("the limits", AvroBinary.sizeOf(limits), 64 * 1024);
+    AdmissionRefusal.checkSize("the limits", AvroBinary.sizeOf(limits), 64 * 1024);
     check(limits);
-    turn.draft.put(Tables.LIMITS.all(), limits);
-    turn.emit(configure);
+    context.draft.put(Tables.LIMITS.all(), limits);
+    context.emit(configure);
     // Only a run that holds a slot can have been at its limit.
-    for (TaskState task : Workers.running(turn)) {
-      Lines.offer(turn, turn.runOf(task));
+    for (TaskState task : Workers.running(context)) {
+      TaskQueues.offer(context, context.runOf(task));
     }
-    Lanes.serveAll(turn);
+    Lanes.serveAll(context);
     return "limits applied";
   }
 
@@ -52,13 +52,13 @@ final class Settings {
 
   private static void atLeast(int least, String name, @Nullable Integer value) {
     if (value != null && value < least) {
-      throw Refusal.invalid(name + " is " + value + "; it must be at least " + least);
+      throw AdmissionRefusal.invalid(name + " is " + value + "; it must be at least " + least);
     }
   }
 
   private static void withinSlots(String name, @Nullable Integer value, Limits limits) {
     if (value != null && value > limits.getSlots()) {
-      throw Refusal.invalid(
+      throw AdmissionRefusal.invalid(
           name
               + " is "
               + value
@@ -69,7 +69,7 @@ final class Settings {
 
   private static void positive(String name, @Nullable Rate rate) {
     if (rate != null && (rate.getCount() < 1 || rate.getPerMs() < 1)) {
-      throw Refusal.invalid(name + " must allow at least 1 in a span of time");
+      throw AdmissionRefusal.invalid(name + " must allow at least 1 in a span of time");
     }
   }
 }

@@ -24,58 +24,58 @@ final class Spawns {
 
   private Spawns() {}
 
-  static void spawn(Turn turn, Spawn spawn) {
-    TaskState parent = Attempts.current(turn, spawn.getWorkerId(), spawn.getRef());
+  static void spawn(CommandContext context, Spawn spawn) {
+    TaskState parent = Attempts.current(context, spawn.getWorkerId(), spawn.getRef());
     int count = spawn.getChildren().size() + spawn.getResume().size() + spawn.getStop().size();
     if (count > MOST_AT_ONCE) {
-      throw new Refusal(
+      throw new AdmissionRefusal(
           RefusalCode.TOO_LARGE, count + " children in one spawn; the most is " + MOST_AT_ONCE);
     }
-    Spending.raise(turn, parent, spawn.getUsage());
+    Spending.raise(context, parent, spawn.getUsage());
     if (parent.getBrood() == null) {
-      parent.setBrood(Shares.newBrood());
+      parent.setBrood(ChildBudgets.newBrood());
     }
-    steer(turn, parent, spawn);
+    steer(context, parent, spawn);
     for (Submit submit : spawn.getChildren()) {
-      TaskState known = turn.findTask(submit.getRequest().getTaskId());
+      TaskState known = context.findTask(submit.getRequest().getTaskId());
       RowClaim claim = submit.getRow();
       if (known != null) {
         Submissions.checkSame(known, submit, parent.getTaskId());
       } else if (claim != null) {
-        RowTasks.start(turn, parent, submit, claim);
+        RowTasks.start(context, parent, submit, claim);
       } else {
-        admit(turn, parent, create(turn, parent, submit), spawn.getRows());
+        admit(context, parent, create(context, parent, submit), spawn.getRows());
       }
     }
     for (ResumeChild resume : spawn.getResume()) {
-      Resumes.resumeChild(turn, parent, childOf(turn, parent, resume.getTaskId()), resume);
+      Resumes.resumeChild(context, parent, childOf(context, parent, resume.getTaskId()), resume);
     }
     for (String id : spawn.getStop()) {
       Endings.cancel(
-          turn,
-          childOf(turn, parent, id),
+          context,
+          childOf(context, parent, id),
           new Ending(Reason.STOPPED, "its parent stopped it", false));
     }
   }
 
-  static void deliverResult(Turn turn, TaskState parent, TaskState child) {
-    Brood brood = Shares.broodOf(parent);
+  static void deliverResult(CommandContext context, TaskState parent, TaskState child) {
+    Brood brood = ChildBudgets.broodOf(parent);
     long number = brood.getResults() + 1;
     brood.setResults(number);
     brood.setOutstanding(brood.getOutstanding() - 1);
     if (child.getStatus() != Status.SUCCEEDED) {
       brood.setLastFailure(number);
     }
-    turn.draft.put(
+    context.draft.put(
         resultsOf(parent).and(number),
         new ChildResult(
             number,
             child.getTaskId(),
             child.getGeneration(),
-            Shares.shareOf(child).getCharged(),
+            ChildBudgets.shareOf(child).getCharged(),
             null));
-    turn.save(parent);
-    Waits.wakeIfDue(turn, parent);
+    context.save(parent);
+    Waits.wakeIfDue(context, parent);
   }
 
   static RowKey<ChildResult> resultsOf(TaskState parent) {
@@ -86,42 +86,43 @@ final class Spawns {
     return Tables.CHILDREN.key(parent.getTaskId()).and(parent.getIncarnation());
   }
 
-  private static void steer(Turn turn, TaskState parent, Spawn spawn) {
-    Brood brood = Shares.broodOf(parent);
+  private static void steer(CommandContext context, TaskState parent, Spawn spawn) {
+    Brood brood = ChildBudgets.broodOf(parent);
     Integer concurrency = spawn.getConcurrency();
     if (concurrency != null) {
       if (concurrency < 1) {
-        throw Refusal.invalid("concurrency must be at least 1");
+        throw AdmissionRefusal.invalid("concurrency must be at least 1");
       }
       brood.setConcurrency(concurrency);
-      Sweeps.start(turn, Sweeps.Kind.RELEASE_CHILDREN, parent.getTaskId());
+      Sweeps.start(context, Sweeps.Kind.RELEASE_CHILDREN, parent.getTaskId());
     }
     Long limit = spawn.getToolCallLimit();
     if (limit != null && !limit.equals(brood.getToolCallLimit())) {
       brood.setToolCallLimit(limit);
-      for (TaskState task : Workers.running(turn)) {
+      for (TaskState task : Workers.running(context)) {
         if (parent.getTaskId().equals(task.getParentId())) {
-          Waits.nudge(turn, task);
+          Waits.nudge(context, task);
         }
       }
     }
   }
 
   /** Records a new child, which the caller then admits or ends. */
-  static TaskState create(Turn turn, TaskState parent, Submit submit) {
-    TaskState child = Submissions.create(turn, submit, parent);
-    child.setShare(Shares.newShare());
-    Brood brood = Shares.broodOf(parent);
+  static TaskState create(CommandContext context, TaskState parent, Submit submit) {
+    TaskState child = Submissions.create(context, submit, parent);
+    child.setShare(ChildBudgets.newShare());
+    Brood brood = ChildBudgets.broodOf(parent);
     brood.setLive(brood.getLive() + 1);
     brood.setOutstanding(brood.getOutstanding() + 1);
-    turn.draft.put(childrenOf(parent).and(turn.nextTicket()), Records.pointer(child.getTaskId()));
+    context.draft.put(
+        childrenOf(parent).and(context.nextTicket()), Records.pointer(child.getTaskId()));
     return child;
   }
 
-  static void admit(Turn turn, TaskState parent, TaskState child, boolean row) {
-    Limits limits = turn.limits();
-    TaskState tree = turn.task(requireNonNullElse(parent.getTreeId(), parent.getTaskId()));
-    String refusal = Shares.unbounded(parent, child);
+  static void admit(CommandContext context, TaskState parent, TaskState child, boolean row) {
+    Limits limits = context.limits();
+    TaskState tree = context.task(requireNonNullElse(parent.getTreeId(), parent.getTaskId()));
+    String refusal = ChildBudgets.unbounded(parent, child);
     if (child.getDepth() > limits.getDepth()) {
       refusal = "limits.depth allows " + limits.getDepth() + " levels of children";
     } else if (!row && tree.getDescendants() >= limits.getDescendants()) {
@@ -133,15 +134,15 @@ final class Spawns {
     } else if (!row) {
       child.setTreeId(tree.getTaskId());
       tree.setDescendants(tree.getDescendants() + 1);
-      turn.save(tree);
+      context.save(tree);
     }
-    Submissions.admit(turn, child, refusal);
+    Submissions.admit(context, child, refusal);
   }
 
-  private static TaskState childOf(Turn turn, TaskState parent, String id) {
-    TaskState child = turn.findTask(id);
+  private static TaskState childOf(CommandContext context, TaskState parent, String id) {
+    TaskState child = context.findTask(id);
     if (child == null || !parent.getTaskId().equals(child.getParentId())) {
-      throw new Refusal(RefusalCode.NOT_FOUND, parent.getTaskId() + " has no child " + id);
+      throw new AdmissionRefusal(RefusalCode.NOT_FOUND, parent.getTaskId() + " has no child " + id);
     }
     return child;
   }

@@ -19,7 +19,7 @@ final class Spending {
    * Takes a worker's word on a task's own usage. No figure falls, so neither a late message nor a
    * new attempt can reset a budget.
    */
-  static void raise(Turn turn, TaskState task, Usage reported) {
+  static void raise(CommandContext context, TaskState task, Usage reported) {
     Usage before = task.getUsage();
     Usage after = combine(before, reported, Math::max);
     Map<String, Long> perTool = new TreeMap<>(before.getPerTool());
@@ -27,11 +27,11 @@ final class Spending {
     after.setPerTool(perTool);
     after.setRetries(Math.max(before.getRetries(), reported.getRetries()));
     after.setRunningMs(Math.max(before.getRunningMs(), reported.getRunningMs()));
-    turn.totals.setTokens(turn.totals.getTokens() + after.getTokens() - before.getTokens());
-    turn.totals.setCostMicros(
-        turn.totals.getCostMicros() + after.getCostMicros() - before.getCostMicros());
+    context.totals.setTokens(context.totals.getTokens() + after.getTokens() - before.getTokens());
+    context.totals.setCostMicros(
+        context.totals.getCostMicros() + after.getCostMicros() - before.getCostMicros());
     task.setUsage(after);
-    turn.save(task);
+    context.save(task);
   }
 
   static void countRetry(TaskState task) {

@@ -26,24 +26,24 @@ final class Submissions {
 
   private Submissions() {}
 
-  static void submit(Turn turn, Submit submit) {
+  static void submit(CommandContext context, Submit submit) {
     TaskRequest request = submit.getRequest();
-    TaskState known = turn.findTask(request.getTaskId());
+    TaskState known = context.findTask(request.getTaskId());
     if (known != null) {
       checkSame(known, submit, null);
-      turn.emit(
+      context.emit(
           known,
-          new Repeated(submit.getInputHash(), submit.getOrigin(), Reports.ofEnded(turn, known)));
+          new Repeated(submit.getInputHash(), submit.getOrigin(), Reports.ofEnded(context, known)));
       return;
     }
-    TaskState task = create(turn, submit, null);
-    admit(turn, task, null);
+    TaskState task = create(context, submit, null);
+    admit(context, task, null);
   }
 
   static void checkSame(TaskState known, Submit submit, @Nullable String parentId) {
     if (!known.getInputHash().equals(submit.getInputHash())
         || !Objects.equals(known.getParentId(), parentId)) {
-      throw new Refusal(
+      throw new AdmissionRefusal(
           RefusalCode.CONFLICT,
           "task "
               + known.getTaskId()
@@ -51,8 +51,9 @@ final class Submissions {
     }
   }
 
-  static void reject(Turn turn, Submit submit, Refusal refusal) {
-    Origin origin = requireNonNullElse(submit.getOrigin(), new Origin("admission", 0, turn.offset));
+  static void reject(CommandContext context, Submit submit, AdmissionRefusal refusal) {
+    Origin origin =
+        requireNonNullElse(submit.getOrigin(), new Origin("admission", 0, context.offset));
     String taskId = submit.getRequest().getTaskId();
     Rejection rejection =
         Rejection.newBuilder()
@@ -63,16 +64,17 @@ final class Submissions {
             .setInputHash(submit.getInputHash())
             .setCode(refusal.code())
             .setMessage(refusal.why())
-            .setRejectedAt(Instant.ofEpochMilli(turn.now()))
+            .setRejectedAt(Instant.ofEpochMilli(context.now()))
             .build();
-    turn.emit(rejection).setTaskId(taskId);
+    context.emit(rejection).setTaskId(taskId);
   }
 
   /** Records a new task, which the caller then hands to {@link #admit}. */
-  static TaskState create(Turn turn, Submit submit, @Nullable TaskState parent) {
+  static TaskState create(CommandContext context, Submit submit, @Nullable TaskState parent) {
     TaskRequest request =
-        inherit(submit.getRequest(), parent == null ? null : turn.requestOf(parent).getRequest());
-    String salt = (parent == null ? submit : turn.requestOf(parent)).getSalt();
+        inherit(
+            submit.getRequest(), parent == null ? null : context.requestOf(parent).getRequest());
+    String salt = (parent == null ? submit : context.requestOf(parent)).getSalt();
     TaskState task = new TaskState();
     task.setTaskId(request.getTaskId());
     task.setRunId(requireNonNull(request.getRunId()));
@@ -80,60 +82,62 @@ final class Submissions {
     task.setDepth(parent == null ? 0 : parent.getDepth() + 1);
     task.setAgent(request.getAgent());
     task.setInputHash(submit.getInputHash());
-    task.setIncarnation(turn.offset);
+    task.setIncarnation(context.offset);
     task.setPhase(Phase.UNKNOWN);
     task.setPriority(request.getPriority());
     task.setGeneration(1);
-    task.setAcceptedMs(turn.now());
-    task.setDeadlineMs(deadline(turn, request, parent));
+    task.setAcceptedMs(context.now());
+    task.setDeadlineMs(deadline(context, request, parent));
     task.setWorkspace("");
     // Reports of tasks that release 0.1.0 accepted must replay as it wrote them.
     task.setNoEffects(!salt.isEmpty() || submit.getRow() != null);
     task.setAllowance(Allowances.of(request.getBudget()));
     task.setUsage(Spending.nothing());
-    turn.save(task);
-    turn.draft.put(
+    context.save(task);
+    context.draft.put(
         Tables.REQUESTS.key(task.getTaskId()),
         new Submit(request, submit.getInputHash(), null, submit.getTraceparent(), salt, null));
-    Runs.addMember(turn, task);
-    turn.emit(
+    Runs.addMember(context, task);
+    context.emit(
         task,
         new Accepted(task.getAgent(), task.getParentId(), task.getInputHash(), submit.getOrigin()));
     return task;
   }
 
   /** Sends a new task to the gate, unless it is refused or a stop came before it. */
-  static void admit(Turn turn, TaskState task, @Nullable String parentsRefusal) {
-    String refusal = parentsRefusal != null ? parentsRefusal : refusalOf(turn, task);
-    Ending stopMark = turn.draft.get(Tables.STOP_MARKS.key(task.getTaskId()));
+  static void admit(CommandContext context, TaskState task, @Nullable String parentsRefusal) {
+    String refusal = parentsRefusal != null ? parentsRefusal : refusalOf(context, task);
+    Ending stopMark = context.draft.get(Tables.STOP_MARKS.key(task.getTaskId()));
     if (stopMark != null) {
-      turn.draft.delete(Tables.STOP_MARKS.key(task.getTaskId()));
+      context.draft.delete(Tables.STOP_MARKS.key(task.getTaskId()));
     }
     Ending ending = refusal != null ? new Ending(Reason.REFUSED, refusal, false) : stopMark;
     if (ending == null) {
-      Gate.enter(turn, task);
+      Gate.enter(context, task);
     } else {
-      Endings.cancel(turn, task, ending);
+      Endings.cancel(context, task, ending);
     }
   }
 
-  static long deadline(Turn turn, TaskRequest request, @Nullable TaskState parent) {
+  static long deadline(CommandContext context, TaskRequest request, @Nullable TaskState parent) {
     Long span = Allowances.millis(request.getDeadline());
     if (parent == null) {
-      return turn.now() + requireNonNullElse(span, DEFAULT_DEADLINE_MS);
+      return context.now() + requireNonNullElse(span, DEFAULT_DEADLINE_MS);
     }
     return span == null
         ? parent.getDeadlineMs()
-        : Math.min(turn.now() + span, parent.getDeadlineMs());
+        : Math.min(context.now() + span, parent.getDeadlineMs());
   }
 
-  private static @Nullable String refusalOf(Turn turn, TaskState task) {
-    int most = turn.limits().getQueue();
-    if (turn.totals.getLive() > most) {
+  private static @Nullable String refusalOf(CommandContext context, TaskState task) {
+    int most = context.limits().getQueue();
+    if (context.totals.getLive() > most) {
       return "the queue is full: limits.queue allows " + most + " unfinished tasks";
     }
-    if (turn.runOf(task).getLines().size() >= Lines.MOST_PER_RUN) {
-      return "its run already has " + Lines.MOST_PER_RUN + " pairs of agent and priority queued";
+    if (context.runOf(task).getLines().size() >= TaskQueues.MOST_PER_RUN) {
+      return "its run already has "
+          + TaskQueues.MOST_PER_RUN
+          + " pairs of agent and priority queued";
     }
     return null;
   }

@@ -33,106 +33,107 @@ final class Sweeps {
   private Sweeps() {}
 
   /** Starts a sweep, or starts it over. */
-  static void start(Turn turn, Kind kind, String id) {
-    save(turn, kind, id, 0);
+  static void start(CommandContext context, Kind kind, String id) {
+    save(context, kind, id, 0);
   }
 
-  static boolean anyLeft(Turn turn) {
-    return turn.draft.first(Tables.SWEEPS.all()) != null;
+  static boolean anyLeft(CommandContext context) {
+    return context.draft.first(Tables.SWEEPS.all()) != null;
   }
 
   /** Runs after every command: carries sweeps on, and fills the slots that have come free. */
-  static void settle(Turn turn) {
+  static void settle(CommandContext context) {
     boolean filled;
     do {
-      sweep(turn);
-      filled = requireNonNullElse(turn.isolateResult("the gate", "", () -> Gate.fill(turn)), true);
-    } while (filled && turn.isFresh() && anyLeft(turn));
+      sweep(context);
+      filled =
+          requireNonNullElse(context.isolateResult("the gate", "", () -> Gate.fill(context)), true);
+    } while (filled && context.isFresh() && anyLeft(context));
     if (!filled) {
-      start(turn, Kind.FILL_SLOTS, "");
+      start(context, Kind.FILL_SLOTS, "");
     }
   }
 
-  private static void sweep(Turn turn) {
+  private static void sweep(CommandContext context) {
     // Half of the effort is left for the gate, so that a large stop holds up no other run.
-    for (Row<Pointer> row = next(turn); row != null && turn.isFresh(); row = next(turn)) {
+    for (Row<Pointer> row = next(context); row != null && context.isFresh(); row = next(context)) {
       String[] detail = row.value().getDetail().split(" ", 2);
       Kind kind = Kind.valueOf(detail[0]);
       String id = row.value().getId();
-      turn.draft.delete(row.key());
+      context.draft.delete(row.key());
       Long cursor =
-          turn.isolateResult(
+          context.isolateResult(
               "the sweep " + kind + " of",
               id,
-              () -> advance(turn, kind, id, Long.parseLong(detail[1])),
-              () -> abandon(turn, kind, id));
+              () -> advance(context, kind, id, Long.parseLong(detail[1])),
+              () -> abandon(context, kind, id));
       // If the slice started this sweep over, that stands.
-      if (cursor != null && turn.draft.get(row.key()) == null) {
-        save(turn, kind, id, cursor);
+      if (cursor != null && context.draft.get(row.key()) == null) {
+        save(context, kind, id, cursor);
       }
     }
   }
 
   /** A parent whose children cannot be let through would wait for them until its deadline. */
-  private static void abandon(Turn turn, Kind kind, String id) {
+  private static void abandon(CommandContext context, Kind kind, String id) {
     if (kind == Kind.RELEASE_CHILDREN) {
-      Isolation.failTask(turn, id);
+      Isolation.failTask(context, id);
     }
   }
 
   /** Short sweeps go first: a parent's next child must not wait for another run's stop. */
-  private static @Nullable Row<Pointer> next(Turn turn) {
-    Row<Pointer> first = turn.draft.first(Tables.SWEEPS.all());
+  private static @Nullable Row<Pointer> next(CommandContext context) {
+    Row<Pointer> first = context.draft.first(Tables.SWEEPS.all());
     if (first == null) {
       return null;
     }
     return requireNonNullElse(
-        turn.draft.first(Tables.SWEEPS.key(Kind.RELEASE_CHILDREN.name())), first);
+        context.draft.first(Tables.SWEEPS.key(Kind.RELEASE_CHILDREN.name())), first);
   }
 
   /** Does one slice, and returns where to go on, or null when the sweep is done. */
-  private static @Nullable Long advance(Turn turn, Kind kind, String id, long cursor) {
+  private static @Nullable Long advance(CommandContext context, Kind kind, String id, long cursor) {
     return switch (kind) {
       case STOP_RUN ->
-          visit(turn, Tables.MEMBERS.key(id), cursor, task -> Stops.endIfClosed(turn, task));
+          visit(context, Tables.MEMBERS.key(id), cursor, task -> Stops.endIfClosed(context, task));
       case REVIVE_RUN ->
-          visit(turn, Tables.MEMBERS.key(id), cursor, task -> Resumes.reviveRoot(turn, task));
+          visit(context, Tables.MEMBERS.key(id), cursor, task -> Resumes.reviveRoot(context, task));
       case STOP_CHILDREN ->
           visit(
-              turn,
-              Spawns.childrenOf(turn.task(id)),
+              context,
+              Spawns.childrenOf(context.task(id)),
               cursor,
-              task -> Stops.endIfClosed(turn, task));
+              task -> Stops.endIfClosed(context, task));
       case REVIVE_CHILDREN ->
           visit(
-              turn,
-              Spawns.childrenOf(turn.task(id)),
+              context,
+              Spawns.childrenOf(context.task(id)),
               cursor,
-              task -> Resumes.reviveChild(turn, task));
-      case RELEASE_CHILDREN -> Gate.releaseChild(turn, id) ? cursor : null;
+              task -> Resumes.reviveChild(context, task));
+      case RELEASE_CHILDREN -> Gate.releaseChild(context, id) ? cursor : null;
       case REFILE_WRITERS ->
-          visit(turn, Tables.MEMBERS.key(id), cursor, task -> Writers.refile(turn, task));
-      case FORGET_RUN -> Retention.forgetSome(turn, id, cursor);
+          visit(context, Tables.MEMBERS.key(id), cursor, task -> Writers.refile(context, task));
+      case FORGET_RUN -> Retention.forgetSome(context, id, cursor);
       case FILL_SLOTS -> null;
     };
   }
 
   private static @Nullable Long visit(
-      Turn turn, RowKey<Pointer> tasks, long cursor, Consumer<TaskState> action) {
-    List<Row<Pointer>> page = turn.draft.scan(tasks.and(cursor), tasks.end(), PAGE);
+      CommandContext context, RowKey<Pointer> tasks, long cursor, Consumer<TaskState> action) {
+    List<Row<Pointer>> page = context.draft.scan(tasks.and(cursor), tasks.end(), PAGE);
     for (Row<Pointer> row : page) {
-      turn.spend();
+      context.spend();
       String id = row.value().getId();
-      TaskState task = turn.findTask(id);
+      TaskState task = context.findTask(id);
       if (task != null) {
-        turn.isolate("the swept task", id, () -> action.accept(task));
+        context.isolate("the swept task", id, () -> action.accept(task));
       }
     }
     return page.size() < PAGE ? null : page.getLast().key().lastNumber() + 1;
   }
 
-  private static void save(Turn turn, Kind kind, String id, long cursor) {
-    turn.draft.put(
+  private static void save(CommandContext context, Kind kind, String id, long cursor) {
+    context.draft.put(
         Tables.SWEEPS.key(kind.name()).and(id), new Pointer(id, kind.name() + " " + cursor));
   }
 }

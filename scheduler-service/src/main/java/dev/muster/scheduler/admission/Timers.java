@@ -26,55 +26,60 @@ final class Timers {
 
   private Timers() {}
 
-  static void tick(Turn turn) {
-    Workers.expireLeases(turn);
-    for (Row<Pointer> row : due(turn, Tables.PENDING, turn.now(), PAGE)) {
+  static void tick(CommandContext context) {
+    Workers.expireLeases(context);
+    for (Row<Pointer> row : due(context, Tables.PENDING, context.now(), PAGE)) {
       // An earlier expiry may have ended the task, and voided this approval.
-      if (turn.draft.get(row.key()) != null) {
-        fire(turn, "the approval of task", row, () -> Approvals.expire(turn, row.value()));
+      if (context.draft.get(row.key()) != null) {
+        fire(context, "the approval of task", row, () -> Approvals.expire(context, row.value()));
       }
     }
-    for (Row<Pointer> row : due(turn, Tables.LANE_HOLDS, turn.now(), PAGE)) {
-      turn.draft.delete(row.key());
+    for (Row<Pointer> row : due(context, Tables.LANE_HOLDS, context.now(), PAGE)) {
+      context.draft.delete(row.key());
       String lane = row.value().getId();
-      turn.isolate("a place in lane", lane, () -> Lanes.freePlace(turn, lane));
+      context.isolate("a place in lane", lane, () -> Lanes.freePlace(context, lane));
     }
-    for (Row<Pointer> row : due(turn, Tables.ALARMS, turn.now(), PAGE)) {
-      if (turn.draft.get(row.key()) != null) {
-        fire(turn, "the timer of task", row, () -> ring(turn, turn.task(row.value().getId())));
+    for (Row<Pointer> row : due(context, Tables.ALARMS, context.now(), PAGE)) {
+      if (context.draft.get(row.key()) != null) {
+        fire(
+            context,
+            "the timer of task",
+            row,
+            () -> ring(context, context.task(row.value().getId())));
       }
     }
-    Lanes.serveAll(turn);
-    turn.isolate("the timer of model outages", "", () -> Outages.tick(turn));
-    turn.isolate("the search for deadlocks", "", () -> WriterDeadlocks.breakOne(turn));
-    Retention.expire(turn);
+    Lanes.serveAll(context);
+    context.isolate("the timer of model outages", "", () -> Outages.tick(context));
+    context.isolate("the search for deadlocks", "", () -> WriterDeadlocks.breakOne(context));
+    Retention.expire(context);
   }
 
   /** Sets a task's alarm for where it stands now, and saves the task. */
-  static void arm(Turn turn, TaskState task) {
+  static void arm(CommandContext context, TaskState task) {
     Long before = task.getAlarmMs();
-    Long after = alarmOf(turn, task);
+    Long after = alarmOf(context, task);
     if (!Objects.equals(before, after)) {
       if (before != null) {
-        turn.draft.delete(Tables.ALARMS.key(before).and(task.getTaskId()));
+        context.draft.delete(Tables.ALARMS.key(before).and(task.getTaskId()));
       }
       if (after != null) {
-        turn.draft.put(
+        context.draft.put(
             Tables.ALARMS.key(after).and(task.getTaskId()), Records.pointer(task.getTaskId()));
       }
       task.setAlarmMs(after);
     }
-    turn.save(task);
+    context.save(task);
   }
 
   /** When a timer is next due, which is at once if sliced work is left. */
-  static long nextDueMs(Turn turn) {
-    long next = Sweeps.anyLeft(turn) ? 0 : requireNonNullElse(turn.totals.getNextExpiryMs(), NEVER);
+  static long nextDueMs(CommandContext context) {
+    long next =
+        Sweeps.anyLeft(context) ? 0 : requireNonNullElse(context.totals.getNextExpiryMs(), NEVER);
     for (Table<Pointer> table : List.of(Tables.ALARMS, Tables.PENDING, Tables.LANE_HOLDS)) {
-      Row<Pointer> first = turn.draft.first(table.all());
+      Row<Pointer> first = context.draft.first(table.all());
       next = first == null ? next : Math.min(next, first.key().firstNumber());
     }
-    for (Outage outage : Outages.all(turn)) {
+    for (Outage outage : Outages.all(context)) {
       next = Math.min(next, Outages.dueMs(outage));
     }
     return next;
@@ -83,30 +88,31 @@ final class Timers {
   /**
    * From when routine ticks are needed. With no work, heartbeats keep the time until one is late.
    */
-  static long routineFromMs(Turn turn) {
-    return turn.draft.values(Tables.WORKERS.all()).stream()
-        .mapToLong(worker -> turn.totals.getLive() > 0 ? 0 : Workers.lateAtMs(turn, worker))
+  static long routineFromMs(CommandContext context) {
+    return context.draft.values(Tables.WORKERS.all()).stream()
+        .mapToLong(worker -> context.totals.getLive() > 0 ? 0 : Workers.lateAtMs(context, worker))
         .min()
         .orElse(NEVER);
   }
 
   /** A timer that cannot be served fails its task, and is dropped in any case. */
-  private static void fire(Turn turn, String kind, Row<Pointer> timer, Runnable work) {
+  private static void fire(CommandContext context, String kind, Row<Pointer> timer, Runnable work) {
     String id = timer.value().getId();
-    Runnable drop = () -> turn.draft.delete(timer.key());
+    Runnable drop = () -> context.draft.delete(timer.key());
     Runnable fail =
         () -> {
           drop.run();
-          Isolation.failTask(turn, id);
+          Isolation.failTask(context, id);
         };
-    turn.isolate(kind, id, work, fail, drop);
+    context.isolate(kind, id, work, fail, drop);
   }
 
-  private static List<Row<Pointer>> due(Turn turn, Table<Pointer> table, long nowMs, int limit) {
-    return turn.draft.scan(table.all(), table.key(nowMs + 1), limit);
+  private static List<Row<Pointer>> due(
+      CommandContext context, Table<Pointer> table, long nowMs, int limit) {
+    return context.draft.scan(table.all(), table.key(nowMs + 1), limit);
   }
 
-  private static @Nullable Long alarmOf(Turn turn, TaskState task) {
+  private static @Nullable Long alarmOf(CommandContext context, TaskState task) {
     if (task.getPhase() == Phase.ENDED) {
       return null;
     }
@@ -115,41 +121,41 @@ final class Timers {
     }
     long sooner = requireNonNullElse(Waits.wakeTime(task), NEVER);
     if (task.getPhase() == Phase.QUEUED && !task.getWorkspace().isEmpty()) {
-      sooner = turn.now() + (task.getMayMove() ? MOVE_ON_MS : LOST_WORKSPACE_MS);
-    } else if (task.getPhase() == Phase.QUEUED && !turn.agent(task.getAgent()).getOffered()) {
+      sooner = context.now() + (task.getMayMove() ? MOVE_ON_MS : LOST_WORKSPACE_MS);
+    } else if (task.getPhase() == Phase.QUEUED && !context.agent(task.getAgent()).getOffered()) {
       sooner = task.getSinceMs() + UNKNOWN_AGENT_MS;
     }
     return Math.min(sooner, task.getDeadlineMs());
   }
 
-  private static void ring(Turn turn, TaskState task) {
-    Writers.moveIfStranded(turn, task);
-    Ending ending = overdue(turn, task);
+  private static void ring(CommandContext context, TaskState task) {
+    Writers.moveIfStranded(context, task);
+    Ending ending = overdue(context, task);
     if (ending != null) {
-      Endings.cancel(turn, task, ending);
+      Endings.cancel(context, task, ending);
     } else {
-      Waits.wakeIfDue(turn, task);
-      arm(turn, task);
+      Waits.wakeIfDue(context, task);
+      arm(context, task);
     }
   }
 
-  private static @Nullable Ending overdue(Turn turn, TaskState task) {
-    if (turn.now() >= task.getDeadlineMs()) {
+  private static @Nullable Ending overdue(CommandContext context, TaskState task) {
+    if (context.now() >= task.getDeadlineMs()) {
       String where =
           task.getPhase() == Phase.RUNNING
               ? "it was still running"
-              : Explanations.message(turn, task);
+              : Explanations.message(context, task);
       return new Ending(Reason.TIMED_OUT, "its deadline passed: " + where, false);
     }
-    if (task.getPhase() != Phase.QUEUED || Gate.check(turn, task) != Blocker.NO_WORKER) {
+    if (task.getPhase() != Phase.QUEUED || Gate.check(context, task) != Blocker.NO_WORKER) {
       return null;
     }
     if (!task.getWorkspace().isEmpty() && !task.getMayMove()) {
-      return new Ending(Reason.WORKSPACE_LOST, Explanations.message(turn, task), false);
+      return new Ending(Reason.WORKSPACE_LOST, Explanations.message(context, task), false);
     }
-    boolean offered = turn.agent(task.getAgent()).getOffered();
+    boolean offered = context.agent(task.getAgent()).getOffered();
     return offered
         ? null
-        : new Ending(Reason.REFUSED, Explanations.unknownAgent(turn, task.getAgent()), false);
+        : new Ending(Reason.REFUSED, Explanations.unknownAgent(context, task.getAgent()), false);
   }
 }

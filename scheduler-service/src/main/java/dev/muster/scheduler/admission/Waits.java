@@ -24,43 +24,43 @@ final class Waits {
 
   private Waits() {}
 
-  static void park(Turn turn, TaskState task, Wait wait) {
+  static void park(CommandContext context, TaskState task, Wait wait) {
     if (AvroBinary.sizeOf(wait) > LARGEST_WAIT_BYTES) {
       Endings.end(
-          turn,
+          context,
           task,
           new Ending(Reason.ERROR, "its question is over " + LARGEST_WAIT_BYTES + " bytes", false));
       return;
     }
-    Phases.park(turn, task, wait);
-    if (blockerOf(turn, task) == Blocker.NONE) {
-      wake(turn, task);
+    Phases.park(context, task, wait);
+    if (blockerOf(context, task) == Blocker.NONE) {
+      wake(context, task);
     } else {
-      turn.emit(task, new Moved(Phase.WAITING, Explanations.ofWait(turn, task)));
+      context.emit(task, new Moved(Phase.WAITING, Explanations.ofWait(context, task)));
     }
   }
 
-  static void wakeIfDue(Turn turn, TaskState task) {
-    if (task.getPhase() == Phase.WAITING && blockerOf(turn, task) == Blocker.NONE) {
-      wake(turn, task);
+  static void wakeIfDue(CommandContext context, TaskState task) {
+    if (task.getPhase() == Phase.WAITING && blockerOf(context, task) == Blocker.NONE) {
+      wake(context, task);
     }
   }
 
-  private static void wake(Turn turn, TaskState task) {
-    wake(turn, task, "its wait is over");
+  private static void wake(CommandContext context, TaskState task) {
+    wake(context, task, "its wait is over");
   }
 
-  static void wake(Turn turn, TaskState task, String why) {
-    turn.emit(task, new Moved(Phase.QUEUED, why));
-    Gate.enter(turn, task);
+  static void wake(CommandContext context, TaskState task, String why) {
+    context.emit(task, new Moved(Phase.QUEUED, why));
+    Gate.enter(context, task);
   }
 
   /** NONE once any one condition holds; until then, the one that most needs attention. */
-  static Blocker blockerOf(Turn turn, TaskState task) {
+  static Blocker blockerOf(CommandContext context, TaskState task) {
     Wait wait = requireNonNull(task.getWaitsFor());
     List<Blocker> open = new ArrayList<>();
     for (String key : wait.getCalls()) {
-      open.add(Permits.blockerOf(turn.draft.get(Permits.keyOf(task, key))));
+      open.add(Permits.blockerOf(context.draft.get(Permits.keyOf(task, key))));
     }
     Long messages = wait.getMessages();
     if (messages != null) {
@@ -70,11 +70,11 @@ final class Waits {
       open.add(hasResults(task.getBrood(), wait) ? Blocker.NONE : Blocker.CHILDREN);
     }
     if (!wait.getModels().isEmpty()) {
-      open.add(ModelWaits.allPaused(turn, wait) ? Blocker.MODEL : Blocker.NONE);
+      open.add(ModelWaits.allPaused(context, wait) ? Blocker.MODEL : Blocker.NONE);
     }
     Long wakeAt = wakeTime(task);
     if (wakeAt != null) {
-      open.add(turn.now() >= wakeAt ? Blocker.NONE : Blocker.BACKOFF);
+      open.add(context.now() >= wakeAt ? Blocker.NONE : Blocker.BACKOFF);
     }
     if (open.isEmpty() || open.contains(Blocker.NONE)) {
       return Blocker.NONE;
@@ -91,18 +91,18 @@ final class Waits {
     return sleep == null ? null : task.getSinceMs() + Math.clamp(sleep, 0, Long.MAX_VALUE / 2);
   }
 
-  static void nudge(Turn turn, TaskState task) {
-    turn.tell(task, new Nudge(Records.refOf(task), arrivalsOf(turn, task)));
+  static void nudge(CommandContext context, TaskState task) {
+    context.tell(task, new Nudge(Records.refOf(task), arrivalsOf(context, task)));
   }
 
-  static Arrivals arrivalsOf(Turn turn, TaskState task) {
+  static Arrivals arrivalsOf(CommandContext context, TaskState task) {
     Brood brood = task.getBrood();
-    TaskState parent = turn.parentOf(task);
+    TaskState parent = context.parentOf(task);
     return new Arrivals(
         brood == null ? 0 : brood.getResults(),
         brood == null ? 0 : brood.getOutstanding(),
         task.getMessages(),
-        parent == null ? null : Shares.broodOf(parent).getToolCallLimit());
+        parent == null ? null : ChildBudgets.broodOf(parent).getToolCallLimit());
   }
 
   private static boolean hasResults(@Nullable Brood brood, Wait wait) {

@@ -39,25 +39,25 @@ final class Workers {
 
   private Workers() {}
 
-  static void join(Turn turn, Join join) {
+  static void join(CommandContext context, Join join) {
     String id = join.getWorkerId();
-    if (turn.draft.get(Tables.GONE.key(id)) != null) {
+    if (context.draft.get(Tables.GONE.key(id)) != null) {
       throw unknown(id);
     }
     if (join.getCapacity() < 1 || join.getPartition() < 0) {
-      throw Refusal.invalid("a worker needs a capacity of at least 1, and a partition");
+      throw AdmissionRefusal.invalid("a worker needs a capacity of at least 1, and a partition");
     }
-    if (turn.draft.get(Tables.WORKERS.key(id)) != null) {
+    if (context.draft.get(Tables.WORKERS.key(id)) != null) {
       return;
     }
     for (AgentOffer offer : join.getAgents()) {
       Allowances.of(offer.getBudget());
-      AgentState agent = turn.agent(offer.getName());
+      AgentState agent = context.agent(offer.getName());
       agent.setOffered(true);
       agent.setCap(join.getStrictCaps() ? offer.getBudget() : null);
-      turn.save(agent);
+      context.save(agent);
     }
-    turn.save(
+    context.save(
         new WorkerState(
             id,
             join.getPartition(),
@@ -65,63 +65,66 @@ final class Workers {
             0,
             false,
             0L,
-            turn.totals.getLeaseClock(),
+            context.totals.getLeaseClock(),
             0L));
-    turn.draft.put(Tables.OFFERS.key(id), join);
-    turn.emit(new Joined(id));
-    Outages.tellNewcomer(turn, joined(turn, id));
+    context.draft.put(Tables.OFFERS.key(id), join);
+    context.emit(new Joined(id));
+    Outages.tellNewcomer(context, joined(context, id));
   }
 
-  static void heartbeat(Turn turn, Heartbeat heartbeat) {
-    WorkerState worker = joined(turn, heartbeat.getWorkerId());
+  static void heartbeat(CommandContext context, Heartbeat heartbeat) {
+    WorkerState worker = joined(context, heartbeat.getWorkerId());
     if (heartbeat.getBeat() <= worker.getBeat()) {
       return;
     }
     worker.setBeat(heartbeat.getBeat());
-    worker.setSeenAt(turn.totals.getLeaseClock());
+    worker.setSeenAt(context.totals.getLeaseClock());
     worker.setDraining(heartbeat.getDraining());
     Set<String> held = new HashSet<>();
     for (Holding holding : heartbeat.getHoldings()) {
-      TaskState task = turn.findTask(holding.getRef().getTaskId());
+      TaskState task = context.findTask(holding.getRef().getTaskId());
       if (task != null && Attempts.isCurrent(task, worker.getWorkerId(), holding.getRef())) {
         held.add(task.getTaskId());
-        review(turn, task, holding);
+        review(context, task, holding);
       } else {
-        turn.emit(new Kill(holding.getRef(), Reason.WORKER_LOST)).setTo(turn.addressOf(worker));
+        context
+            .emit(new Kill(holding.getRef(), Reason.WORKER_LOST))
+            .setTo(context.addressOf(worker));
       }
     }
-    for (TaskState task : tasksOf(turn, worker)) {
+    for (TaskState task : tasksOf(context, worker)) {
       // A later dispatch may still be on its way.
       if (!held.contains(task.getTaskId()) && task.getTicket() <= heartbeat.getPosition()) {
-        Attempts.lose(turn, task, "worker " + worker.getWorkerId() + " no longer holds it");
+        Attempts.lose(context, task, "worker " + worker.getWorkerId() + " no longer holds it");
       }
     }
-    turn.emit(new Pong(heartbeat.getBeat())).setTo(turn.addressOf(worker));
+    context.emit(new Pong(heartbeat.getBeat())).setTo(context.addressOf(worker));
   }
 
-  static void leave(Turn turn, Leave leave) {
-    WorkerState worker = turn.draft.get(Tables.WORKERS.key(leave.getWorkerId()));
+  static void leave(CommandContext context, Leave leave) {
+    WorkerState worker = context.draft.get(Tables.WORKERS.key(leave.getWorkerId()));
     if (worker != null) {
-      evict(turn, worker, "left");
+      evict(context, worker, "left");
     }
   }
 
-  static void expireLeases(Turn turn) {
-    for (WorkerState worker : turn.draft.values(Tables.WORKERS.all())) {
-      if (turn.totals.getLeaseClock() - worker.getSeenAt() > LEASE_MS) {
+  static void expireLeases(CommandContext context) {
+    for (WorkerState worker : context.draft.values(Tables.WORKERS.all())) {
+      if (context.totals.getLeaseClock() - worker.getSeenAt() > LEASE_MS) {
         String what = "sent no heartbeat for " + Records.span(LEASE_MS);
-        turn.isolate("the lease of worker", worker.getWorkerId(), () -> evict(turn, worker, what));
+        context.isolate(
+            "the lease of worker", worker.getWorkerId(), () -> evict(context, worker, what));
       }
     }
   }
 
   /** When the worker's next heartbeat will be overdue. */
-  static long lateAtMs(Turn turn, WorkerState worker) {
-    return turn.now() - (turn.totals.getLeaseClock() - worker.getSeenAt()) + LATE_MS;
+  static long lateAtMs(CommandContext context, WorkerState worker) {
+    return context.now() - (context.totals.getLeaseClock() - worker.getSeenAt()) + LATE_MS;
   }
 
-  static WorkerState joined(Turn turn, String id) {
-    WorkerState worker = turn.draft.get(Tables.WORKERS.key(id));
+  static WorkerState joined(CommandContext context, String id) {
+    WorkerState worker = context.draft.get(Tables.WORKERS.key(id));
     if (worker == null) {
       throw unknown(id);
     }
@@ -129,23 +132,23 @@ final class Workers {
   }
 
   /** Where to answer a worker, also one that is no longer joined or was not let in. */
-  static @Nullable Address addressOf(Turn turn, String id, Object command) {
-    WorkerState worker = turn.draft.get(Tables.WORKERS.key(id));
+  static @Nullable Address addressOf(CommandContext context, String id, Object command) {
+    WorkerState worker = context.draft.get(Tables.WORKERS.key(id));
     if (worker != null) {
-      return turn.addressOf(worker);
+      return context.addressOf(worker);
     }
     if (command instanceof Join join) {
       return join.getPartition() < 0 ? null : new Address(id, join.getPartition(), 0L);
     }
-    WorkerState gone = turn.draft.get(Tables.GONE.key(id));
+    WorkerState gone = context.draft.get(Tables.GONE.key(id));
     return gone == null ? null : new Address(id, gone.getPartition(), 0L);
   }
 
   /** The workers that could run such a task, if they had room. */
-  static List<WorkerState> able(Turn turn, String agent, String workspace) {
+  static List<WorkerState> able(CommandContext context, String agent, String workspace) {
     List<WorkerState> able = new ArrayList<>();
-    for (WorkerState worker : turn.draft.values(Tables.WORKERS.all())) {
-      Join offer = turn.offerOf(worker);
+    for (WorkerState worker : context.draft.values(Tables.WORKERS.all())) {
+      Join offer = context.offerOf(worker);
       if (!worker.getDraining()
           && offerOf(offer, agent) != null
           && (workspace.isEmpty() || workspace.equals(offer.getWorkspace()))) {
@@ -178,56 +181,57 @@ final class Workers {
   }
 
   /** Every task that holds a slot. */
-  static List<TaskState> running(Turn turn) {
-    return tasksAt(turn, Tables.HOLDS.all());
+  static List<TaskState> running(CommandContext context) {
+    return tasksAt(context, Tables.HOLDS.all());
   }
 
-  private static List<TaskState> tasksOf(Turn turn, WorkerState worker) {
-    return tasksAt(turn, Tables.HOLDS.key(worker.getWorkerId()));
+  private static List<TaskState> tasksOf(CommandContext context, WorkerState worker) {
+    return tasksAt(context, Tables.HOLDS.key(worker.getWorkerId()));
   }
 
-  private static List<TaskState> tasksAt(Turn turn, RowKey<Pointer> holds) {
+  private static List<TaskState> tasksAt(CommandContext context, RowKey<Pointer> holds) {
     // A query reads beside the writer, so a task may be gone since its hold was read.
-    return turn.draft.values(holds).stream()
-        .map(hold -> turn.findTask(hold.getId()))
+    return context.draft.values(holds).stream()
+        .map(hold -> context.findTask(hold.getId()))
         .filter(Objects::nonNull)
         .toList();
   }
 
-  private static void review(Turn turn, TaskState task, Holding holding) {
-    Attempts.note(turn, task, holding.getUsage(), holding.getProgress(), holding.getLocalEffects());
+  private static void review(CommandContext context, TaskState task, Holding holding) {
+    Attempts.note(
+        context, task, holding.getUsage(), holding.getProgress(), holding.getLocalEffects());
     Ending ending = task.getEnding();
     Long hard = task.getAllowance().getHardMs();
     if (ending != null) {
-      turn.tell(task, new Kill(holding.getRef(), ending.getReason()));
+      context.tell(task, new Kill(holding.getRef(), ending.getReason()));
     } else if (hard != null && task.getUsage().getRunningMs() > hard + BACKSTOP_MS) {
       Endings.cancel(
-          turn,
+          context,
           task,
           new Ending(
               Reason.TIMED_OUT, "it ran past its hard timeout of " + Records.span(hard), false));
     }
   }
 
-  private static void evict(Turn turn, WorkerState worker, String what) {
+  private static void evict(CommandContext context, WorkerState worker, String what) {
     String id = worker.getWorkerId();
     String detail = "worker " + id + " " + what;
-    turn.emit(new Evicted(id, detail)).setTo(turn.addressOf(worker));
-    for (TaskState task : tasksOf(turn, worker)) {
-      turn.isolate(
+    context.emit(new Evicted(id, detail)).setTo(context.addressOf(worker));
+    for (TaskState task : tasksOf(context, worker)) {
+      context.isolate(
           "the lost task",
           task.getTaskId(),
-          () -> Attempts.lose(turn, task, detail),
-          () -> Endings.end(turn, task, Isolation.ENDING));
+          () -> Attempts.lose(context, task, detail),
+          () -> Endings.end(context, task, Isolation.ENDING));
     }
-    turn.draft.delete(Tables.WORKERS.key(id));
-    turn.draft.delete(Tables.OFFERS.key(id));
-    turn.draft.put(Tables.GONE.key(id), worker);
-    Retention.keep(turn, Retention.Kind.WORKER, id);
+    context.draft.delete(Tables.WORKERS.key(id));
+    context.draft.delete(Tables.OFFERS.key(id));
+    context.draft.put(Tables.GONE.key(id), worker);
+    Retention.keep(context, Retention.Kind.WORKER, id);
   }
 
-  private static Refusal unknown(String id) {
-    return new Refusal(
+  private static AdmissionRefusal unknown(String id) {
+    return new AdmissionRefusal(
         RefusalCode.UNKNOWN_WORKER, "worker " + id + " is not joined; join under a new id");
   }
 }

@@ -31,11 +31,11 @@ final class Writers {
   private Writers() {}
 
   /** Those of the workers on which the task would not meet another writer. */
-  static List<WorkerState> open(Turn turn, TaskState task, List<WorkerState> workers) {
+  static List<WorkerState> open(CommandContext context, TaskState task, List<WorkerState> workers) {
     List<WorkerState> open = new ArrayList<>();
     for (WorkerState worker : workers) {
-      Join offer = turn.offerOf(worker);
-      if (!needsWorkspace(turn, task, offer) || admits(turn, offer.getWorkspace(), task)) {
+      Join offer = context.offerOf(worker);
+      if (!needsWorkspace(context, task, offer) || admits(context, offer.getWorkspace(), task)) {
         open.add(worker);
       }
     }
@@ -43,33 +43,33 @@ final class Writers {
   }
 
   /** Whether the task must take this worker's workspace before it starts there. */
-  static boolean needsWorkspace(Turn turn, TaskState task, Join offer) {
+  static boolean needsWorkspace(CommandContext context, TaskState task, Join offer) {
     Writing writing = offer.getWriters().get(task.getAgent());
     if ((writing == null && task.getWaitsUnder() == null)
         || offer.getWorkspace().isEmpty()
-        || holds(turn, task)) {
+        || holds(context, task)) {
       return false;
     }
     if (writing == null || writing.getAlways() || task.getWaitsUnder() != null) {
       return true;
     }
-    List<String> narrowed = turn.requestOf(task).getRequest().getTools();
+    List<String> narrowed = context.requestOf(task).getRequest().getTools();
     return narrowed == null || !Collections.disjoint(narrowed, writing.getTools());
   }
 
   /** For a task that has just left its line. */
-  static void take(Turn turn, TaskState task, String workspace) {
+  static void take(CommandContext context, TaskState task, String workspace) {
     task.setMayMove(task.getWorkspace().isEmpty());
     task.setWorkspace(workspace);
-    turn.draft.put(keyOf(task), new Pointer(task.getTaskId(), workspace));
-    refileDescendants(turn, task);
+    context.draft.put(keyOf(task), new Pointer(task.getTaskId(), workspace));
+    refileDescendants(context, task);
   }
 
   /** For a task that stands in no line. */
-  static void release(Turn turn, TaskState task) {
-    if (holds(turn, task)) {
-      turn.draft.delete(keyOf(task));
-      refileDescendants(turn, task);
+  static void release(CommandContext context, TaskState task) {
+    if (holds(context, task)) {
+      context.draft.delete(keyOf(task));
+      refileDescendants(context, task);
     }
     if (task.getMayMove()) {
       task.setMayMove(false);
@@ -80,41 +80,41 @@ final class Writers {
   /**
    * Frees a queued task from a workspace that it has not changed, and that has no worker for it.
    */
-  static void moveIfStranded(Turn turn, TaskState task) {
+  static void moveIfStranded(CommandContext context, TaskState task) {
     if (task.getMayMove()
         && task.getPhase() == Phase.QUEUED
-        && Workers.able(turn, task.getAgent(), task.getWorkspace()).isEmpty()
-        && (!Workers.able(turn, task.getAgent(), "").isEmpty()
-            || turn.now() - task.getSinceMs() >= Timers.LOST_WORKSPACE_MS)) {
-      Lines.move(turn, task, () -> release(turn, task));
+        && Workers.able(context, task.getAgent(), task.getWorkspace()).isEmpty()
+        && (!Workers.able(context, task.getAgent(), "").isEmpty()
+            || context.now() - task.getSinceMs() >= Timers.LOST_WORKSPACE_MS)) {
+      TaskQueues.move(context, task, () -> release(context, task));
     }
   }
 
   /** Moves a queued task to the line of its lead. It keeps its ticket. */
-  static void setAside(Turn turn, TaskState task) {
-    TaskState lead = turn.parentOf(task);
-    while (lead != null && !holds(turn, lead)) {
-      lead = turn.parentOf(lead);
+  static void setAside(CommandContext context, TaskState task) {
+    TaskState lead = context.parentOf(task);
+    while (lead != null && !holds(context, lead)) {
+      lead = context.parentOf(lead);
     }
     String under = lead == null ? NO_LEAD : lead.getTaskId();
     if (!under.equals(task.getWaitsUnder())) {
-      Lines.move(turn, task, () -> task.setWaitsUnder(under));
+      TaskQueues.move(context, task, () -> task.setWaitsUnder(under));
     }
   }
 
-  static void refile(Turn turn, TaskState task) {
+  static void refile(CommandContext context, TaskState task) {
     if (task.getWaitsUnder() != null) {
-      setAside(turn, task);
+      setAside(context, task);
     }
   }
 
   /** The leads whose lines may be served in a workspace. */
-  static List<String> leadsAdmitted(Turn turn, String workspace) {
-    TaskState holder = holderOf(turn, workspace);
+  static List<String> leadsAdmitted(CommandContext context, String workspace) {
+    TaskState holder = holderOf(context, workspace);
     List<String> leads = new ArrayList<>(holder == null ? List.of(NO_LEAD) : List.of());
-    for (Pointer held : turn.draft.values(Tables.WRITERS.all())) {
-      TaskState lead = turn.task(held.getId());
-      if (hasLiveChildren(lead) && (holder == null || isWithin(turn, lead, holder))) {
+    for (Pointer held : context.draft.values(Tables.WRITERS.all())) {
+      TaskState lead = context.task(held.getId());
+      if (hasLiveChildren(lead) && (holder == null || isWithin(context, lead, holder))) {
         leads.add(lead.getTaskId());
       }
     }
@@ -122,18 +122,18 @@ final class Writers {
   }
 
   /** Who holds the workspaces in which a blocked task could run. */
-  static List<TaskState> inTheWayOf(Turn turn, TaskState task) {
-    return Workers.able(turn, task.getAgent(), task.getWorkspace()).stream()
-        .map(worker -> turn.offerOf(worker).getWorkspace())
+  static List<TaskState> inTheWayOf(CommandContext context, TaskState task) {
+    return Workers.able(context, task.getAgent(), task.getWorkspace()).stream()
+        .map(worker -> context.offerOf(worker).getWorkspace())
         .distinct()
-        .map(workspace -> holderOf(turn, workspace))
+        .map(workspace -> holderOf(context, workspace))
         .filter(Objects::nonNull)
         .toList();
   }
 
   /** Whether a task is the other one, or descends from it. */
-  static boolean isWithin(Turn turn, TaskState task, TaskState other) {
-    for (TaskState above = task; above != null; above = turn.parentOf(above)) {
+  static boolean isWithin(CommandContext context, TaskState task, TaskState other) {
+    for (TaskState above = task; above != null; above = context.parentOf(above)) {
       if (above.getTaskId().equals(other.getTaskId())) {
         return true;
       }
@@ -141,26 +141,26 @@ final class Writers {
     return false;
   }
 
-  private static boolean admits(Turn turn, String workspace, TaskState task) {
-    TaskState holder = holderOf(turn, workspace);
-    return holder == null || isWithin(turn, task, holder);
+  private static boolean admits(CommandContext context, String workspace, TaskState task) {
+    TaskState holder = holderOf(context, workspace);
+    return holder == null || isWithin(context, task, holder);
   }
 
   /** The deepest holder. A query reads beside the writer, so it may be gone since. */
-  private static @Nullable TaskState holderOf(Turn turn, String workspace) {
-    List<Pointer> holders = turn.draft.values(Tables.WRITERS.key(workspace));
-    return holders.isEmpty() ? null : turn.findTask(holders.getLast().getId());
+  private static @Nullable TaskState holderOf(CommandContext context, String workspace) {
+    List<Pointer> holders = context.draft.values(Tables.WRITERS.key(workspace));
+    return holders.isEmpty() ? null : context.findTask(holders.getLast().getId());
   }
 
-  private static boolean holds(Turn turn, TaskState task) {
-    Pointer holder = task.getWorkspace().isEmpty() ? null : turn.draft.get(keyOf(task));
+  private static boolean holds(CommandContext context, TaskState task) {
+    Pointer holder = task.getWorkspace().isEmpty() ? null : context.draft.get(keyOf(task));
     return holder != null && holder.getId().equals(task.getTaskId());
   }
 
   /** A task can have children before it holds a workspace, as when it is resumed. */
-  private static void refileDescendants(Turn turn, TaskState task) {
+  private static void refileDescendants(CommandContext context, TaskState task) {
     if (hasLiveChildren(task)) {
-      Sweeps.start(turn, Sweeps.Kind.REFILE_WRITERS, task.getRunId());
+      Sweeps.start(context, Sweeps.Kind.REFILE_WRITERS, task.getRunId());
     }
   }
 

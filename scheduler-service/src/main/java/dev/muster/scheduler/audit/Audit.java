@@ -46,8 +46,8 @@ public final class Audit {
     // In this order, so that each decision's command lies before the end of admission.
     try (var decisions = new TopicReader(connection, Topic.DECISIONS);
         var admission = new TopicReader(connection, Topic.ADMISSION)) {
-      return new Audit(connection, new History(admission, connection.name(Topic.ADMISSION)))
-          .compare(new History(decisions, connection.name(Topic.DECISIONS)));
+      return new Audit(connection, new TopicScan(admission, connection.name(Topic.ADMISSION)))
+          .compare(new TopicScan(decisions, connection.name(Topic.DECISIONS)));
     }
   }
 

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Scheduler implements Projector<Command> {
   public static final Projection<Command> PROJECTION =
-      new Projection<>("scheduler", Topic.ADMISSION, Routes.OUTPUTS, Scheduler::new);
+      new Projection<>("scheduler", Topic.ADMISSION, EventRouting.OUTPUTS, Scheduler::new);
 
   /** A command at its limit, with its schema id and an id that intake gave it. */
   private static final int LARGEST_RECORD_BYTES = Limits.COMMAND_BYTES + 1_024;
@@ -56,13 +56,13 @@ public final class Scheduler implements Projector<Command> {
     if (command.getBody() instanceof Tick) {
       tickUnderWay = false;
     }
-    decide(admission, command, delivery).forEach(event -> Routes.send(event, outbox));
+    decide(admission, command, delivery).forEach(event -> EventRouting.send(event, outbox));
     admission.faults().forEach(outbox::survived);
   }
 
   @Override
   public void unreadable(Delivery delivery, Outbox outbox) {
-    decide(admission, null, delivery).forEach(event -> Routes.send(event, outbox));
+    decide(admission, null, delivery).forEach(event -> EventRouting.send(event, outbox));
   }
 
   @Override

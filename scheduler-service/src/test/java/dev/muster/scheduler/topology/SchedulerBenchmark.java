@@ -87,7 +87,8 @@ class SchedulerBenchmark {
                 command -> producer.send(connection.record(Topic.ADMISSION, null, command)));
       }
       Projection<Command> timed =
-          new Projection<>("scheduler", Topic.ADMISSION, Routes.OUTPUTS, s -> timed(s, spans));
+          new Projection<>(
+              "scheduler", Topic.ADMISSION, EventRouting.OUTPUTS, s -> timed(s, spans));
       ServiceSettings settings = ServiceSettings.local(folder.resolve("state"));
       try (StreamsService service = StreamsService.start(timed, connection, settings)) {
         await().atMost(Duration.ofMinutes(15)).until(() -> marks.containsKey(offset - 1));

@@ -72,7 +72,7 @@ public final class StandaloneRegistry implements Subjects.Store {
       JsonNode reply;
       try {
         reply = answer(exchange, new String(exchange.getRequestBody().readAllBytes(), UTF_8));
-      } catch (Refusal refusal) {
+      } catch (RegistryRefusal refusal) {
         status = refusal.httpStatus();
         reply =
             PlainJson.mapper()
@@ -93,10 +93,10 @@ public final class StandaloneRegistry implements Subjects.Store {
         method.equals("PUT") || (method.equals("POST") && path.matches("/subjects/.*/versions"));
     if (password != null && !isUser(exchange, "admin")) {
       if (!isUser(exchange, "reader")) {
-        throw new Refusal(40101, "Unauthorized");
+        throw new RegistryRefusal(40101, "Unauthorized");
       }
       if (change) {
-        throw new Refusal(40301, "User is denied operation Write");
+        throw new RegistryRefusal(40301, "User is denied operation Write");
       }
     }
     JsonNode reply = calls.answer(method, split(path), body);

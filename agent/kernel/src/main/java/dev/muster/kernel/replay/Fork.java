@@ -10,8 +10,8 @@ import dev.muster.models.Model;
 import dev.muster.models.ModelConfig;
 import dev.muster.runtime.attempt.LocalBackend;
 import dev.muster.runtime.attempt.LocalRun;
-import dev.muster.runtime.step.Facilities;
-import dev.muster.runtime.step.Halt;
+import dev.muster.runtime.step.AttemptAbort;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.schemas.admission.Failure;
 import dev.muster.schemas.admission.Outage;
 import dev.muster.schemas.admission.Wait;
@@ -60,8 +60,8 @@ public record Fork(Recording journal, Optional<String> failure, List<String> dif
                     new InvalidInputException(
                         "Only a model agent's task can be forked, and only once it has started."));
     RecordedWorld world = new RecordedWorld(original, live);
-    Facilities facilities =
-        original.facilitiesFor(
+    WorkerResources resources =
+        original.resourcesFor(
             Rerun.changed(
                 original.request().getAgent(),
                 setup,
@@ -71,7 +71,7 @@ public record Fork(Recording journal, Optional<String> failure, List<String> dif
                 world::toolResult));
     LocalBackend backend = new LocalBackend();
     LocalRun run =
-        new LocalRun(LocalRun.dispatch(original.request()), facilities, backend)
+        new LocalRun(LocalRun.dispatch(original.request()), resources, backend)
             .allowance(original.dispatch().getAllowance())
             .substitutes(world::sharedStateStep);
 
@@ -83,7 +83,7 @@ public record Fork(Recording journal, Optional<String> failure, List<String> dif
         long toldMs = outage.getNextProbeMs() - System.currentTimeMillis();
         if (++probes > MOST_PROBES || toldMs > PROBES.max().toMillis()) {
           outcome =
-              Halt.failure(
+              AttemptAbort.failure(
                   Reason.ERROR,
                   ErrorClass.TRANSIENT,
                   "The model " + outage.getName() + " is down: " + outage.getCause());
@@ -103,7 +103,7 @@ public record Fork(Recording journal, Optional<String> failure, List<String> dif
           case Failure failed -> Optional.of(failed.getDetail());
           default -> Optional.of("It waits for an answer that the original never got.");
         };
-    Recording forked = new Recording(backend.journal(), facilities.artifacts());
+    Recording forked = new Recording(backend.journal(), resources.artifacts());
     List<String> before = story(original);
     return new Fork(
         forked,

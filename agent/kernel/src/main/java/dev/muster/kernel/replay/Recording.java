@@ -7,8 +7,8 @@ import dev.muster.api.ArtifactStore;
 import dev.muster.kernel.ModelAgent;
 import dev.muster.runtime.attempt.MemoryArtifacts;
 import dev.muster.runtime.step.AgentDefinition;
-import dev.muster.runtime.step.Facilities;
 import dev.muster.runtime.step.Payloads;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.runtime.step.Workspace;
 import dev.muster.schemas.admission.Dispatch;
 import dev.muster.schemas.admission.Spend;
@@ -91,8 +91,8 @@ public final class Recording {
   }
 
   /** What a rerun works with. It can read this journal's artifacts, and writes only to memory. */
-  Facilities facilitiesFor(AgentDefinition agent) {
-    return new Facilities(
+  WorkerResources resourcesFor(AgentDefinition agent) {
+    return new WorkerResources(
         Map.of(agent.name(), agent),
         new MemoryArtifacts(artifacts::get),
         Workspace.unnamed(Path.of("")));

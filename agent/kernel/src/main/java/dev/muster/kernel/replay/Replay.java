@@ -38,7 +38,7 @@ public record Replay(
     Map<String, Prompt> byHash = new HashMap<>();
     var agent = Rerun.asRecorded(recording.request().getAgent(), setup, byHash::put);
     Object outcome =
-        LocalRun.replay(recording.entries(), recording.facilitiesFor(agent)).getOutcome();
+        LocalRun.replay(recording.entries(), recording.resourcesFor(agent)).getOutcome();
 
     Map<Integer, Prompt> contexts = new TreeMap<>();
     List<String> differences = new ArrayList<>();

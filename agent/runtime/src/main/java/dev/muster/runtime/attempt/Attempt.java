@@ -7,12 +7,12 @@ import dev.muster.api.StepException;
 import dev.muster.expressions.Acceptance;
 import dev.muster.runtime.ledger.DeclaredTables;
 import dev.muster.runtime.step.AgentDefinition;
+import dev.muster.runtime.step.AttemptAbort;
 import dev.muster.runtime.step.Backend;
 import dev.muster.runtime.step.Control;
-import dev.muster.runtime.step.Facilities;
-import dev.muster.runtime.step.Halt;
 import dev.muster.runtime.step.JournalledContext;
 import dev.muster.runtime.step.Substitutes;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.runtime.trace.Traced;
 import dev.muster.schemas.admission.Dispatch;
 import dev.muster.schemas.admission.EndAttempt;
@@ -46,13 +46,13 @@ public final class Attempt {
   private static final Duration TIME_TO_STOP = Duration.ofSeconds(5);
 
   private final Dispatch dispatch;
-  private final Facilities facilities;
+  private final WorkerResources resources;
   private final Backend backend;
   private final Control control;
 
-  public Attempt(Dispatch dispatch, Facilities facilities, Backend backend) {
+  public Attempt(Dispatch dispatch, WorkerResources resources, Backend backend) {
     this.dispatch = dispatch;
-    this.facilities = facilities;
+    this.resources = resources;
     this.backend = backend;
     this.control = new Control(dispatch, System::nanoTime);
   }
@@ -98,7 +98,7 @@ public final class Attempt {
   }
 
   private SpecificRecord runTraced(Substitutes substitutes, boolean replayOnly) {
-    try (var span = Traced.attempt(facilities.tracing(), dispatch)) {
+    try (var span = Traced.attempt(resources.tracing(), dispatch)) {
       return span.ended(run(substitutes, replayOnly));
     }
   }
@@ -109,7 +109,7 @@ public final class Attempt {
       AgentDefinition definition = control.offTheClock(this::definition);
       try (var context =
           JournalledContext.open(
-              dispatch, definition, facilities, backend, control, substitutes, replayOnly)) {
+              dispatch, definition, resources, backend, control, substitutes, replayOnly)) {
         SpecificRecord own = runAgent(definition.agent(), context);
         SpecificRecord outcome =
             control.killed().isDone()
@@ -120,21 +120,21 @@ public final class Attempt {
         context.end(new Ended(outcome instanceof Report report ? report : null, describe(outcome)));
         return outcome;
       }
-    } catch (Halt halt) {
+    } catch (AttemptAbort halt) {
       return outcomeOf(halt);
     } catch (StepException e) {
-      return Halt.failure(Reason.ERROR, e.errorClass(), e.getMessage());
+      return AttemptAbort.failure(Reason.ERROR, e.errorClass(), e.getMessage());
     }
   }
 
   /** Refuses a request that cannot take effect as written, before any work is done. */
   private AgentDefinition definition() {
     TaskRequest request = dispatch.getRequest();
-    AgentDefinition definition = facilities.agents().get(request.getAgent());
+    AgentDefinition definition = resources.agents().get(request.getAgent());
     if (definition == null) {
       throw new StepException(
           ErrorClass.MISSING_AGENT,
-          Spelling.unknown("agent", request.getAgent(), facilities.agents().keySet()));
+          Spelling.unknown("agent", request.getAgent(), resources.agents().keySet()));
     }
     if (!definition.delegates().contains(AgentDefinition.ANY)) {
       // A child is offered all that its parent can grant, and takes what its agent has.
@@ -171,17 +171,18 @@ public final class Attempt {
       DeclaredTables.register(context);
       return switch (Objects.requireNonNull(agent.run(context), "The agent returned no outcome")) {
         case Outcome.Reported reported ->
-            Review.of(reported.report(), context, DeclaredTables.gaps(context, backend.ledger()));
+            ReportReview.of(
+                reported.report(), context, DeclaredTables.gaps(context, backend.ledger()));
         case Outcome.Waiting waiting -> context.nextArrival();
         case Outcome.Failed failed ->
-            Halt.failure(failed.reason(), failed.errorClass(), failed.message());
+            AttemptAbort.failure(failed.reason(), failed.errorClass(), failed.message());
       };
-    } catch (Halt halt) {
+    } catch (AttemptAbort halt) {
       return outcomeOf(halt);
     } catch (BudgetExhaustedException e) {
-      return Halt.failure(Reason.BUDGET_EXHAUSTED, e.errorClass(), e.getMessage());
+      return AttemptAbort.failure(Reason.BUDGET_EXHAUSTED, e.errorClass(), e.getMessage());
     } catch (StepException e) {
-      Failure failure = Halt.failure(Reason.ERROR, e.errorClass(), e.getMessage());
+      Failure failure = AttemptAbort.failure(Reason.ERROR, e.errorClass(), e.getMessage());
       failure.setRetryAfterMs(e.retryAfter().toMillis());
       return failure;
     } catch (Exception e) {
@@ -190,11 +191,11 @@ public final class Attempt {
   }
 
   /** Only the agent can say that an external effect is safe to try again, never the runtime. */
-  private SpecificRecord outcomeOf(Halt halt) {
+  private SpecificRecord outcomeOf(AttemptAbort halt) {
     if (control.hasUnjournalledEffect()
         && halt.outcome() instanceof Failure failure
         && failure.getReason() == Reason.ERROR) {
-      return Halt.failure(Reason.OUTCOME_UNKNOWN, ErrorClass.INTERNAL, failure.getDetail());
+      return AttemptAbort.failure(Reason.OUTCOME_UNKNOWN, ErrorClass.INTERNAL, failure.getDetail());
     }
     return halt.outcome();
   }
@@ -204,7 +205,7 @@ public final class Attempt {
       return control.killed().join();
     }
     LOG.warn("The agent of {} crashed", dispatch.getRef().getTaskId(), error);
-    return Halt.failure(Reason.ERROR, ErrorClass.CRASHED, "The agent crashed: " + error);
+    return AttemptAbort.failure(Reason.ERROR, ErrorClass.CRASHED, "The agent crashed: " + error);
   }
 
   private static String describe(SpecificRecord outcome) {

@@ -2,8 +2,8 @@ package dev.muster.runtime.attempt;
 
 import dev.muster.runtime.step.AgentDefinition;
 import dev.muster.runtime.step.Control;
-import dev.muster.runtime.step.Facilities;
 import dev.muster.runtime.step.Substitutes;
+import dev.muster.runtime.step.WorkerResources;
 import dev.muster.runtime.step.Workspace;
 import dev.muster.schemas.admission.Allowance;
 import dev.muster.schemas.admission.Arrivals;
@@ -27,27 +27,27 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a task's attempts in this process, on the real steps and checks but with no Kafka. */
 public final class LocalRun {
-  private static final Watchdog WATCHDOG = new Watchdog();
+  private static final TimeoutEnforcer TIMEOUTS = new TimeoutEnforcer();
 
-  private final Facilities facilities;
+  private final WorkerResources resources;
   private final LocalBackend backend;
   private final Dispatch.Builder next;
   private Substitutes substitutes = Substitutes.NONE;
   private volatile @Nullable Control control;
 
   /** The first attempt is given {@code first}; see {@link #dispatch}. */
-  public LocalRun(Dispatch first, Facilities facilities, LocalBackend backend) {
-    this.facilities = facilities;
+  public LocalRun(Dispatch first, WorkerResources resources, LocalBackend backend) {
+    this.resources = resources;
     this.backend = backend;
     this.next = Dispatch.newBuilder(first);
   }
 
   /** A run of one agent with no limits, whose artifacts stay in memory. */
   public static LocalRun of(AgentDefinition agent, TaskRequest request, Path workspace) {
-    var facilities =
-        new Facilities(
+    var resources =
+        new WorkerResources(
             Map.of(agent.name(), agent), new MemoryArtifacts(), Workspace.unnamed(workspace));
-    return new LocalRun(dispatch(request), facilities, new LocalBackend());
+    return new LocalRun(dispatch(request), resources, new LocalBackend());
   }
 
   /** A first attempt at the request, with no limits. */
@@ -68,7 +68,7 @@ public final class LocalRun {
    * Runs the agent over a whole journal, as its last attempt. No step's body runs, and a step that
    * the journal lacks ends the replay with a failure.
    */
-  public static EndAttempt replay(List<JournalEntry> journal, Facilities facilities) {
+  public static EndAttempt replay(List<JournalEntry> journal, WorkerResources resources) {
     Dispatch last =
         journal.reversed().stream()
             .map(JournalEntry::getBody)
@@ -86,7 +86,7 @@ public final class LocalRun {
             return journal;
           }
         };
-    return new Attempt(last, facilities, backend)
+    return new Attempt(last, resources, backend)
         .start(Substitutes.NONE, true)
         .join()
         .setWorkerId("")
@@ -114,10 +114,10 @@ public final class LocalRun {
     Dispatch dispatch = next.setArrivals(backend.arrivals()).build();
     AttemptRef ref = dispatch.getRef();
     next.setRef(new AttemptRef(ref.getTaskId(), ref.getIncarnation(), ref.getAttempt() + 1));
-    var attempt = new Attempt(dispatch, facilities, backend);
+    var attempt = new Attempt(dispatch, resources, backend);
     control = attempt.control();
     EndAttempt end =
-        WATCHDOG
+        TIMEOUTS
             .run(attempt.control(), () -> attempt.start(substitutes, false))
             .join()
             .setWorkerId("")
@@ -148,7 +148,7 @@ public final class LocalRun {
     return backend;
   }
 
-  public Facilities facilities() {
-    return facilities;
+  public WorkerResources resources() {
+    return resources;
   }
 }

@@ -135,7 +135,7 @@ public final class TaskMemories implements Memories {
           List<Evidence> shown = new ArrayList<>(seen(claim, evidence));
           // A child's goal and messages are its parent's words, and no person's.
           if (role != WriterRole.CHILD) {
-            witness().told(claim).ifPresent(shown::add);
+            evidenceCollector().told(claim).ifPresent(shown::add);
           }
           draft.setEvidence(shown);
           return new Remember(List.of(draft), List.copyOf(recalled));
@@ -195,7 +195,7 @@ public final class TaskMemories implements Memories {
 
   /** For a reflection, inside a step: shows the journal of the task that it looks back on. */
   public void readSubject(Consumer<JournalEntry> reader) throws InterruptedException {
-    witness().readJournal(reader);
+    evidenceCollector().readJournal(reader);
   }
 
   private TaskRequest reflection(Step step, String pass) {
@@ -230,11 +230,11 @@ public final class TaskMemories implements Memories {
         throw new InvalidInputException(Spelling.quote(id) + " is no step or call of this task");
       }
     }
-    return witness().seen(claim, ids);
+    return evidenceCollector().seen(claim, ids);
   }
 
-  private Witness witness() {
-    return new Witness(
+  private EvidenceCollector evidenceCollector() {
+    return new EvidenceCollector(
         context,
         link,
         subject("task_id", request().getTaskId()),
@@ -268,7 +268,7 @@ public final class TaskMemories implements Memories {
             request().getTaskId(),
             runId(),
             scopes(),
-            witness().accepted());
+            evidenceCollector().accepted());
     var command = new MemoryCommand(Hashes.sha256(step.idempotencyKey()), user(), writer, action);
     MemoryCheck.check(command);
     return link.send(command);

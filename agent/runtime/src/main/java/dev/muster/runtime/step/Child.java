@@ -40,7 +40,7 @@ final class Child {
 
   Child(TaskRequest request) {
     this.request = request;
-    this.holds = Contracts.shareOf(request.getBudget());
+    this.holds = ChildRequests.shareOf(request.getBudget());
   }
 
   TaskRequest request() {
@@ -92,8 +92,8 @@ final class Child {
   }
 
   void resumed(@Nullable Budget raised) {
-    Spend before = Contracts.shareOf(request.getBudget());
-    Spend after = Contracts.shareOf(raised);
+    Spend before = ChildRequests.shareOf(request.getBudget());
+    Spend after = ChildRequests.shareOf(raised);
     holds =
         new Spend(
             Math.max(before.getTokens(), after.getTokens()),

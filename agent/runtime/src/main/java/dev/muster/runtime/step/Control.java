@@ -174,7 +174,7 @@ public final class Control {
 
   void throwIfKilled() {
     if (killed.isDone()) {
-      throw Halt.failed(killed.join());
+      throw AttemptAbort.failed(killed.join());
     }
   }
 
@@ -209,10 +209,11 @@ public final class Control {
       return wait.get();
     } catch (InterruptedException e) {
       throwIfKilled();
-      throw Halt.failed(ErrorClass.CRASHED, "The agent's thread was interrupted.");
+      throw AttemptAbort.failed(ErrorClass.CRASHED, "The agent's thread was interrupted.");
     } catch (ExecutionException e) {
       throwIfKilled();
-      throw Halt.failed(ErrorClass.TRANSIENT, "A write did not reach Kafka: " + e.getCause());
+      throw AttemptAbort.failed(
+          ErrorClass.TRANSIENT, "A write did not reach Kafka: " + e.getCause());
     }
   }
 

@@ -49,7 +49,7 @@ final class Execution {
   private final int number;
   private final StepHead head;
   private Job job;
-  private @Nullable Permits permits;
+  private @Nullable PermitClient permits;
   private @Nullable Failover failover;
   private int tries;
   private int failures;
@@ -66,7 +66,8 @@ final class Execution {
     // A model call's earlier tries may have met an outage, and those do not count.
     this.failures = job.routes().isEmpty() ? tries : 0;
     this.inDoubt = scope.history().isInDoubt(number);
-    this.permits = job.needsPermit() ? new Permits(scope, ask(Permits.callKey(number))) : null;
+    this.permits =
+        job.needsPermit() ? new PermitClient(scope, ask(PermitClient.callKey(number))) : null;
   }
 
   static Duration backoff(int failures) {
@@ -154,9 +155,10 @@ final class Execution {
     }
   }
 
-  private Permits permitsFor(ModelRoute route) {
+  private PermitClient permitsFor(ModelRoute route) {
     int rank = job.routes().indexOf(route);
-    return new Permits(scope, ask(Permits.callKey(number) + (rank == 0 ? "" : "-" + rank)));
+    return new PermitClient(
+        scope, ask(PermitClient.callKey(number) + (rank == 0 ? "" : "-" + rank)));
   }
 
   /** Empty if the step needs another try. */
@@ -199,7 +201,8 @@ final class Execution {
       }
       case OUTCOME_UNKNOWN -> findOut(permits, permit.getDelayMs());
       default ->
-          throw Halt.failed(ErrorClass.INTERNAL, "A permit came in the state " + permit.getState());
+          throw AttemptAbort.failed(
+              ErrorClass.INTERNAL, "A permit came in the state " + permit.getState());
     };
   }
 
@@ -209,7 +212,7 @@ final class Execution {
   }
 
   /** An earlier permit was never given back. */
-  private Optional<StepResult> findOut(Permits held, long mayStillRunMillis) {
+  private Optional<StepResult> findOut(PermitClient held, long mayStillRunMillis) {
     if (inDoubt) {
       Optional<JsonNode> result = checkStatus(held);
       if (result.isPresent()) {
@@ -227,7 +230,7 @@ final class Execution {
     return Optional.empty();
   }
 
-  private Optional<JsonNode> checkStatus(Permits held) {
+  private Optional<JsonNode> checkStatus(PermitClient held) {
     Job.StatusCheck check = job.statusCheck();
     try {
       if (check != null) {
@@ -244,7 +247,7 @@ final class Execution {
     throw held.park(null);
   }
 
-  private StepResult found(Permits held, JsonNode value) {
+  private StepResult found(PermitClient held, JsonNode value) {
     StepResult result =
         commit(StepResult.done(number, Payloads.asRecorded(value)), Usages.zero(), 0);
     held.release(CallOutcome.DONE);
@@ -316,7 +319,7 @@ final class Execution {
       }
       // Checked last: with a live lease, the plan is in the journal ahead of any fence.
       scope.checkAlive();
-    } catch (Halt halt) {
+    } catch (AttemptAbort halt) {
       if (permits != null) {
         permits.giveUp();
       }
@@ -336,7 +339,8 @@ final class Execution {
           failure.getMessage());
       // The next request for the permit then leads to the status check, or to a person.
       if (!permits.release(CallOutcome.UNKNOWN)) {
-        throw Halt.failed(ErrorClass.INTERNAL, "The scheduler no longer knows this attempt.");
+        throw AttemptAbort.failed(
+            ErrorClass.INTERNAL, "The scheduler no longer knows this attempt.");
       }
       return true;
     }
@@ -351,8 +355,8 @@ final class Execution {
     abandon(failure.getMessage());
     release(CallOutcome.NOT_DONE, price, told);
     Duration delay = told.isPositive() ? told : backoff(failures);
-    if (delay.compareTo(Permits.PATIENCE) > 0 && job.plannedFirst()) {
-      throw Halt.parked(Wait.newBuilder().setSleepMs(delay.toMillis()));
+    if (delay.compareTo(PermitClient.PATIENCE) > 0 && job.plannedFirst()) {
+      throw AttemptAbort.parked(Wait.newBuilder().setSleepMs(delay.toMillis()));
     }
     scope.control().sleep(delay);
     return true;
@@ -375,7 +379,7 @@ final class Execution {
   }
 
   private StepResult commit(StepResult result, Usage cost, long millis) {
-    Payload value = Payloads.write(result.value(), job.sensitive(), scope.facilities().artifacts());
+    Payload value = Payloads.write(result.value(), job.sensitive(), scope.resources().artifacts());
     scope
         .journal()
         .write(

@@ -93,9 +93,10 @@ final class Failover {
         .allMatch(outage -> outage != null && !outage.getHasAnswered());
   }
 
-  private Halt park() {
+  private AttemptAbort park() {
     scope.control().refundTime();
-    return Halt.parked(Wait.newBuilder().setModels(routes.stream().map(ModelRoute::id).toList()));
+    return AttemptAbort.parked(
+        Wait.newBuilder().setModels(routes.stream().map(ModelRoute::id).toList()));
   }
 
   /** One try. It throws {@link ModelDown} if the step is to go on at no charge. */
@@ -161,7 +162,7 @@ final class Failover {
             .setCause(Texts.brief(down.getMessage()))
             .setRetryAfterMs(down.retryAfter().toMillis());
     if (!isGranted(link.failed(report))) {
-      throw Halt.failed(ErrorClass.TRANSIENT, down.getMessage());
+      throw AttemptAbort.failed(ErrorClass.TRANSIENT, down.getMessage());
     }
     failed.put(route, down.getMessage());
     return failed.size() == routes.size() && noneHasAnswered()

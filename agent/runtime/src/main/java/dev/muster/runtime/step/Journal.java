@@ -19,14 +19,14 @@ final class Journal {
   private final AttemptRef ref;
   private final Backend backend;
   private final Control control;
-  private final Account account;
+  private final BudgetAccount account;
   private final ReentrantLock order = new ReentrantLock();
   private final List<Future<?>> unconfirmed = new ArrayList<>();
   private final AtomicInteger sequence = new AtomicInteger(1);
   private final AttemptLog log = new AttemptLog(this::write);
 
   /** Carries on after {@link #first}. */
-  Journal(AttemptRef ref, Backend backend, Control control, Account account) {
+  Journal(AttemptRef ref, Backend backend, Control control, BudgetAccount account) {
     this.ref = ref;
     this.backend = backend;
     this.control = control;

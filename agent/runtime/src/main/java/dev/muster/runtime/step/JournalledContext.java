@@ -57,7 +57,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   private final Signals signals;
   private final Steps steps;
   private final ToolCalls tools;
-  private final Family family;
+  private final TaskChildren taskChildren;
   private final TaskMemories memories;
   private final boolean replayOnly;
   private final boolean runsCode;
@@ -72,7 +72,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
         new Steps(
             scope, signals, substitutes, replayOnly, definition.agent() instanceof BuiltInAgent);
     this.tools = new ToolCalls(scope, steps, definition);
-    this.family = new Family(scope, steps, definition, tools.withoutCredentials());
+    this.taskChildren = new TaskChildren(scope, steps, definition, tools.withoutCredentials());
     this.memories = new TaskMemories(this, scope.dispatch(), scope.backend().memory());
   }
 
@@ -84,26 +84,26 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   public static JournalledContext open(
       Dispatch dispatch,
       AgentDefinition definition,
-      Facilities facilities,
+      WorkerResources resources,
       Backend backend,
       Control control,
       Substitutes substitutes,
       boolean replayOnly) {
     List<JournalEntry> entries = control.offTheClock(() -> backend.open(Journal.first(dispatch)));
-    String damage = History.damage(entries, dispatch.getUsage()).orElse(null);
+    String damage = RecordedSteps.damage(entries, dispatch.getUsage()).orElse(null);
     if (damage != null) {
-      throw Halt.failed(
+      throw AttemptAbort.failed(
           ErrorClass.INTERNAL,
           "The task cannot go on, since its journal is not whole: " + damage + ".");
     }
-    var history = new History(entries, replayOnly);
-    var account = new Account(dispatch, history.usage(), control);
+    var history = new RecordedSteps(entries, replayOnly);
+    var account = new BudgetAccount(dispatch, history.usage(), control);
     var journal = new Journal(dispatch.getRef(), backend, control, account);
-    Workspace.Claim claim = facilities.workspace().claimFor(dispatch.getRef(), control);
+    Workspace.Claim claim = resources.workspace().claimFor(dispatch.getRef(), control);
     var scope =
         new Scope(
             dispatch,
-            facilities,
+            resources,
             backend,
             control,
             history,
@@ -124,16 +124,16 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
       steps.restore(checkpoint.getBefore(), runtime);
       signals.restore(runtime);
       tools.restore(runtime);
-      family.restore(runtime);
+      taskChildren.restore(runtime);
       tiedTo = tiedTo != null ? tiedTo : runtime.path("workspace").textValue();
     }
     steps.reachBoundary();
     // The scheduler hears of a local effect only with a heartbeat, so the journal has the last
     // word.
     if (tiedTo != null && !replayOnly) {
-      if (!tiedTo.equals(scope.facilities().workspace().id())) {
-        throw Halt.failed(
-            Halt.failure(
+      if (!tiedTo.equals(scope.resources().workspace().id())) {
+        throw AttemptAbort.failed(
+            AttemptAbort.failure(
                 Reason.WORKSPACE_LOST,
                 ErrorClass.CONFIGURATION,
                 "The task changed files in a workspace that this worker does not have."));
@@ -212,9 +212,9 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     steps.save(runtime);
     signals.save(runtime);
     tools.save(runtime);
-    family.save(runtime);
+    taskChildren.save(runtime);
     if (scope.control().hasLocalEffects()) {
-      runtime.put("workspace", scope.facilities().workspace().id());
+      runtime.put("workspace", scope.resources().workspace().id());
     }
     var checkpoint =
         new Checkpointed(
@@ -250,7 +250,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
       return Optional.empty();
     }
     var permits =
-        new Permits(
+        new PermitClient(
             scope,
             AskPermit.newBuilder()
                 .setCallKey(WHOLE_ATTEMPT)
@@ -268,7 +268,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     }
     try {
       scope.checkAlive();
-    } catch (Halt halt) {
+    } catch (AttemptAbort halt) {
       permits.giveUp();
       throw halt;
     }
@@ -285,7 +285,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
 
   @Override
   public RowChildren children() {
-    return family;
+    return taskChildren;
   }
 
   @Override
@@ -319,7 +319,8 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
         .take()
         .orElseThrow(
             () ->
-                steps.stop(Halt.parked(signals.nextMessage().setQuestion(Texts.brief(question)))));
+                steps.stop(
+                    AttemptAbort.parked(signals.nextMessage().setQuestion(Texts.brief(question)))));
   }
 
   @Override
@@ -337,7 +338,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
             .asLong();
     long left = until - System.currentTimeMillis();
     if (left > 0 && steps.isAtFrontier()) {
-      throw steps.stop(Halt.parked(Wait.newBuilder().setSleepMs(left)));
+      throw steps.stop(AttemptAbort.parked(Wait.newBuilder().setSleepMs(left)));
     }
   }
 
@@ -381,12 +382,12 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
 
   @Override
   public boolean hasEvidence(String id) {
-    return steps.isEvidence(id) || family.isEvidence(id);
+    return steps.isEvidence(id) || taskChildren.isEvidence(id);
   }
 
   @Override
   public ArtifactStore artifacts() {
-    return scope.facilities().artifacts();
+    return scope.resources().artifacts();
   }
 
   @Override
@@ -396,17 +397,17 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
 
   @Override
   public Path workspace() {
-    return scope.facilities().workspace().folder();
+    return scope.resources().workspace().folder();
   }
 
   /** Why the attempt cannot go on, whatever the agent made of it. */
-  public Optional<Halt> halt() {
+  public Optional<AttemptAbort> halt() {
     return Optional.ofNullable(steps.halt());
   }
 
   /** What an agent that returned {@link Outcome.Waiting} waits for. */
   public Wait nextArrival() {
-    return family.orNextResult(signals.nextMessage()).build();
+    return taskChildren.orNextResult(signals.nextMessage()).build();
   }
 
   /** Tools whose approval expired, and that have not run since. */

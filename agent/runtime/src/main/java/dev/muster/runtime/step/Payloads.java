@@ -49,7 +49,8 @@ public final class Payloads {
     try {
       return access.get();
     } catch (RuntimeException e) {
-      throw Halt.failed(ErrorClass.TRANSIENT, "The artifact store failed: " + e.getMessage());
+      throw AttemptAbort.failed(
+          ErrorClass.TRANSIENT, "The artifact store failed: " + e.getMessage());
     }
   }
 

@@ -9,11 +9,11 @@ import dev.muster.schemas.journal.Tied;
 /** The parts of one attempt that its steps share. */
 record Scope(
     Dispatch dispatch,
-    Facilities facilities,
+    WorkerResources resources,
     Backend backend,
     Control control,
-    History history,
-    Account account,
+    RecordedSteps history,
+    BudgetAccount account,
     Journal journal,
     Inbox inbox,
     Workspace.Claim claim) {
@@ -23,17 +23,17 @@ record Scope(
   }
 
   Payload store(JsonNode value) {
-    return Payloads.write(value, false, facilities.artifacts());
+    return Payloads.write(value, false, resources.artifacts());
   }
 
   JsonNode load(Payload payload) {
-    return Payloads.read(payload, facilities.artifacts());
+    return Payloads.read(payload, resources.artifacts());
   }
 
   void enterWorkspace() {
     if (!control.hasLocalEffects()) {
       claim.take();
-      journal.write(new Tied(facilities.workspace().id()));
+      journal.write(new Tied(resources.workspace().id()));
     }
   }
 

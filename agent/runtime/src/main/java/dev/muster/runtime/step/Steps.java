@@ -33,7 +33,7 @@ final class Steps {
   private boolean busy;
 
   private volatile boolean ranLive;
-  private @Nullable Halt halt;
+  private @Nullable AttemptAbort halt;
 
   Steps(
       Scope scope, Signals signals, Substitutes substitutes, boolean replayOnly, boolean builtIn) {
@@ -83,14 +83,14 @@ final class Steps {
     busy = true;
     try {
       return work.get();
-    } catch (Halt e) {
+    } catch (AttemptAbort e) {
       throw stop(e);
     } finally {
       busy = false;
     }
   }
 
-  Halt stop(Halt reason) {
+  AttemptAbort stop(AttemptAbort reason) {
     halt = Objects.requireNonNullElse(halt, reason);
     return halt;
   }
@@ -124,7 +124,7 @@ final class Steps {
           number, recorded.getStatus(), scope.load(recorded.getResult()), recorded.getError());
     }
     if (replayOnly) {
-      throw Halt.failed(
+      throw AttemptAbort.failed(
           ErrorClass.CONFIGURATION,
           "The journal has no result for step %d (%s).".formatted(number, job.name()));
     }
@@ -161,7 +161,7 @@ final class Steps {
     boolean sameStep =
         recorded.getKind() == job.kind() && recorded.getName().equals(Texts.brief(job.name(), 200));
     if (!sameStep || !StepMatch.sameInput(job, () -> scope.load(recorded.getInput()), builtIn)) {
-      throw Halt.failed(
+      throw AttemptAbort.failed(
           ErrorClass.CONFIGURATION,
           ("Step %d is '%s' in the journal, but the agent now asks for %s. Its code or settings have"
                   + " changed, or it is not deterministic between steps.")
@@ -184,9 +184,9 @@ final class Steps {
     scope.control().throwIfKilled();
     for (Future<StepResult> call : calls) {
       if (call.state() != Future.State.SUCCESS) {
-        throw call.exceptionNow() instanceof Halt halted
+        throw call.exceptionNow() instanceof AttemptAbort halted
             ? halted
-            : Halt.failed(ErrorClass.CRASHED, call.exceptionNow().toString());
+            : AttemptAbort.failed(ErrorClass.CRASHED, call.exceptionNow().toString());
       }
     }
     return calls.stream().map(Future::resultNow).toList();
@@ -195,11 +195,11 @@ final class Steps {
   /** An effect that no journal covers cannot go on elsewhere. */
   void pauseIfDraining() {
     if (!scope.control().hasUnjournalledEffect() && scope.control().isDraining()) {
-      throw Halt.paused();
+      throw AttemptAbort.paused();
     }
   }
 
-  @Nullable Halt halt() {
+  @Nullable AttemptAbort halt() {
     return halt;
   }
 

@@ -150,12 +150,12 @@ record ToolInvocation(Scope scope, Tool tool, JsonNode arguments, int number) im
 
   @Override
   public Path workspace() {
-    return scope.facilities().workspace().folder();
+    return scope.resources().workspace().folder();
   }
 
   @Override
   public ArtifactStore artifacts() {
-    return scope.facilities().artifacts();
+    return scope.resources().artifacts();
   }
 
   @Override

@@ -81,7 +81,7 @@ public final class Workspace {
 
     void take() {
       if (channel == null && !tryLock()) {
-        throw Halt.parked(Wait.newBuilder().setSleepMs(LOCK_RETRY_MILLIS));
+        throw AttemptAbort.parked(Wait.newBuilder().setSleepMs(LOCK_RETRY_MILLIS));
       }
       control.noteLocalEffect();
     }
@@ -100,7 +100,7 @@ public final class Workspace {
         }
         return channel != null;
       } catch (IOException e) {
-        throw Halt.failed(ErrorClass.CONFIGURATION, "The workspace cannot be locked: " + e);
+        throw AttemptAbort.failed(ErrorClass.CONFIGURATION, "The workspace cannot be locked: " + e);
       } finally {
         if (channel == null) {
           drop(opened);

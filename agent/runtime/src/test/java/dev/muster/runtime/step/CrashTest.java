@@ -158,8 +158,7 @@ class CrashTest {
     Report report = world.rig.attempt(Report.class);
     world.ran.clear();
 
-    assertThat(
-            LocalRun.replay(world.rig.backend.journal(), world.rig.run.facilities()).getOutcome())
+    assertThat(LocalRun.replay(world.rig.backend.journal(), world.rig.run.resources()).getOutcome())
         .isEqualTo(report);
     assertThat(world.ran).isEmpty();
   }

@@ -61,7 +61,7 @@ final class Rig {
     run =
         new LocalRun(
             LocalRun.dispatch(request),
-            new Facilities(known, new MemoryArtifacts(), workspace),
+            new WorkerResources(known, new MemoryArtifacts(), workspace),
             backend);
   }
 
@@ -165,7 +165,8 @@ final class Rig {
 
     private void boundary() {
       if (boundaries.incrementAndGet() >= diesAt) {
-        throw Halt.failed(Halt.failure(Reason.WORKER_LOST, ErrorClass.CRASHED, "died"));
+        throw AttemptAbort.failed(
+            AttemptAbort.failure(Reason.WORKER_LOST, ErrorClass.CRASHED, "died"));
       }
     }
 

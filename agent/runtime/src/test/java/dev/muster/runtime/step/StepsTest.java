@@ -367,7 +367,7 @@ class StepsTest {
 
     String whole =
         new String(
-            rig.run.facilities().artifacts().get(saved.getArtifacts().getFirst().getRef()), UTF_8);
+            rig.run.resources().artifacts().get(saved.getArtifacts().getFirst().getRef()), UTF_8);
     assertThat(PlainJson.fromText(whole, Progress.class)).isEqualTo(large);
     assertThat(saved.getSummary()).isEqualTo("half");
   }

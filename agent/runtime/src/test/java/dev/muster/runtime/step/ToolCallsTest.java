@@ -355,8 +355,8 @@ class ToolCallsTest {
   private static Object attemptIn(Path folder, Rig rig, AgentDefinition agent) throws IOException {
     Dispatch dispatch = LocalRun.dispatch(request().build());
     dispatch.getRef().setAttempt(rig.entries(Started.class).size() + 1);
-    var facilities =
-        new Facilities(Map.of("a", agent), new MemoryArtifacts(), Workspace.open(folder));
-    return new LocalRun(dispatch, facilities, rig.backend).attempt().getOutcome();
+    var resources =
+        new WorkerResources(Map.of("a", agent), new MemoryArtifacts(), Workspace.open(folder));
+    return new LocalRun(dispatch, resources, rig.backend).attempt().getOutcome();
   }
 }

@@ -37,9 +37,9 @@ import org.jspecify.annotations.Nullable;
 final class ArtifactRoutes {
   private static final String SCHEME = "sha256:";
 
-  private final ArtifactStore store;
+  private final BlobStore store;
 
-  ArtifactRoutes(ArtifactStore store) {
+  ArtifactRoutes(BlobStore store) {
     this.store = store;
   }
 
@@ -78,7 +78,7 @@ final class ArtifactRoutes {
     if (!ref.matches(SCHEME + "[0-9a-f]{64}")) {
       throw ApiException.badRequest("A reference is " + SCHEME + " and 64 hex digits.");
     }
-    ArtifactStore.Content content =
+    BlobStore.Content content =
         store
             .open(ref.substring(SCHEME.length()))
             .orElseThrow(() -> ApiException.notFound("There is no artifact " + ref + "."));

@@ -8,7 +8,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.Optional;
 
 /** Artifacts as files. Several gateways may share the folder, since a file appears whole. */
-public final class FolderStore implements ArtifactStore {
+public final class FolderStore implements BlobStore {
   private final Path root;
 
   public FolderStore(Path root) throws IOException {

@@ -19,7 +19,7 @@ import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 
 /** Artifacts as objects in a bucket of S3, or of a server that speaks its API. */
-public final class S3Store implements ArtifactStore {
+public final class S3Store implements BlobStore {
   /**
    * Where the objects are.
    *

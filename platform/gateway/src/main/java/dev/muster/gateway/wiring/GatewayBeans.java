@@ -1,7 +1,7 @@
 package dev.muster.gateway.wiring;
 
 import dev.muster.gateway.GatewayRole;
-import dev.muster.gateway.artifact.ArtifactStore;
+import dev.muster.gateway.artifact.BlobStore;
 import dev.muster.gateway.artifact.FolderStore;
 import dev.muster.gateway.control.SchedulerLink;
 import dev.muster.schemas.common.Limits;
@@ -23,8 +23,7 @@ final class GatewayBeans {
   /** Without the property, the launcher gives a store of its own. */
   @Singleton
   @Requires(property = "muster.artifacts.dir")
-  ArtifactStore artifacts(@Property(name = "muster.artifacts.dir") String folder)
-      throws IOException {
+  BlobStore artifacts(@Property(name = "muster.artifacts.dir") String folder) throws IOException {
     return new FolderStore(Path.of(folder));
   }
 

@@ -1,0 +1,151 @@
+package dev.muster.worker.connection;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.runtime.ledger.LedgerLink;
+import dev.muster.runtime.memory.MemoryLink;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.ReplyDelta;
+import dev.muster.schemas.registry.RegistryUnavailableException;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Topic;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes to Kafka from one thread, so that no attempt or timer ever blocks on the producer. */
+final class KafkaTransport implements Transport, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaTransport.class);
+  private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
+  private static final Duration TIME_TO_FLUSH = Duration.ofSeconds(2);
+
+  private record Write(
+      Supplier<ProducerRecord<String, byte[]>> record, CompletableFuture<Position> place) {}
+
+  private final Connection connection;
+  private final Reads reads;
+  private final Producer<String, byte[]> producer;
+  private final BlockingQueue<Write> writes = new LinkedBlockingQueue<>();
+  private final Thread sender;
+  private final DeltaPublisher deltas;
+
+  KafkaTransport(Connection connection, Reads reads) {
+    this.connection = connection;
+    this.reads = reads;
+    this.deltas = new DeltaPublisher(connection);
+    // Giving up on one entry and delivering the next would leave a hole in a journal. A send also
+    // blocks in an outage, for a topic's metadata or for room in the buffer.
+    this.producer =
+        connection.producer(
+            Map.of(
+                ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG,
+                Integer.MAX_VALUE,
+                ProducerConfig.MAX_BLOCK_MS_CONFIG,
+                Long.MAX_VALUE));
+    this.sender = Thread.ofPlatform().daemon().name("muster-worker-out").start(this::sendAll);
+  }
+
+  @Override
+  public void publish(Command command) {
+    writes.add(
+        new Write(
+            () -> connection.record(Topic.ADMISSION, null, command), new CompletableFuture<>()));
+  }
+
+  @Override
+  public Future<Position> append(JournalEntry entry) {
+    return write(() -> connection.record(Topic.JOURNAL, entry.getRef().getTaskId(), entry));
+  }
+
+  @Override
+  public void show(ReplyDelta delta) {
+    deltas.offer(delta);
+  }
+
+  @Override
+  public LedgerLink ledger() {
+    return new StackLedger(
+        command ->
+            write(() -> connection.record(Topic.LEDGER_COMMANDS, command.getLedger(), command)),
+        reads);
+  }
+
+  @Override
+  public MemoryLink memory() {
+    return new StackMemory(
+        command ->
+            write(() -> connection.record(Topic.MEMORY_COMMANDS, command.getUser(), command)),
+        request -> write(() -> connection.record(Topic.REQUESTS, request.getTaskId(), request)),
+        reads);
+  }
+
+  private Future<Position> write(Supplier<ProducerRecord<String, byte[]>> record) {
+    var place = new CompletableFuture<Position>();
+    writes.add(new Write(record, place));
+    return place;
+  }
+
+  @Override
+  public JsonNode read(String path, Predicate<JsonNode> ready) throws InterruptedException {
+    return reads.get(path, ready);
+  }
+
+  private void sendAll() {
+    try {
+      while (true) {
+        Write write = writes.take();
+        while (!handOver(write)) {
+          Thread.sleep(RETRY_PAUSE);
+        }
+      }
+    } catch (InterruptedException closing) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** False during an outage. */
+  private boolean handOver(Write write) {
+    try {
+      var unused =
+          producer.send(
+              write.record().get(),
+              (where, error) -> {
+                if (error == null) {
+                  write.place().complete(new Position(where.partition(), where.offset()));
+                } else {
+                  fail(write, error);
+                }
+              });
+    } catch (RegistryUnavailableException e) {
+      LOG.warn("Waiting for the schema registry: {}", e.getMessage());
+      return false;
+    } catch (RuntimeException e) {
+      fail(write, e);
+    }
+    return true;
+  }
+
+  private void fail(Write write, Exception error) {
+    if (sender.isAlive() && !sender.isInterrupted()) {
+      LOG.warn("A write to Kafka failed: {}", error.toString());
+    }
+    write.place().completeExceptionally(error);
+  }
+
+  @Override
+  public void close() {
+    deltas.close();
+    sender.interrupt();
+    producer.close(TIME_TO_FLUSH);
+  }
+}

@@ -1,0 +1,167 @@
+package dev.muster.runtime.step;
+
+import dev.muster.schemas.journal.Abandoned;
+import dev.muster.schemas.journal.Checkpointed;
+import dev.muster.schemas.journal.Committed;
+import dev.muster.schemas.journal.Fence;
+import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.Planned;
+import dev.muster.schemas.journal.Signalled;
+import dev.muster.schemas.journal.Started;
+import dev.muster.schemas.journal.StepHead;
+import dev.muster.schemas.journal.Tied;
+import dev.muster.schemas.task.Usage;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** What earlier attempts wrote, indexed by step. */
+final class RecordedSteps {
+  private final Map<Integer, Committed> committed = new ConcurrentHashMap<>();
+  private final Map<Integer, StepHead> unfinished = new HashMap<>();
+  private final Map<Integer, Integer> tries = new HashMap<>();
+  private final Set<Integer> inDoubt = new HashSet<>();
+  private final Map<Integer, Signalled> signals = new HashMap<>();
+  private @Nullable Checkpointed checkpoint;
+  private Usage usage = Usages.zero();
+  private int lastStep;
+  private int generation = 1;
+  private int lastCommitGeneration = 1;
+  private @Nullable String workspace;
+
+  /** With {@code fromStart} every step is kept, and checkpoints are passed over. */
+  RecordedSteps(List<JournalEntry> entries, boolean fromStart) {
+    for (JournalEntry entry : entries) {
+      switch (entry.getBody()) {
+        case Started started -> generation = started.getDispatch().getGeneration();
+        case Planned planned -> plan(planned);
+        case Abandoned abandoned -> {
+          lastStep = Math.max(lastStep, abandoned.getNumber());
+          committed.remove(abandoned.getNumber());
+          inDoubt.remove(abandoned.getNumber());
+        }
+        case Committed done -> commit(done);
+        case Signalled signalled ->
+            signals.merge(signalled.getBefore(), signalled, RecordedSteps::merge);
+        case Checkpointed saved when !fromStart -> restartAt(saved);
+        case Tied tied -> workspace = tied.getWorkspace();
+        default -> {}
+      }
+      // An attempt knows the usage only once it has read the journal, and a fence never does.
+      if (!(entry.getBody() instanceof Started || entry.getBody() instanceof Fence)) {
+        usage = entry.getUsage();
+      }
+    }
+  }
+
+  /** Says which entries are missing, if some are. */
+  static Optional<String> damage(List<JournalEntry> entries, Usage known) {
+    JournalEntry last = null;
+    for (JournalEntry entry : entries) {
+      if (entry.getBody() instanceof Fence) {
+        continue;
+      }
+      int attempt = entry.getRef().getAttempt();
+      int expected =
+          last != null && last.getRef().getAttempt() == attempt ? last.getSequence() + 1 : 1;
+      boolean opensAtCheckpoint = last == null && entry.getBody() instanceof Checkpointed;
+      if (entry.getSequence() != expected && !opensAtCheckpoint) {
+        return Optional.of("entry " + expected + " of attempt " + attempt + " is missing");
+      }
+      last = entry;
+    }
+    // A step starts only when the one before it is durable, so at most the last can be lost.
+    boolean hasSteps = entries.stream().anyMatch(e -> e.getUsage().getSteps() > 0);
+    return known.getSteps() > 1 && !hasSteps
+        ? Optional.of("none of its " + known.getSteps() + " steps is there")
+        : Optional.empty();
+  }
+
+  private void plan(Planned planned) {
+    int number = planned.getStep().getNumber();
+    lastStep = Math.max(lastStep, number);
+    committed.remove(number);
+    unfinished.put(number, planned.getStep());
+    tries.merge(number, 1, Integer::sum);
+    inDoubt.add(number);
+  }
+
+  private void commit(Committed done) {
+    int number = done.getStep().getNumber();
+    lastStep = Math.max(lastStep, number);
+    committed.put(number, done);
+    unfinished.remove(number);
+    tries.remove(number);
+    inDoubt.remove(number);
+    lastCommitGeneration = generation;
+  }
+
+  private void restartAt(Checkpointed saved) {
+    checkpoint = saved;
+    lastStep = saved.getBefore() - 1;
+    generation = saved.getGeneration();
+    lastCommitGeneration = generation;
+    committed.clear();
+    signals.clear();
+  }
+
+  private static Signalled merge(Signalled earlier, Signalled later) {
+    var messages = new ArrayList<>(earlier.getMessages());
+    messages.addAll(later.getMessages());
+    return Signalled.newBuilder(later)
+        .setMessages(messages)
+        .setResumed(earlier.getResumed() || later.getResumed())
+        .build();
+  }
+
+  /** Each result is needed once, and then only takes up memory. */
+  @Nullable Committed take(int number) {
+    return committed.remove(number);
+  }
+
+  @Nullable StepHead unfinished(int number) {
+    return unfinished.get(number);
+  }
+
+  /** How often the step began without ending. */
+  int tries(int number) {
+    return tries.getOrDefault(number, 0);
+  }
+
+  /** Whether the step's last try began, and nothing says what came of it. */
+  boolean isInDoubt(int number) {
+    return inDoubt.contains(number);
+  }
+
+  @Nullable Signalled signalsBefore(int number) {
+    return signals.get(number);
+  }
+
+  @Nullable Checkpointed checkpoint() {
+    return checkpoint;
+  }
+
+  Usage usage() {
+    return usage;
+  }
+
+  /** The highest step that any entry is about. */
+  int lastStep() {
+    return lastStep;
+  }
+
+  int lastCommitGeneration() {
+    return lastCommitGeneration;
+  }
+
+  /** The workspace that the task has changed, if any. */
+  @Nullable String workspace() {
+    return workspace;
+  }
+}

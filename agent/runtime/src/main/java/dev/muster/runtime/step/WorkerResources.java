@@ -1,0 +1,27 @@
+package dev.muster.runtime.step;
+
+import dev.muster.api.ArtifactStore;
+import dev.muster.runtime.trace.Tracing;
+import java.util.Map;
+
+/**
+ * What all attempts on a worker share.
+ *
+ * @param agents the agents that this worker knows, by name
+ */
+public record WorkerResources(
+    Map<String, AgentDefinition> agents,
+    ArtifactStore artifacts,
+    Workspace workspace,
+    Tracing tracing) {
+
+  public WorkerResources with(ArtifactStore other) {
+    return new WorkerResources(agents, other, workspace, tracing);
+  }
+
+  /** For runs that leave no spans, such as replays. */
+  public WorkerResources(
+      Map<String, AgentDefinition> agents, ArtifactStore artifacts, Workspace workspace) {
+    this(agents, artifacts, workspace, Tracing.OFF);
+  }
+}

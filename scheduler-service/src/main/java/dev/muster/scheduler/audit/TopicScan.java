@@ -1,0 +1,53 @@
+package dev.muster.scheduler.audit;
+
+import dev.muster.schemas.topics.TopicReader;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.KafkaException;
+
+/** The records of a one-partition topic, from its very first to the last when it was opened. */
+final class TopicScan implements Iterator<ConsumerRecord<String, byte[]>> {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+  private final TopicReader reader;
+  private final String topic;
+  private final long end;
+  private final Deque<ConsumerRecord<String, byte[]>> fetched = new ArrayDeque<>();
+
+  TopicScan(TopicReader reader, String topic) {
+    this.reader = reader;
+    this.topic = topic;
+    this.end = reader.position();
+    reader.seek(0);
+    if (reader.position() > 0) {
+      throw new KafkaException(
+          "%s has lost its records before offset %d, and a replay needs them all"
+              .formatted(topic, reader.position()));
+    }
+  }
+
+  @Override
+  public boolean hasNext() {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (fetched.isEmpty() && !reader.isCaughtUp()) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new KafkaException("Kafka stopped answering while " + topic + " was read");
+      }
+      reader.poll(POLL).forEach(fetched::add);
+    }
+    return !fetched.isEmpty() && fetched.getFirst().offset() < end;
+  }
+
+  @Override
+  public ConsumerRecord<String, byte[]> next() {
+    if (!hasNext()) {
+      throw new NoSuchElementException();
+    }
+    return fetched.removeFirst();
+  }
+}

@@ -1,0 +1,94 @@
+package dev.muster.scheduler.topology;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.muster.kit.streams.Outbox;
+import dev.muster.schemas.admission.Ack;
+import dev.muster.schemas.admission.Address;
+import dev.muster.schemas.admission.AttemptRef;
+import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.admission.Fenced;
+import dev.muster.schemas.journal.Fence;
+import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.ledger.Author;
+import dev.muster.schemas.ledger.FenceAttempt;
+import dev.muster.schemas.ledger.LedgerCommand;
+import dev.muster.schemas.rows.RowLabels;
+import dev.muster.schemas.task.Approval;
+import dev.muster.schemas.task.Rejection;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.topics.Topic;
+import java.time.Instant;
+import java.util.List;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.jspecify.annotations.Nullable;
+
+/** Which topics an event goes to, and under which keys. */
+final class EventRouting {
+  static final List<Topic<?>> OUTPUTS =
+      List.of(
+          Topic.DECISIONS,
+          Topic.DISPATCH,
+          Topic.REPORTS,
+          Topic.REJECTIONS,
+          Topic.APPROVALS,
+          Topic.JOURNAL,
+          Topic.LEDGER_COMMANDS);
+
+  private static final Header ROOT = new RecordHeader(Topic.KIND_HEADER, "root".getBytes(UTF_8));
+  private static final Header CHILD = new RecordHeader(Topic.KIND_HEADER, "child".getBytes(UTF_8));
+
+  private EventRouting() {}
+
+  static void send(Event event, Outbox outbox) {
+    outbox.send(Topic.DECISIONS, keyOf(event), event);
+    Address to = event.getTo();
+    if (to != null) {
+      outbox.sendTo(Topic.DISPATCH, to.getPartition(), to.getWorkerId(), event);
+    }
+    switch (event.getBody()) {
+      case Report report -> report(report, outbox);
+      case Rejection rejection -> outbox.send(Topic.REJECTIONS, rejection.getTaskId(), rejection);
+      case Approval approval -> outbox.send(Topic.APPROVALS, approval.getTaskId(), approval);
+      case Fenced fenced -> fence(fenced, event.getTimeMs(), outbox);
+      default -> {}
+    }
+  }
+
+  private static @Nullable String keyOf(Event event) {
+    if (event.getBody() instanceof Ack ack && ack.getCommandId() != null) {
+      return ack.getCommandId();
+    }
+    return event.getTaskId() != null ? event.getTaskId() : event.getRunId();
+  }
+
+  private static void report(Report report, Outbox outbox) {
+    Header kind = report.getParentId() == null ? ROOT : CHILD;
+    outbox.send(Topic.REPORTS, report.getRunId(), report, kind);
+    RowLabels.settlement(report)
+        .ifPresent(row -> outbox.send(Topic.LEDGER_COMMANDS, row.getLedger(), row));
+  }
+
+  private static void fence(Fenced fenced, long timeMs, Outbox outbox) {
+    AttemptRef ref = fenced.getRef();
+    JournalEntry entry =
+        JournalEntry.newBuilder()
+            .setRef(ref)
+            .setAt(Instant.ofEpochMilli(timeMs))
+            .setBody(new Fence())
+            .build();
+    outbox.send(Topic.JOURNAL, ref.getTaskId(), entry);
+
+    Author author =
+        Author.newBuilder()
+            .setTaskId(ref.getTaskId())
+            .setAdmitted(ref.getIncarnation())
+            .setAttempt(ref.getAttempt())
+            .build();
+    String id = "fence:" + ref.getIncarnation() + ":" + ref.getAttempt() + ":" + ref.getTaskId();
+    String ledger = fenced.getLedger();
+    outbox.send(
+        Topic.LEDGER_COMMANDS, ledger, new LedgerCommand(id, ledger, author, new FenceAttempt()));
+  }
+}
