@@ -1,4 +1,4 @@
-# Muster on a Kafka and a registry that exist. docs/deployment.md lists the secrets that it needs.
+# Muster on a Kafka and a registry that exist. docs/how-to/deployment.md lists the secrets that it needs.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: muster

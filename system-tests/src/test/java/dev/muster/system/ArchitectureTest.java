@@ -97,7 +97,7 @@ class ArchitectureTest {
         .check(MUSTER);
   }
 
-  /** docs/compatibility.md lists the same types. */
+  /** docs/reference/compatibility.md lists the same types. */
   @Test
   void thePublicLibrariesExposeOnlySupportedTypes() {
     var exposed =

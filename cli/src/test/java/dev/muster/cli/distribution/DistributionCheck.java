@@ -37,7 +37,7 @@ final class DistributionCheck {
     if (!problems.isEmpty()) {
       problems.forEach(line -> System.err.println("ERROR " + line));
       System.err.printf(
-          "ERROR The distribution has %d faults. See \"The distribution\" in docs/development.md.%n",
+          "ERROR The distribution has %d faults. See \"The distribution\" in CONTRIBUTING.md.%n",
           problems.size());
       System.exit(1);
     }
