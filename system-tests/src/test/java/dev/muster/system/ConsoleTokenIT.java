@@ -7,11 +7,13 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.Keys;
 
 /** The console on a stack that has tokens, and then on none. */
+@Tag("full")
 class ConsoleTokenIT {
   private static final String SECRET = "reader-secret-0123456789";
 

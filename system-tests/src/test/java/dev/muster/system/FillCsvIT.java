@@ -11,10 +11,12 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The example, against a server whose every answer costs 2.9 cents of the 25 that it may spend. */
+@Tag("full")
 class FillCsvIT {
   private static final String REPLY =
       """

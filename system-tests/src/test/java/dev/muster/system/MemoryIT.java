@@ -20,10 +20,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Memory through the commands and a worker, with an embedding server that can be stopped. */
+@Tag("full")
 class MemoryIT {
   private static final Path EXAMPLE = MusterProcess.CHECKOUT.resolve("examples/sort-expenses");
   private static final String KEY = "sk-" + "a1B2c3D4".repeat(4);

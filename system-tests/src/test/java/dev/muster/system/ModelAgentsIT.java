@@ -21,10 +21,12 @@ import java.util.stream.IntStream;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Trees of model agents on a real stack with one slot, and the commands that look into them. */
+@Tag("full")
 class ModelAgentsIT {
   private static final String CONFIG =
       """

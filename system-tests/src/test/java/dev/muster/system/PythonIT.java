@@ -7,10 +7,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the Python package's system tests, and the Python examples, against a real stack. */
+@Tag("full")
 class PythonIT {
   private static final Path PACKAGE = MusterProcess.CHECKOUT.resolve("python").toAbsolutePath();
   private static final String PYTHON = PACKAGE.resolve(".venv/bin/python").toString();

@@ -8,9 +8,11 @@ import dev.muster.models.ScriptedServer;
 import dev.muster.models.Turn;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("full")
 class TrackOrderIT {
   @Test
   void theExamplesToolFindsTheOrderAndTheAnswerCitesIt(@TempDir Path data) {

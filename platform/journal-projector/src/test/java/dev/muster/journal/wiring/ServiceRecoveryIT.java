@@ -36,11 +36,13 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What every service's host does on a real broker, shown on a projector that counts. */
+@Tag("full")
 class ServiceRecoveryIT {
   private static final Projection<TaskRequest> COUNTS =
       new Projection<>("journal", Topic.REQUESTS, List.of(), ServiceRecoveryIT::counter);

@@ -5,18 +5,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SimulationTest {
   private static final int SEEDS = Integer.getInteger("muster.seeds", 1_000);
 
-  static IntStream firstSeeds() {
-    return IntStream.iterate(0, first -> first < SEEDS, first -> first + 50);
+  static IntStream laterSeeds() {
+    return IntStream.iterate(100, first -> first < SEEDS, first -> first + 50);
+  }
+
+  @Tag("full")
+  @ParameterizedTest(name = "seeds from {0}")
+  @MethodSource("laterSeeds")
+  void theSameHoldsForManyMoreSeeds(int first) {
+    limitsHoldAndEveryTaskEndsWithOneReport(first);
   }
 
   @ParameterizedTest(name = "seeds from {0}")
-  @MethodSource("firstSeeds")
+  @ValueSource(ints = {0, 50})
   void limitsHoldAndEveryTaskEndsWithOneReport(int first) {
     Set<String> seen = new HashSet<>();
     for (int seed = first; seed < first + 50; seed++) {
