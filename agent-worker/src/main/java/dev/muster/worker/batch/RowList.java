@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.muster.schemas.batch.BatchInput;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.rows.CellText;
 import java.nio.ByteBuffer;
@@ -79,7 +80,7 @@ final class RowList {
     try {
       String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(content)).toString();
       if (text.indexOf(0) < 0) {
-        return text.replaceFirst("\\A\uFEFF", "").replaceAll("\r+\n|\r", "\n");
+        return Texts.withoutByteOrderMark(text).replaceAll("\r+\n|\r", "\n");
       }
     } catch (CharacterCodingException e) {
       throw notText();

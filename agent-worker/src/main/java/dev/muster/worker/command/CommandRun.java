@@ -46,7 +46,9 @@ record CommandRun(
     ProgramOutput printed = ProgramOutput.of(end.stdout());
     return new CommandRun(
         end.exitCode(),
-        end.stdout().replace("\uFEFF", "").isBlank() ? NullNode.getInstance() : printed.value(),
+        Texts.withoutByteOrderMark(end.stdout()).isBlank()
+            ? NullNode.getInstance()
+            : printed.value(),
         printed.flaw(),
         endOf(end.stderr()),
         end.truncated() ? Math.max(1, end.stdoutBytes() - end.stdout().getBytes(UTF_8).length) : 0,

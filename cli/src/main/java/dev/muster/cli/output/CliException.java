@@ -11,7 +11,7 @@ public final class CliException extends RuntimeException {
     this.exitCode = exitCode;
   }
 
-  /** The user can mend this by changing an argument or a file. */
+  /** The user can fix this by changing an argument or a file. */
   public static CliException badInput(String message) {
     return new CliException(Exit.BAD_INPUT, message);
   }

@@ -73,7 +73,7 @@ final class LedgerStore {
                     : unfinishedTryInHistory(row));
   }
 
-  /** Release 0.1.0 kept a row's tries only as changes. One that never started is passed over. */
+  /** Release 0.1.0 kept a row's tries only as changes. One that never started is ignored. */
   private Optional<RowTry> unfinishedTryInHistory(Row row) {
     var reported = new ArrayList<LedgerChange>();
     Key history = keys.history(row.getTable(), row.getNumber());

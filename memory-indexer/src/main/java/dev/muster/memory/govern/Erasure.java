@@ -23,7 +23,7 @@ final class Erasure {
       return MemoryEdit.unchanged(memory, "it was forgotten before");
     }
     if (Scopes.isLive(memory, edit.now)) {
-      // Upkeep would have made these part of the same memory.
+      // Maintenance would have made these part of the same memory.
       for (RelatedMemories.Peer peer :
           RelatedMemories.bearingOn(edit.userRecords, memory, memory.getScope(), edit.now)) {
         if (peer.relation() == Relation.RESTATES) {

@@ -33,7 +33,7 @@ public final class Scopes {
     return end != null && !end.isAfter(now);
   }
 
-  /** Whether it is active and in date, which it can stop being before upkeep has looked. */
+  /** Whether it is active and in date, which it can stop being before maintenance has looked. */
   public static boolean isLive(Memory memory, Instant now) {
     return memory.getState() == MemoryState.ACTIVE && !hasExpired(memory, now);
   }

@@ -82,7 +82,7 @@ final class Verdicts {
             .setChangedAt(edit.now)
             .setExpiresAt(old.getExpiresAt())
             .build();
-    // A wording that upkeep has yet to merge would go on saying what was just corrected.
+    // A wording that maintenance has yet to merge would go on saying what was just corrected.
     for (RelatedMemories.Peer peer :
         RelatedMemories.bearingOn(edit.userRecords, old, old.getScope(), edit.now)) {
       if (peer.relation() == Relation.RESTATES) {

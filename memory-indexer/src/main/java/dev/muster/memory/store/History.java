@@ -22,7 +22,7 @@ public final class History {
   public static List<MemoryChange> of(
       UserRecords userRecords, Memory memory, long before, int limit) {
     if (memory.getState() == MemoryState.FORGOTTEN) {
-      // Earlier entries may still wait for upkeep to delete them.
+      // Earlier entries may still wait for maintenance to delete them.
       return userRecords.history(memory.getId(), before, 1).stream()
           .filter(change -> change.getSequence() >= memory.getPosition())
           .toList();

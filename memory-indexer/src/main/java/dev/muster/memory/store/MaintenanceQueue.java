@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** One partition's upkeep, in the order in which it is due. */
+/** One partition's maintenance, in the order in which it is due. */
 public final class MaintenanceQueue {
   private static final Key CHORES = Key.of('c');
 

@@ -30,7 +30,7 @@ public final class JsonSchemas {
 
   private JsonSchemas() {}
 
-  /** Throws unless the schema is one, so that a slip such as an unknown type is not passed over. */
+  /** Throws unless the schema is one, so that a slip such as an unknown type is not ignored. */
   public static void checkUsable(JsonNode schema) {
     try {
       List<String> problems =

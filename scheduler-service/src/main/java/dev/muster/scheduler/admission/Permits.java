@@ -27,8 +27,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Calls that need the scheduler's leave. Only a task's current attempt is answered, which fences
- * the others; and a call that was let through and never given back has an unknown outcome.
+ * Calls that need the scheduler's permission. Only a task's current attempt is answered, which
+ * fences the others; and a call that was let through and never given back has an unknown outcome.
  */
 final class Permits {
   private static final int LARGEST_TEXT_BYTES = 64 * 1024;

@@ -26,7 +26,7 @@ final class SchedulerMetrics implements Metrics.Source {
           Blocker.AGENT_LIMIT,
           Blocker.RUN_LIMIT);
 
-  /** Requests can make up names, and each would add series. Agents on offer come first. */
+  /** Requests can make up names, and each would add series. Available agents come first. */
   private static final int MOST_AGENTS = 500;
 
   private final SchedulerReads reads;

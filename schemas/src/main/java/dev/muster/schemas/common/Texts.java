@@ -1,11 +1,16 @@
 package dev.muster.schemas.common;
 
-/** Keeps text from agents and tools small enough for a record. */
+/** Trims text from files, agents and tools. */
 public final class Texts {
   private static final int LONGEST = 4_000;
 
   private Texts() {}
 
+  public static String withoutByteOrderMark(String text) {
+    return text.startsWith("\uFEFF") ? text.substring(1) : text;
+  }
+
+  /** Small enough for a record. */
   public static String brief(String text) {
     return brief(text, LONGEST);
   }

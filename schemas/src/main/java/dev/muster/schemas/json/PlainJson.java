@@ -73,7 +73,7 @@ public final class PlainJson {
     return fromTree(parse(DOCUMENTS, text), type);
   }
 
-  /** Like {@link #fromTree}, but passes over keys and symbols that a newer server has added. */
+  /** Like {@link #fromTree}, but ignores keys and symbols that a newer server has added. */
   public static <T extends SpecificRecord> T fromReply(JsonNode tree, Class<T> type) {
     return read(tree, type, JsonReader.TOLERANT);
   }

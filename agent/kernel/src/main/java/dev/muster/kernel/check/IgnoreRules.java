@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.runtime.process.Finished;
 import dev.muster.runtime.process.Program;
+import dev.muster.schemas.common.Texts;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
@@ -108,7 +109,7 @@ final class IgnoreRules {
 
   private void read(Path file, List<String> folder, List<String> above) throws IOException {
     if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
-      String text = new String(Files.readAllBytes(file), UTF_8).replaceFirst("^\uFEFF", "");
+      String text = Texts.withoutByteOrderMark(new String(Files.readAllBytes(file), UTF_8));
       add(new Source(folder, above, text));
     }
   }

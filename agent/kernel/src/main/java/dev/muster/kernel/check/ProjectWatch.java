@@ -39,7 +39,7 @@ public final class ProjectWatch {
     return artifacts.put(PlainJson.mapper().writeValueAsBytes(states()));
   }
 
-  /** Whoever resumes a task may have mended a check, so then the files count as they now are. */
+  /** Whoever resumes a task may have fixed a check, so then the files count as they now are. */
   public Guard guard(TaskContext context, String recorded) throws IOException {
     return new Guard(
         context.generation() > 1

@@ -8,6 +8,7 @@ import dev.muster.api.ToolCall;
 import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.json.PlainJson;
 import java.io.IOException;
 import java.io.StringReader;
@@ -57,6 +58,6 @@ public record SyntaxCheck(String name) implements Tool {
   }
 
   private static String textOf(Path file) throws IOException {
-    return new String(Files.readAllBytes(file), UTF_8).replaceFirst("^\uFEFF", "");
+    return Texts.withoutByteOrderMark(new String(Files.readAllBytes(file), UTF_8));
   }
 }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.ArtifactStore;
 import dev.muster.runtime.attempt.MemoryArtifacts;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.Payload;
 import dev.muster.schemas.json.PlainJson;
@@ -44,7 +45,7 @@ public final class JournalFile {
     List<JournalEntry> entries = new ArrayList<>();
     ArtifactStore artifacts = new MemoryArtifacts();
     int number = 0;
-    for (String line : Files.readString(file).replaceFirst("^\uFEFF", "").lines().toList()) {
+    for (String line : Texts.withoutByteOrderMark(Files.readString(file)).lines().toList()) {
       number++;
       try {
         if (!line.isBlank()) {

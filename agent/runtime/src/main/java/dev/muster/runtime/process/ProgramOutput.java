@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.json.PlainJson;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -43,11 +44,11 @@ public record ProgramOutput(JsonNode value, String aside, @Nullable String flaw)
           .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 
   public static ProgramOutput of(String stdout) {
-    String text = (stdout.startsWith("\uFEFF") ? stdout.substring(1) : stdout).stripTrailing();
+    String text = Texts.withoutByteOrderMark(stdout).stripTrailing();
     try {
       return new ProgramOutput(PlainJson.parse(text), "", null);
     } catch (InvalidInputException notJson) {
-      return mended(text).orElseGet(() -> asText(text, notJson));
+      return repaired(text).orElseGet(() -> asText(text, notJson));
     }
   }
 
@@ -56,7 +57,7 @@ public record ProgramOutput(JsonNode value, String aside, @Nullable String flaw)
     return value.isTextual() && ANYWHERE.matcher(value.asText()).find();
   }
 
-  private static Optional<ProgramOutput> mended(String text) {
+  private static Optional<ProgramOutput> repaired(String text) {
     Matcher opening = AT_LINE_START.matcher(text);
     return readAt(text, 0)
         .filter(whole -> whole.aside().isEmpty())

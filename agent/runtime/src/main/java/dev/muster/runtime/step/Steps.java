@@ -150,7 +150,7 @@ final class Steps {
     if (hadNoEffect) {
       return isNewGeneration() || passing;
     }
-    // A call that was cut off is never committed, so one that failed in passing did not happen.
+    // A call that was cut off is never committed, so one that failed transiently did not happen.
     return isNewGeneration() && (job.repeatable() || passing) && !job.needsApproval();
   }
 

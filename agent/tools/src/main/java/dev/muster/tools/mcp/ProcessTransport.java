@@ -132,7 +132,7 @@ public final class ProcessTransport implements McpTransport {
     }
   }
 
-  /** Other lines are passed over, since servers often print a banner on stdout. */
+  /** Other lines are ignored, since servers often print a banner on stdout. */
   private void receive(String line) throws IOException {
     JsonNode message = JsonRpc.parse(line);
     if (message.isMissingNode() && line.startsWith("{") && line.contains("\"jsonrpc\"")) {

@@ -3,18 +3,22 @@ package dev.muster.kit.streams;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.streams.processor.internals.DefaultKafkaClientSupplier;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.streams.KafkaClientSupplier;
 
 /** The consumers of a service, which differ from Kafka's in their waits and in restoring. */
-final class StreamsClients extends DefaultKafkaClientSupplier {
+final class StreamsClients implements KafkaClientSupplier {
   private static final Duration IDLE_AFTER = Duration.ofSeconds(10);
   private static final Duration IDLE_POLL = Duration.ofSeconds(1);
 
@@ -27,12 +31,27 @@ final class StreamsClients extends DefaultKafkaClientSupplier {
 
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
-    return alone ? new DozingConsumer(settings) : new PromptConsumer(settings);
+    return alone ? new IdlingConsumer(settings) : new PromptConsumer(settings);
   }
 
   @Override
   public Consumer<byte[], byte[]> getRestoreConsumer(Map<String, Object> settings) {
     return new RestoreConsumer(settings);
+  }
+
+  @Override
+  public Consumer<byte[], byte[]> getGlobalConsumer(Map<String, Object> settings) {
+    return new PromptConsumer(settings);
+  }
+
+  @Override
+  public Producer<byte[], byte[]> getProducer(Map<String, Object> settings) {
+    return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  @Override
+  public Admin getAdmin(Map<String, Object> settings) {
+    return Admin.create(settings);
   }
 
   /**
@@ -98,10 +117,10 @@ final class StreamsClients extends DefaultKafkaClientSupplier {
   }
 
   /** Wakes its thread less often when no record has come for a while. */
-  private static final class DozingConsumer extends PromptConsumer {
+  private static final class IdlingConsumer extends PromptConsumer {
     private long busyAt = System.nanoTime();
 
-    DozingConsumer(Map<String, Object> settings) {
+    IdlingConsumer(Map<String, Object> settings) {
       super(settings);
     }
 
