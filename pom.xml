@@ -35,6 +35,7 @@
     <module>agent/kernel</module>
     <module>agent-worker</module>
     <module>platform/gateway</module>
+    <module>platform/stack</module>
     <module>cli</module>
     <module>system-tests</module>
   </modules>
@@ -137,6 +138,11 @@
       <dependency>
         <groupId>dev.muster</groupId>
         <artifactId>gateway</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>stack</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

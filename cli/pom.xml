@@ -11,11 +11,7 @@
   </parent>
 
   <artifactId>cli</artifactId>
-  <description>The muster command, and the only place that composes services.</description>
-
-  <properties>
-    <maven.compiler.proc>full</maven.compiler.proc>
-  </properties>
+  <description>The muster command, which parses arguments and prints results.</description>
 
   <dependencies>
     <dependency>
@@ -24,31 +20,11 @@
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
-      <artifactId>infra</artifactId>
+      <artifactId>configuration</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
-      <artifactId>ledger-projector</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>scheduler-service</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>journal-projector</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>memory-indexer</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>gateway</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.muster</groupId>
-      <artifactId>agent-worker</artifactId>
+      <artifactId>stack</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -64,13 +40,9 @@
       <version>0.20.2</version>
     </dependency>
     <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>jul-to-slf4j</artifactId>
-    </dependency>
-    <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
-      <scope>compile</scope>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.ow2.asm</groupId>

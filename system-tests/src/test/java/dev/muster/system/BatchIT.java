@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.stack.Stack;
+import dev.muster.cli.connection.Stack;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;

@@ -1,8 +1,8 @@
 package dev.muster.system;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;

@@ -2,7 +2,7 @@ package dev.muster.system;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.Main;
-import dev.muster.cli.stack.Stack;
+import dev.muster.cli.connection.Stack;
 import dev.muster.infra.Ports;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;

@@ -1,8 +1,8 @@
 package dev.muster.system;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.stack.ClusterOptions;
-import dev.muster.cli.stack.Stack;
+import dev.muster.cli.connection.ClusterOptions;
+import dev.muster.cli.connection.Stack;
 import dev.muster.infra.Ports;
 import dev.muster.infra.registry.StandaloneRegistry;
 import dev.muster.schemas.topics.Connection;

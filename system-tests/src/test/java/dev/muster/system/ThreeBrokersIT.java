@@ -3,7 +3,7 @@ package dev.muster.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.stack.Stack;
+import dev.muster.cli.connection.Stack;
 import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,9 +2,9 @@ package dev.muster.kernel;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.muster.api.Prompt;
+import dev.muster.api.Reply;
 import dev.muster.api.StepException;
-import dev.muster.models.Prompt;
-import dev.muster.models.Reply;
 import dev.muster.schemas.task.ErrorClass;
 import java.util.List;
 import java.util.function.Supplier;

@@ -1,7 +1,7 @@
 package dev.muster.kernel;
 
+import dev.muster.api.Prompt;
 import dev.muster.api.Tool;
-import dev.muster.models.Prompt;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;

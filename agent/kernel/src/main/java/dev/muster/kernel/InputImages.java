@@ -2,9 +2,9 @@ package dev.muster.kernel;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.ArtifactStore;
+import dev.muster.api.Prompt;
 import dev.muster.api.StepException;
 import dev.muster.api.ToolResult;
-import dev.muster.models.Prompt;
 import dev.muster.schemas.common.ImageType;
 import dev.muster.schemas.task.ErrorClass;
 import java.util.Base64;

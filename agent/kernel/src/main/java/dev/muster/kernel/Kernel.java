@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.BudgetExhaustedException;
+import dev.muster.api.Prompt;
+import dev.muster.api.Reply;
 import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
 import dev.muster.api.ToolResult;
 import dev.muster.kernel.Phase.Event;
-import dev.muster.models.Prompt;
-import dev.muster.models.Reply;
 import dev.muster.runtime.step.JournalledContext;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Reason;

@@ -1,6 +1,6 @@
 package dev.muster.kernel;
 
-import dev.muster.models.Model;
+import dev.muster.api.Model;
 import dev.muster.models.ModelConfig;
 import dev.muster.schemas.common.Hashes;
 

@@ -1,7 +1,7 @@
 package dev.muster.kernel;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.models.Prompt;
+import dev.muster.api.Prompt;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

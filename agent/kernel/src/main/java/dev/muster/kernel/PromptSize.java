@@ -1,7 +1,7 @@
 package dev.muster.kernel;
 
-import dev.muster.models.Prompt;
-import dev.muster.models.TokenUsage;
+import dev.muster.api.Prompt;
+import dev.muster.api.TokenUsage;
 
 /** The tokens of a conversation: what the provider last counted, and an estimate of the rest. */
 final class PromptSize {

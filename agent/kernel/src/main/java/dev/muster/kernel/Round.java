@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.muster.api.Effect;
+import dev.muster.api.Prompt;
+import dev.muster.api.Reply;
 import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
 import dev.muster.api.Tools;
-import dev.muster.models.Prompt;
-import dev.muster.models.Reply;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Gap;

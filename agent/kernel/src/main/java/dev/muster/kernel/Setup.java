@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.Effect;
+import dev.muster.api.Prompt;
 import dev.muster.api.StepException;
 import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
 import dev.muster.models.ModelConfig;
 import dev.muster.models.Price;
-import dev.muster.models.Prompt;
 import dev.muster.schemas.task.ErrorClass;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

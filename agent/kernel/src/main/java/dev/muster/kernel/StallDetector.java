@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import dev.muster.models.Prompt;
+import dev.muster.api.Prompt;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.task.Reason;
 import java.util.ArrayList;

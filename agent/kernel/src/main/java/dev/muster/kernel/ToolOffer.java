@@ -1,6 +1,6 @@
 package dev.muster.kernel;
 
-import dev.muster.models.Prompt;
+import dev.muster.api.Prompt;
 import java.util.List;
 
 /** Chooses which tools a model is told about, since each of them is paid for in every call. */

@@ -2,8 +2,8 @@ package dev.muster.kernel;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.muster.models.Prompt;
-import dev.muster.models.Reply;
+import dev.muster.api.Prompt;
+import dev.muster.api.Reply;
 import dev.muster.schemas.common.Hashes;
 import java.util.ArrayList;
 import java.util.List;

@@ -8,13 +8,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.ModelException;
 import dev.muster.api.ToolResult;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
 import dev.muster.kernel.replay.Fork;
 import dev.muster.kernel.replay.Recording;
 import dev.muster.models.ModelConfig;
-import dev.muster.models.ModelException;
 import dev.muster.models.Models;
 import dev.muster.models.Provider;
 import dev.muster.models.ScriptedServer;

@@ -1,6 +1,7 @@
 package dev.muster.models;
 
-import dev.muster.models.ModelException.Kind;
+import dev.muster.api.ModelException;
+import dev.muster.api.ModelException.Kind;
 import dev.muster.runtime.process.Finished;
 import dev.muster.runtime.process.Program;
 import java.io.IOException;

@@ -1,6 +1,7 @@
 package dev.muster.models;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.Prompt;
 import java.util.HashSet;
 import java.util.Set;
 

@@ -3,6 +3,7 @@ package dev.muster.models;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.Delta;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

@@ -3,7 +3,8 @@ package dev.muster.models;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.muster.models.ModelException.Kind;
+import dev.muster.api.ModelException;
+import dev.muster.api.ModelException.Kind;
 import java.util.Map;
 import java.util.regex.Pattern;
 

@@ -2,7 +2,13 @@ package dev.muster.models;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.muster.models.ModelException.Kind;
+import dev.muster.api.Delta;
+import dev.muster.api.Model;
+import dev.muster.api.ModelException;
+import dev.muster.api.ModelException.Kind;
+import dev.muster.api.Prompt;
+import dev.muster.api.Reply;
+import dev.muster.api.TokenUsage;
 import dev.muster.models.schema.OutputFormat;
 import dev.muster.runtime.process.Program;
 import dev.muster.runtime.trace.Traced;

@@ -2,6 +2,7 @@ package dev.muster.models;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.Delta;
 import dev.muster.schemas.json.PlainJson;
 import java.util.Map;
 import java.util.TreeMap;

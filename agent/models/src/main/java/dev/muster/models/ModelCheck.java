@@ -2,7 +2,11 @@ package dev.muster.models;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import dev.muster.models.ModelException.Kind;
+import dev.muster.api.ModelException;
+import dev.muster.api.ModelException.Kind;
+import dev.muster.api.Prompt;
+import dev.muster.api.Reply;
+import dev.muster.api.TokenUsage;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
 import java.time.Duration;

@@ -1,5 +1,6 @@
 package dev.muster.models;
 
+import dev.muster.api.ModelException;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Secrets;
 import dev.muster.schemas.http.OutboundHttp;

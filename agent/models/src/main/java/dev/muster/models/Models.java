@@ -2,6 +2,7 @@ package dev.muster.models;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.muster.api.Model;
 import dev.muster.config.ConfigNode;
 import dev.muster.runtime.process.Program;
 import dev.muster.schemas.common.Spelling;

@@ -2,6 +2,7 @@ package dev.muster.models;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.muster.api.TokenUsage;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.muster.models;
 
-import dev.muster.models.ModelException.Kind;
+import dev.muster.api.ModelException.Kind;
 import dev.muster.schemas.http.RetryAfter;
 import java.net.http.HttpHeaders;
 import java.time.Duration;

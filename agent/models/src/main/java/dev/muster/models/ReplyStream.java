@@ -3,6 +3,7 @@ package dev.muster.models;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.Delta;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;

@@ -1,5 +1,7 @@
 package dev.muster.models;
 
+import dev.muster.api.ModelException;
+import dev.muster.api.Prompt;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -2,6 +2,8 @@ package dev.muster.models;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.api.Prompt;
+import dev.muster.api.Reply;
 import dev.muster.models.schema.OutputFormat;
 import dev.muster.models.schema.ToolSchema;
 import dev.muster.schemas.common.Hashes;

@@ -2,6 +2,7 @@ package dev.muster.models;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.muster.api.Delta;
 import java.util.function.Consumer;
 
 /** A Responses stream, whose last event holds the whole reply. */

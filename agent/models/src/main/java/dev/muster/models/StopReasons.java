@@ -1,7 +1,8 @@
 package dev.muster.models;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.models.Reply.Finish;
+import dev.muster.api.ModelException;
+import dev.muster.api.Reply.Finish;
 import dev.muster.schemas.common.Spelling;
 import java.util.Locale;
 

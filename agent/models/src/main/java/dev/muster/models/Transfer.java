@@ -4,7 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.models.ModelException.Kind;
+import dev.muster.api.ModelException;
+import dev.muster.api.ModelException.Kind;
 import dev.muster.schemas.common.Durations;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;

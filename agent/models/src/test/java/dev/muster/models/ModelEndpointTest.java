@@ -7,7 +7,9 @@ import static dev.muster.models.ModelFixtures.prompt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.muster.models.ModelException.Kind;
+import dev.muster.api.Model;
+import dev.muster.api.ModelException;
+import dev.muster.api.ModelException.Kind;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

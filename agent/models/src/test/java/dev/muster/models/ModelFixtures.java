@@ -4,6 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.api.Model;
+import dev.muster.api.ModelException;
+import dev.muster.api.Prompt;
+import dev.muster.api.Reply;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
 import dev.muster.schemas.json.PlainJson;

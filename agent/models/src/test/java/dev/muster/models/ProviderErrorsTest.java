@@ -2,7 +2,7 @@ package dev.muster.models;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.muster.models.ModelException.Kind;
+import dev.muster.api.ModelException.Kind;
 import java.net.http.HttpHeaders;
 import java.time.Instant;
 import java.util.List;

@@ -7,7 +7,12 @@ import static dev.muster.models.ModelFixtures.model;
 import static dev.muster.models.ModelFixtures.prompt;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.muster.models.Delta.Kind;
+import dev.muster.api.Delta;
+import dev.muster.api.Delta.Kind;
+import dev.muster.api.Model;
+import dev.muster.api.ModelException;
+import dev.muster.api.Reply;
+import dev.muster.api.TokenUsage;
 import dev.muster.schemas.json.PlainJson;
 import java.time.Duration;
 import java.util.ArrayList;

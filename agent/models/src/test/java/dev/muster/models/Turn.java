@@ -1,5 +1,6 @@
 package dev.muster.models;
 
+import dev.muster.api.Reply;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

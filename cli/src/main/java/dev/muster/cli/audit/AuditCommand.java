@@ -1,15 +1,14 @@
 package dev.muster.cli.audit;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Words;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackCommand;
-import dev.muster.scheduler.audit.Audit;
-import dev.muster.scheduler.audit.Difference;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.stack.AdmissionAudit;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -29,39 +28,30 @@ public final class AuditCommand extends StackCommand {
     if (!SUBJECTS.contains(subject)) {
       throw CliException.badInput(Spelling.unknown("audit", subject, SUBJECTS));
     }
-    Audit.Result result = Audit.run(stack.connection());
-    Difference difference = result.difference();
-    ObjectNode json =
-        JsonNodeFactory.instance
-            .objectNode()
-            .put("ok", difference == null)
-            .put("commands", result.commands())
-            .put("decisions", result.decisions())
-            .put("pending", result.pending());
+    ObjectNode result = AdmissionAudit.run(stack.connection());
+    boolean same = result.path("ok").asBoolean();
+    long pending = result.path("pending").asLong();
     output.line(
         "Replayed %s, and reproduced %s."
             .formatted(
-                Words.count(result.commands(), "command"),
-                Words.count(result.decisions(), "decision")));
-    if (difference != null) {
-      describe(difference, json.putObject("difference"));
-    } else if (result.pending() > 0) {
-      output.line("No difference. The scheduler has yet to record " + result.pending() + " more.");
+                Words.count(result.path("commands").asLong(), "command"),
+                Words.count(result.path("decisions").asLong(), "decision")));
+    if (!same) {
+      describe(result.path("difference"));
+    } else if (pending > 0) {
+      output.line("No difference. The scheduler has yet to record " + pending + " more.");
     } else {
       output.line("No difference.");
     }
-    output.json(json);
-    return difference == null ? Exit.OK : Exit.FAILED;
+    output.json(result);
+    return same ? Exit.OK : Exit.FAILED;
   }
 
-  private void describe(Difference difference, ObjectNode json) {
-    json.put("offset", difference.offset()).put("summary", difference.summary());
-    json.set("recorded", difference.recorded());
-    json.set("replayed", difference.replayed());
+  private void describe(JsonNode difference) {
     output.line(
         "The first difference is at offset %d of decisions: %s."
-            .formatted(difference.offset(), difference.summary()));
-    output.line("  recorded: " + difference.recorded());
-    output.line("  replayed: " + difference.replayed());
+            .formatted(difference.path("offset").asLong(), difference.path("summary").asText()));
+    output.line("  recorded: " + difference.path("recorded"));
+    output.line("  replayed: " + difference.path("replayed"));
   }
 }

@@ -1,6 +1,6 @@
 package dev.muster.cli.debug;
 
-import dev.muster.cli.stack.Api;
+import dev.muster.cli.connection.Api;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.schemas.json.PlainJson;

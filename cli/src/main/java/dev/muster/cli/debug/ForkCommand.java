@@ -1,24 +1,19 @@
 package dev.muster.cli.debug;
 
-import static java.util.Objects.requireNonNullElse;
-
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.SafeText;
 import dev.muster.cli.output.Tone;
-import dev.muster.cli.stack.Api;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
 import dev.muster.kernel.replay.Fork;
 import dev.muster.kernel.replay.JournalFile;
 import dev.muster.kernel.replay.Provenance;
 import dev.muster.kernel.replay.Recording;
-import dev.muster.models.ModelConfig;
-import dev.muster.models.Models;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Report;
-import dev.muster.worker.wiring.LiveTools;
+import dev.muster.stack.Journals;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -61,25 +56,13 @@ public final class ForkCommand extends JournalCommand {
   int run(Recording recording, Provenance.Records records)
       throws IOException, InterruptedException {
     ConfigNode root = ConfigFile.read(config);
-    JsonNode agent = root.get("agents").get(recording.request().getAgent()).json();
-    Models models = new Models(root);
-    ModelConfig chosen =
-        models.find(
-            requireNonNullElse(model, agent.path("model").asText("default")), root.get("models"));
-    try (var live = new LiveTools(root)) {
-      Fork fork =
-          Fork.of(
-              recording,
-              instructions != null ? instructions : agent.path("instructions").textValue(),
-              chosen,
-              models.connect(chosen),
-              live);
-      if (export != null) {
-        JournalFile.write(fork.journal(), export);
-      }
-      print(recording, fork, live.made());
-      return fork.failure().isEmpty() ? Exit.OK : Exit.FAILED;
+    Journals.Forked forked = Journals.fork(recording, root, model, instructions);
+    Fork fork = forked.fork();
+    if (export != null) {
+      JournalFile.write(fork.journal(), export);
     }
+    print(recording, fork, forked.liveCalls());
+    return fork.failure().isEmpty() ? Exit.OK : Exit.FAILED;
   }
 
   private void print(Recording original, Fork fork, List<String> liveCalls) {

@@ -1,9 +1,9 @@
 package dev.muster.cli.debug;
 
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackOptions;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackOptions;
 import dev.muster.kernel.replay.JournalFile;
 import dev.muster.kernel.replay.Provenance;
 import dev.muster.kernel.replay.Recording;

@@ -2,9 +2,9 @@ package dev.muster.cli.debug;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.Tone;
-import dev.muster.cli.stack.Api;
 import dev.muster.kernel.replay.Recording;
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.journal.Abandoned;

@@ -1,18 +1,17 @@
 package dev.muster.cli.debug;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackCommand;
-import dev.muster.runtime.attempt.MemoryArtifacts;
-import dev.muster.runtime.step.Payloads;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.journal.Ended;
 import dev.muster.schemas.journal.Fence;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.stack.Journals;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -47,9 +46,7 @@ public final class LogsCommand extends StackCommand {
   @Override
   protected int run(Stack stack) throws InterruptedException {
     Api api = stack.api();
-    var view =
-        new LogView(
-            output, payload -> Payloads.read(payload, new MemoryArtifacts(stack.artifacts()::get)));
+    var view = new LogView(output, payload -> Journals.read(payload, stack.artifacts()::get));
     // The journal outlives the scheduler's record of the task.
     Optional<JsonNode> state = state(api);
     incarnation = state.map(known -> known.path("incarnation").asLong()).orElse(null);

@@ -1,11 +1,11 @@
 package dev.muster.cli.debug;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.SafeText;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
-import dev.muster.cli.stack.Api;
 import dev.muster.kernel.replay.Provenance;
 import dev.muster.kernel.replay.Recording;
 import dev.muster.kernel.replay.Replay;

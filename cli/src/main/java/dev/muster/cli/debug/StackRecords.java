@@ -1,15 +1,15 @@
 package dev.muster.cli.debug;
 
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
 import dev.muster.kernel.replay.Provenance;
 import dev.muster.kernel.replay.Recording;
-import dev.muster.runtime.attempt.MemoryArtifacts;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Report;
+import dev.muster.stack.Journals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -38,7 +38,7 @@ record StackRecords(Stack stack) implements Provenance.Records {
         .api()
         .pages(Api.with(path, "limit", PAGE), "entries")
         .forEach(entry -> entries.add(PlainJson.fromReply(entry, JournalEntry.class)));
-    return Optional.of(new Recording(entries, new MemoryArtifacts(stack.artifacts()::get)));
+    return Optional.of(Journals.recording(entries, stack.artifacts()::get));
   }
 
   Recording require(String taskId) {

@@ -1,5 +1,6 @@
 package dev.muster.cli.debug;
 
+import dev.muster.api.Prompt;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.SafeText;
@@ -9,7 +10,6 @@ import dev.muster.kernel.replay.JournalFile;
 import dev.muster.kernel.replay.Provenance;
 import dev.muster.kernel.replay.Recording;
 import dev.muster.kernel.replay.Replay;
-import dev.muster.models.Prompt;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.journal.Abandoned;
 import dev.muster.schemas.journal.Committed;

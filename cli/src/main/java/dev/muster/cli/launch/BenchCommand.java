@@ -2,11 +2,17 @@ package dev.muster.cli.launch;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.muster.cli.bench.Load;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Output;
+import dev.muster.config.ConfigFile;
 import dev.muster.schemas.topics.Namespace;
-import dev.muster.worker.wiring.WorkerSettings;
+import dev.muster.stack.DataFolder;
+import dev.muster.stack.Endpoint;
+import dev.muster.stack.Lifetime;
+import dev.muster.stack.LocalStack;
+import dev.muster.stack.WorkerLauncher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +64,7 @@ public final class BenchCommand implements Callable<Integer> {
         output.note(parent + " is in memory, so fsync costs nothing. Name a disk with --data.");
       }
       LocalStack stack = start(folder, lifetime);
-      Load load = lifetime.add(new Load(stack.stack().connection()));
+      Load load = lifetime.add(new Load(stack.connection()));
       return stack.services().supervise(() -> measure(load));
     }
   }
@@ -69,11 +75,11 @@ public final class BenchCommand implements Callable<Integer> {
     Path config = Files.writeString(folder.resolve(WorkerLauncher.CONFIG_NAME), Load.CONFIG);
     DataFolder data = DataFolder.beside(config);
     LocalStack.occupy(data, lifetime);
-    WorkerSettings worker = lifetime.add(WorkerSettings.load(config));
+    WorkerLauncher worker = lifetime.add(new WorkerLauncher(ConfigFile.read(config)));
     var address = new LocalStack.Address(Namespace.DEFAULT, Endpoint.onFreePort(), 0);
     LocalStack stack = LocalStack.start(data, address, lifetime);
-    stack.apply(worker.configure().getLimits());
-    WorkerLauncher.start(worker, stack.stack(), lifetime);
+    Stack.own(stack).apply(worker.limits());
+    worker.start(stack);
     return stack;
   }
 

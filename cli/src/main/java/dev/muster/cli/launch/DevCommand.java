@@ -1,15 +1,17 @@
 package dev.muster.cli.launch;
 
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
 import dev.muster.config.ConfigNode;
 import dev.muster.config.LimitsConfig;
-import dev.muster.infra.InUseException;
-import dev.muster.infra.Ports;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.topics.Connection;
-import dev.muster.worker.wiring.WorkerSettings;
+import dev.muster.stack.DataFolder;
+import dev.muster.stack.Lifetime;
+import dev.muster.stack.LocalStack;
+import dev.muster.stack.MemorySection;
+import dev.muster.stack.WorkerLauncher;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -21,8 +23,6 @@ import picocli.CommandLine.Option;
 /** Keeps a whole stack running in one process. */
 @Command(name = "dev", description = "Run Kafka, every service and a worker in one process.")
 public final class DevCommand implements Callable<Integer> {
-  private static final int USUAL_KAFKA_PORT = 9092;
-
   @Option(
       names = "--config",
       paramLabel = "FILE",
@@ -53,39 +53,31 @@ public final class DevCommand implements Callable<Integer> {
     try (var lifetime = new Lifetime(() -> output.note("Stopping."))) {
       LocalStack.occupy(data, lifetime);
       MemorySection.apply(project, data);
-      WorkerSettings worker =
-          project == null || noWorker ? null : lifetime.add(WorkerSettings.of(project));
+      WorkerLauncher worker =
+          project == null || noWorker ? null : lifetime.add(new WorkerLauncher(project));
       if (worker != null) {
-        WorkerLauncher.idleLimit(worker)
+        worker
+            .idleLimit()
             .ifPresent(problem -> output.note("Unless another worker offers it: " + problem));
       }
       output.status("Starting Kafka");
-      var address = new LocalStack.Address(local.namespace(), listen.endpoint(), kafkaPort());
+      var address =
+          new LocalStack.Address(
+              local.namespace(), listen.endpoint(), LocalStack.kafkaPort(kafkaPort));
       LocalStack stack = LocalStack.start(data, address, lifetime);
       if (limits != null) {
-        stack.apply(limits);
+        Stack.own(stack).apply(limits);
       }
       if (worker != null) {
-        WorkerLauncher.start(worker, stack.stack(), lifetime);
+        worker.start(stack);
       }
       stack.declareReady();
-      describe(stack.stack(), data, worker);
+      describe(stack, worker);
       return stack.services().supervise(lifetime::await);
     }
   }
 
-  private int kafkaPort() {
-    if (kafkaPort != null) {
-      return Endpoint.checked("--kafka-port", kafkaPort);
-    }
-    try {
-      return Ports.claim(USUAL_KAFKA_PORT);
-    } catch (InUseException anotherBroker) {
-      return 0;
-    }
-  }
-
-  private void describe(Stack stack, DataFolder data, @Nullable WorkerSettings worker) {
+  private void describe(LocalStack stack, @Nullable WorkerLauncher worker) {
     String agents =
         worker != null
             ? String.join(", ", worker.agents())
@@ -103,7 +95,7 @@ public final class DevCommand implements Callable<Integer> {
                 connection.bootstrapServers(),
                 connection.registry().url(),
                 agents,
-                data.root()));
+                stack.data().root()));
     output.json(
         Api.body()
             .put("state", "ready")

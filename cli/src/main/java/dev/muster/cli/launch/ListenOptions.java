@@ -1,6 +1,6 @@
 package dev.muster.cli.launch;
 
-import dev.muster.infra.Ports;
+import dev.muster.stack.Endpoint;
 import picocli.CommandLine.Option;
 
 /** Where {@code dev} and {@code serve} listen for HTTP. */
@@ -10,7 +10,7 @@ final class ListenOptions {
       paramLabel = "ADDRESS",
       description =
           "The address to listen on; any but loopback needs MUSTER_TOKENS (default: 127.0.0.1).")
-  private String host = Ports.LOOPBACK;
+  private String host = Endpoint.DEFAULT_HOST;
 
   @Option(
       names = "--port",

@@ -4,6 +4,7 @@ import dev.muster.cli.output.Output;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
 import dev.muster.schemas.topics.Namespace;
+import dev.muster.stack.DataFolder;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

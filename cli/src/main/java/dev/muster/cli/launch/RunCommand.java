@@ -1,5 +1,6 @@
 package dev.muster.cli.launch;
 
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.tasks.EarlierRuns;
@@ -10,7 +11,12 @@ import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.TaskRequest;
-import dev.muster.worker.wiring.WorkerSettings;
+import dev.muster.stack.DataFolder;
+import dev.muster.stack.Endpoint;
+import dev.muster.stack.Lifetime;
+import dev.muster.stack.LocalStack;
+import dev.muster.stack.MemorySection;
+import dev.muster.stack.WorkerLauncher;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
@@ -61,11 +67,12 @@ public final class RunCommand implements Callable<Integer> {
         new Lifetime(() -> output.note("Stopping. The same command carries on from here."))) {
       LocalStack.occupy(data, lifetime);
       MemorySection.apply(project, data);
-      WorkerSettings worker = lifetime.add(WorkerSettings.of(project));
+      WorkerLauncher worker = lifetime.add(new WorkerLauncher(project));
       tasks.requests().stream()
           .flatMap(RunCommand::agentsOf)
           .forEach(agent -> requireAgent(agent, worker.agents(), configFile));
-      WorkerLauncher.idleLimit(worker)
+      worker
+          .idleLimit()
           .ifPresent(
               problem -> {
                 throw CliException.badInput(configFile + ": " + problem);
@@ -73,14 +80,13 @@ public final class RunCommand implements Callable<Integer> {
       output.status("Starting Kafka");
       var address = new LocalStack.Address(local.namespace(), Endpoint.onFreePort(), 0);
       LocalStack stack = LocalStack.start(data, address, lifetime);
-      stack.apply(worker.configure().getLimits());
-      var earlier = new EarlierRuns(stack.stack(), data.root(), taskFile, output);
+      Stack.own(stack).apply(worker.limits());
+      var earlier = new EarlierRuns(Stack.own(stack), data.root(), taskFile, output);
       earlier.begin(tasks, unfinished);
-      WorkerLauncher.start(worker, stack.stack(), lifetime);
+      worker.start(stack);
       stack.declareReady();
-      output.note(
-          "Running at " + stack.stack().server() + ", with data and logs in " + data.root());
-      var submission = new Submission(stack.stack(), tasks, output);
+      output.note("Running at " + stack.server() + ", with data and logs in " + data.root());
+      var submission = new Submission(Stack.own(stack), tasks, output);
       return stack
           .services()
           .supervise(

@@ -1,26 +1,27 @@
 package dev.muster.cli.launch;
 
-import dev.muster.cli.output.CliException;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.ClusterOptions;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.setup.ArtifactsSection;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.ClusterOptions;
 import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
-import dev.muster.kit.ServiceSettings;
-import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.TopicSetup;
+import dev.muster.stack.ClusterServices;
+import dev.muster.stack.DataFolder;
+import dev.muster.stack.Endpoint;
+import dev.muster.stack.Lifetime;
+import dev.muster.stack.LocalStack;
+import dev.muster.stack.MemorySection;
+import dev.muster.stack.ServiceName;
+import dev.muster.stack.Services;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -87,11 +88,7 @@ public final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    if (standbys < 0) {
-      throw CliException.badInput("--standbys cannot be negative.");
-    }
-    Map<String, Object> routing = routing();
-    String ownUrl = advertisedUrl == null ? null : origin("--advertised-url", advertisedUrl);
+    var hosted = new ClusterServices(roles, instanceId, advertisedUrl, standbys, streams, peers);
     boolean createTopics = !onlyCheckTopics;
     ConfigNode project = config == null ? null : ConfigFile.read(config);
     if (project != null) {
@@ -110,65 +107,10 @@ public final class ServeCommand implements Callable<Integer> {
       } else {
         new TopicSetup(connection).check();
       }
-      var settings =
-          new ServiceSettings(
-              data.state(),
-              instanceId != null ? instanceId : data.instanceId(),
-              ownUrl != null ? ownUrl : http.urlForOthers().toString(),
-              standbys,
-              streams);
-      var properties = new HashMap<>(data.properties());
-      properties.putAll(http.properties());
-      properties.put("muster.stack.registry-url", connection.registry().url());
-      properties.putAll(routing);
-      List<Object> beans = new ArrayList<>(List.of(connection, settings));
-      if (project != null && roles.contains(ServiceName.GATEWAY)) {
-        ArtifactsSection.open(project, connection.namespace())
-            .ifPresent(
-                store -> {
-                  properties.remove(DataFolder.ARTIFACTS_PROPERTY);
-                  beans.add(lifetime.add(store));
-                });
-      }
-      Services services = lifetime.add(Services.start(roles, properties, beans.toArray()));
-      services.awaitRunning();
-      services.declareReady();
+      Services services = hosted.start(connection, project, data, http, lifetime);
       output.line("Muster is ready at " + http.url() + ", serving " + EnumSet.copyOf(roles) + ".");
       output.json(Api.body().put("state", "ready").put("server", http.url().toString()));
       return services.supervise(lifetime::await);
     }
-  }
-
-  /** Tells a gateway which services are not in its process, and where each is if that is known. */
-  private Map<String, Object> routing() {
-    boolean gateway = roles.contains(ServiceName.GATEWAY);
-    if (peers.containsKey(ServiceName.GATEWAY) || (!gateway && !peers.isEmpty())) {
-      throw CliException.badInput("--peer tells a gateway where the other services are.");
-    }
-    Map<String, Object> routing = new HashMap<>(Map.of("muster.distributed", true));
-    for (ServiceName role : ServiceName.values()) {
-      if (roles.contains(role) && peers.containsKey(role)) {
-        throw CliException.badInput(
-            "This process serves " + role + ", so it needs no such --peer.");
-      }
-      if (gateway && !roles.contains(role)) {
-        routing.put(
-            "muster.peers." + role,
-            Stream.ofNullable(peers.get(role))
-                .flatMap(urls -> Stream.of(urls.split(",", -1)))
-                .map(url -> origin("--peer", url))
-                .collect(Collectors.joining(" ")));
-      }
-    }
-    return routing;
-  }
-
-  private static String origin(String option, String url) {
-    String bare = url.strip().replaceAll("/$", "");
-    if (!bare.matches("https?://([A-Za-z0-9.-]+|\\[[0-9A-Fa-f:]+])(:\\d{1,5})?")) {
-      throw CliException.badInput(
-          option + " needs a URL such as http://host:7700, not " + Spelling.quote(url) + ".");
-    }
-    return bare;
   }
 }

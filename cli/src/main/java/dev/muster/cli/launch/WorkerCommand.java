@@ -1,12 +1,16 @@
 package dev.muster.cli.launch;
 
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackOptions;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackOptions;
+import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
-import dev.muster.worker.wiring.WorkerSettings;
+import dev.muster.stack.DataFolder;
+import dev.muster.stack.Lifetime;
+import dev.muster.stack.Logs;
+import dev.muster.stack.WorkerLauncher;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -35,11 +39,11 @@ public final class WorkerCommand implements Callable<Integer> {
       // Workers may share a folder, and a log file has one writer.
       Path log = data.log("worker-" + ProcessHandle.current().pid());
       Logs.writeTo(log);
-      WorkerSettings worker = lifetime.add(WorkerSettings.of(project));
-      options.cluster().fillFrom(worker.cluster());
+      WorkerLauncher worker = lifetime.add(new WorkerLauncher(project));
+      options.cluster().fillFrom(ClusterConfig.read(project));
       Stack stack = lifetime.add(options.open());
       output.status("Waiting for a scheduler");
-      WorkerLauncher.start(worker, stack, lifetime);
+      worker.start(stack.connection(), stack.server(), stack.token(), lifetime);
       String written = Logs.isConfiguredByUser() ? null : log.toString();
       output.line(
           "The worker is ready, with "

@@ -1,4 +1,4 @@
-/** Starts brokers, services and workers: the commands run, dev, serve and worker. */
+/** The commands that start something: run, dev, bench, serve and worker. */
 @NullMarked
 package dev.muster.cli.launch;
 

@@ -2,10 +2,10 @@ package dev.muster.cli.ledger;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.TextTable;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackCommand;
 import dev.muster.schemas.rows.CellText;
 import java.util.List;
 import picocli.CommandLine.Command;

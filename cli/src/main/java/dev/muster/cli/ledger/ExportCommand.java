@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackCommand;
 import dev.muster.schemas.rows.CellText;
 import java.io.BufferedOutputStream;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package dev.muster.cli.ledger;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.TextTable;
-import dev.muster.cli.stack.Api;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.rows.CellText;
 import dev.muster.schemas.task.Report;

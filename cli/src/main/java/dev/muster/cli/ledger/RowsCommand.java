@@ -1,9 +1,9 @@
 package dev.muster.cli.ledger;
 
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Tone;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackCommand;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

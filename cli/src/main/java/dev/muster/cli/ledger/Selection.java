@@ -1,8 +1,8 @@
 package dev.muster.cli.ledger;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.CliException;
-import dev.muster.cli.stack.Api;
 import dev.muster.schemas.common.Spelling;
 import java.util.ArrayList;
 import java.util.List;

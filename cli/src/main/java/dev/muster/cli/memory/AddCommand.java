@@ -1,7 +1,7 @@
 package dev.muster.cli.memory;
 
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.Draft;
 import dev.muster.schemas.memory.Remember;

@@ -1,10 +1,10 @@
 package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Outline;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 

@@ -2,9 +2,9 @@ package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.Exit;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;

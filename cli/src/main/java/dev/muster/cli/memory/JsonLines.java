@@ -2,8 +2,8 @@ package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.CliException;
-import dev.muster.cli.stack.Api;
 import dev.muster.cli.tasks.JsonDocuments;
 import dev.muster.cli.tasks.TaskFile;
 import dev.muster.config.yaml.BadLine;

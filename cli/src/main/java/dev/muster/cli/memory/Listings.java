@@ -1,11 +1,11 @@
 package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.Memory;
 import java.time.temporal.ChronoUnit;

@@ -2,11 +2,11 @@ package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.TextTable;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.Hit;
 import dev.muster.schemas.memory.RecallRequest;

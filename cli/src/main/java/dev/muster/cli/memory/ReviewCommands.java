@@ -1,7 +1,7 @@
 package dev.muster.cli.memory;
 
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
-import dev.muster.cli.stack.Stack;
 import dev.muster.schemas.memory.Confirm;
 import dev.muster.schemas.memory.Correct;
 import dev.muster.schemas.memory.Forget;

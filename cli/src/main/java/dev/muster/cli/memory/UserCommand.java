@@ -2,12 +2,12 @@ package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Words;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackCommand;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.Effect;

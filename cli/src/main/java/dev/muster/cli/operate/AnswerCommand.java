@@ -1,7 +1,7 @@
 package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.stack.Api;
+import dev.muster.cli.connection.Api;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

@@ -1,11 +1,11 @@
 package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackCommand;
 
 /** A command that asks the scheduler for one change, and prints the receipt. */
 abstract class OperatorCommand extends StackCommand {

@@ -2,8 +2,8 @@ package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.CliException;
-import dev.muster.cli.stack.Api;
 import dev.muster.schemas.json.PlainJson;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

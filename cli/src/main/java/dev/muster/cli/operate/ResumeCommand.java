@@ -3,7 +3,7 @@ package dev.muster.cli.operate;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import dev.muster.cli.stack.Api;
+import dev.muster.cli.connection.Api;
 import dev.muster.schemas.json.PlainJson;
 import java.util.LinkedHashMap;
 import java.util.Map;

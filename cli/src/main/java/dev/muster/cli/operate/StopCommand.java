@@ -1,7 +1,7 @@
 package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.stack.Api;
+import dev.muster.cli.connection.Api;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 

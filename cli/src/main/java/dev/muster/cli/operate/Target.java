@@ -1,7 +1,7 @@
 package dev.muster.cli.operate;
 
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.CliException;
-import dev.muster.cli.stack.Api;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

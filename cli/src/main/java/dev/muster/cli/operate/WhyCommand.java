@@ -1,12 +1,12 @@
 package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackCommand;
 import dev.muster.cli.tasks.Remedies;
 import java.util.List;
 import picocli.CommandLine.Command;

@@ -1,10 +1,10 @@
 package dev.muster.cli.setup;
 
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.ClusterOptions;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.ClusterOptions;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.topics.TopicSetup;

@@ -1,14 +1,15 @@
 package dev.muster.cli.setup;
 
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Failures;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.Tone;
-import dev.muster.cli.stack.Api;
+import dev.muster.stack.ProjectChecks;
 import java.util.concurrent.Callable;
 
 /** Prints each finding as it is made, and remembers whether any was a failure. */
-final class Checks {
+final class Checks implements ProjectChecks.Findings {
   private final Output output;
   private int exitCode = Exit.OK;
 
@@ -18,7 +19,7 @@ final class Checks {
 
   /** Runs a check, which gives what it found or throws. Returns whether it passed. */
   boolean run(String name, Callable<String> check) {
-    output.status("Checking " + name);
+    status("Checking " + name);
     try {
       pass(name, check.call());
       return true;
@@ -28,16 +29,24 @@ final class Checks {
     }
   }
 
-  void pass(String name, String message) {
+  @Override
+  public void status(String doing) {
+    output.status(doing);
+  }
+
+  @Override
+  public void pass(String name, String message) {
     print(Tone.GOOD, "ok", name, message);
   }
 
-  void fail(String name, String message) {
+  @Override
+  public void fail(String name, String message) {
     print(Tone.BAD, "failed", name, message);
     exitCode = Exit.FAILED;
   }
 
-  void warn(String name, String message) {
+  @Override
+  public void warn(String name, String message) {
     print(Tone.WARNING, "warning", name, message);
   }
 

@@ -1,35 +1,28 @@
 package dev.muster.cli.setup;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.ClusterOptions;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackOptions;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.Words;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.ClusterOptions;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackOptions;
 import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
-import dev.muster.gateway.artifact.BlobStore;
-import dev.muster.models.ModelCheck;
-import dev.muster.models.Models;
-import dev.muster.schemas.common.Hashes;
-import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.topics.TopicSetup;
-import dev.muster.worker.wiring.WorkerSettings;
+import dev.muster.stack.ProjectChecks;
+import dev.muster.stack.WorkerLauncher;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -48,7 +41,6 @@ public final class DoctorCommand implements Callable<Integer> {
   private static final Path USUAL_CONFIG = Path.of("muster.yaml");
   private static final Duration PATIENCE = Duration.ofSeconds(15);
   private static final long GIB = 1L << 30;
-  private static final String PROBE = "muster doctor\n";
 
   @Option(
       names = "--config",
@@ -86,36 +78,12 @@ public final class DoctorCommand implements Callable<Integer> {
     }
     ConfigNode file = project;
     if (file != null && file.get("artifacts").isPresent()) {
-      checks.run("artifacts", () -> artifacts(file));
+      checks.run("artifacts", () -> ProjectChecks.artifacts(file, cluster.namespace()));
     }
     if (file != null && callModels) {
-      checkModels(checks, file);
+      ProjectChecks.models(checks, file);
     }
     return checks.exitCode();
-  }
-
-  private void checkModels(Checks checks, ConfigNode file) throws InterruptedException {
-    Models models;
-    try {
-      models = new Models(file);
-    } catch (InvalidInputException e) {
-      checks.fail("model", String.valueOf(e.getMessage()));
-      return;
-    }
-    if (models.names().isEmpty()) {
-      checks.warn("model", "the file has no models");
-    }
-    for (String name : models.names()) {
-      output.status("Calling the model " + name);
-      for (ModelCheck.Finding finding : models.check(name)) {
-        String message = name + ": " + finding.message();
-        switch (finding.level()) {
-          case OK -> checks.pass("model", message);
-          case WARNING -> checks.warn("model", message);
-          case FAILED -> checks.fail("model", message);
-        }
-      }
-    }
   }
 
   private static String java() {
@@ -143,7 +111,7 @@ public final class DoctorCommand implements Callable<Integer> {
     if (!read.get("agents").isPresent()) {
       return file + " has no agents";
     }
-    try (WorkerSettings worker = WorkerSettings.of(read)) {
+    try (var worker = new WorkerLauncher(read)) {
       return file + " offers " + String.join(", ", worker.agents());
     }
   }
@@ -210,30 +178,5 @@ public final class DoctorCommand implements Callable<Integer> {
       throw CliException.failed(String.join("\n  ", problems));
     }
     return "those of " + namespace + " are as they must be";
-  }
-
-  /** The probe is always the same, so it leaves one small artifact however often it runs. */
-  private String artifacts(ConfigNode file) throws IOException {
-    String name = options.cluster().namespace();
-    var named = ArtifactsSection.open(file, name == null ? Namespace.DEFAULT : new Namespace(name));
-    if (named.isEmpty()) {
-      return "kept in the gateway's data folder";
-    }
-    try (BlobStore store = named.get()) {
-      String hash = Hashes.sha256(PROBE);
-      Path spooled = Files.createTempFile(store.spoolFolder(), "doctor", "");
-      try {
-        store.put(hash, Files.writeString(spooled, PROBE));
-      } finally {
-        Files.deleteIfExists(spooled);
-      }
-      var content = store.open(hash).orElseThrow(() -> new IOException("the probe was not kept"));
-      try (InputStream bytes = content.bytes()) {
-        if (!Arrays.equals(bytes.readAllBytes(), PROBE.getBytes(UTF_8))) {
-          throw new IOException("the probe came back changed");
-        }
-      }
-      return "a probe was written and read back";
-    }
   }
 }

@@ -2,10 +2,10 @@ package dev.muster.cli.setup;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.stack.Api;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

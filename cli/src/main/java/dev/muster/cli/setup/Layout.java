@@ -1,7 +1,7 @@
 package dev.muster.cli.setup;
 
+import dev.muster.cli.connection.ClusterOptions;
 import dev.muster.cli.output.CliException;
-import dev.muster.cli.stack.ClusterOptions;
 import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
 import dev.muster.schemas.common.Spelling;

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.TextTable;
-import dev.muster.cli.stack.Api;
 import dev.muster.schemas.registry.PortableSchemas;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;

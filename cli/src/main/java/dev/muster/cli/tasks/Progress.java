@@ -1,11 +1,11 @@
 package dev.muster.cli.tasks;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.Words;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.task.Status;
 import java.time.Duration;

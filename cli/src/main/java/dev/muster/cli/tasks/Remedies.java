@@ -1,8 +1,8 @@
 package dev.muster.cli.tasks;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.SafeText;
-import dev.muster.cli.stack.Stack;
 import java.util.ArrayList;
 import java.util.List;
 

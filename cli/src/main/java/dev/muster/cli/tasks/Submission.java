@@ -2,13 +2,13 @@ package dev.muster.cli.tasks;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
 import dev.muster.cli.ledger.LedgerTable;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
-import dev.muster.cli.stack.Api;
-import dev.muster.cli.stack.Stack;
 import dev.muster.client.Internal;
 import dev.muster.client.MusterClient;
 import dev.muster.client.RejectedException;

@@ -13,7 +13,7 @@ import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.TaskRequest;
-import dev.muster.worker.batch.BatchPlan;
+import dev.muster.stack.ProjectChecks;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -138,7 +138,7 @@ public final class TaskFile {
     if (batch.path("input") instanceof ObjectNode input && input.path("rows").isTextual()) {
       attachRows(input);
     } else if (!batch.at("/input/rows").has("artifact")) {
-      BatchPlan.check(batch.path("input"), new byte[0]);
+      ProjectChecks.batch(batch.path("input"), new byte[0]);
     }
   }
 
@@ -149,7 +149,7 @@ public final class TaskFile {
         .putObject("rows")
         .put("artifact", "sha256:" + Hashes.sha256(content))
         .put("name", rows.getFileName().toString());
-    BatchPlan.check(input, content);
+    ProjectChecks.batch(input, content);
   }
 
   private void attachImages(JsonNode input) throws IOException {

@@ -1,8 +1,8 @@
 package dev.muster.cli.topics;
 
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.Exit;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackCommand;
 import dev.muster.cli.tasks.ReportView;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.topics.Connection;

@@ -1,8 +1,8 @@
 package dev.muster.cli.topics;
 
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackOptions;
 import dev.muster.cli.output.Output;
-import dev.muster.cli.stack.Stack;
-import dev.muster.cli.stack.StackOptions;
 import dev.muster.cli.tasks.Submission;
 import dev.muster.cli.tasks.TaskFile;
 import java.io.IOException;

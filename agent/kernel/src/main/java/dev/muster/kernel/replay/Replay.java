@@ -1,8 +1,8 @@
 package dev.muster.kernel.replay;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.api.Prompt;
 import dev.muster.kernel.Rerun;
-import dev.muster.models.Prompt;
 import dev.muster.runtime.attempt.LocalRun;
 import dev.muster.schemas.admission.Failure;
 import dev.muster.schemas.journal.Committed;

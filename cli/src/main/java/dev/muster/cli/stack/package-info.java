@@ -1,5 +1,0 @@
-/** How a command finds a running stack and calls it. */
-@NullMarked
-package dev.muster.cli.stack;
-
-import org.jspecify.annotations.NullMarked;
