@@ -53,7 +53,7 @@ class ArchitectureTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {ADMISSION, "dev.muster.worker..kernel.."})
+  @ValueSource(strings = {ADMISSION, "dev.muster.kernel.."})
   void theCoresKnowNeitherKafkaNorMicronaut(String core) {
     noClasses()
         .that()
