@@ -33,10 +33,10 @@ final class BudgetWarning {
             .orElseThrow();
     // One of them is kept for the wrap-up.
     if (replies <= FEW + 1) {
-      return "Your budget is nearly spent. Finish in your next reply or two.";
+      return PromptTexts.get("few_replies_left");
     }
     long tools = Math.max(0, calls(left.getToolCalls(), -toolCalls, 1));
-    return tools > FEW ? null : "Your budget is nearly spent. Tool calls left: " + tools + ".";
+    return tools > FEW ? null : PromptTexts.get("few_calls_left", tools);
   }
 
   private static long calls(@Nullable Long left, long refund, long each) {

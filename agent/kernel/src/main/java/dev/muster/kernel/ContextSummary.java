@@ -71,15 +71,11 @@ record ContextSummary(String text, List<String> leftOut) {
     leftOut.addAll(ranges(older, keptOlder));
     int missing = facts.size() - keptFacts.size() + older.size() - keptOlder.size();
     String text =
-        "The conversation so far was put away. This is where you stand."
-            + section("Findings and notes", keptFacts)
-            + section("Earlier calls", keptOlder)
-            + section("Latest results", working)
-            + (missing == 0
-                ? ""
-                : "\n\n"
-                    + missing
-                    + " more findings and results are not shown; read_evidence searches them.");
+        PromptTexts.get("summary")
+            + section(PromptTexts.get("summary_findings"), keptFacts)
+            + section(PromptTexts.get("summary_calls"), keptOlder)
+            + section(PromptTexts.get("summary_results"), working)
+            + (missing == 0 ? "" : "\n\n" + PromptTexts.get("summary_left_out", missing));
     return new ContextSummary(text, leftOut);
   }
 

@@ -2,13 +2,8 @@ package dev.muster.kernel;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.Prompt;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import org.yaml.snakeyaml.Yaml;
 
 /**
  * A tool that works on the kernel's state. Its handler runs again in every resume.
@@ -16,7 +11,7 @@ import org.yaml.snakeyaml.Yaml;
  * @param handler throws {@link Refusal} for a call that it will not carry out
  */
 record OwnTool(Prompt.Function function, Use use, Function<JsonNode, Answer> handler) {
-  private static final JsonNode DEFINITIONS = definitions();
+  private static final JsonNode DEFINITIONS = PromptTexts.load("own-tools.yaml");
 
   /** When a tool may be called. */
   enum Use {
@@ -60,14 +55,5 @@ record OwnTool(Prompt.Function function, Use use, Function<JsonNode, Answer> han
   OwnTool describedAs(String description) {
     return new OwnTool(
         new Prompt.Function(function.name(), description, function.input()), use, handler);
-  }
-
-  private static JsonNode definitions() {
-    try (InputStream in = OwnTool.class.getResourceAsStream("own-tools.yaml")) {
-      // Jackson's own YAML reader does not resolve the anchors that share schemas between tools.
-      return Json.write(new Yaml().<Map<String, Object>>load(in));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -82,7 +82,7 @@ final class Plan {
   /** What to do now, for the model; nothing if the goal says it all. */
   Optional<String> directions() {
     if (wanted) {
-      return Optional.of("Call set_plan with the steps that remain. Until then you may only read.");
+      return Optional.of(PromptTexts.get("plan_wanted"));
     }
     if (steps.isEmpty()) {
       return Optional.empty();
@@ -90,15 +90,15 @@ final class Plan {
     String list =
         IntStream.range(0, steps.size())
             .mapToObj(
-                i -> (i + 1) + ". " + steps.get(i).instruction() + (i < cursor ? " (done)" : ""))
+                i ->
+                    (i + 1)
+                        + ". "
+                        + steps.get(i).instruction()
+                        + (i < cursor ? PromptTexts.get("step_done") : ""))
             .collect(joining("\n"));
     String tools =
-        current().tools() == null ? "" : " It may use only these tools: " + current().tools() + ".";
-    String end =
-        onLastStep()
-            ? "Then report."
-            : "When it is done, say what came of it, without a tool call.";
-    return Optional.of(
-        "Plan:\n" + list + "\nDo step " + (cursor + 1) + " now." + tools + " " + end);
+        current().tools() == null ? "" : PromptTexts.get("step_tools", current().tools());
+    String end = onLastStep() ? PromptTexts.get("last_step") : PromptTexts.get("other_step");
+    return Optional.of(PromptTexts.get("plan", list, cursor + 1, tools, end));
   }
 }
