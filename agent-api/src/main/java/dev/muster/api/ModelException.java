@@ -30,6 +30,7 @@ public final class ModelException extends RuntimeException {
   }
 
   private static final int NOT_CONNECTED = -1;
+  private static final int UNANSWERED = -2;
   private static final Set<Integer> BUSY = Set.of(503, 529);
 
   private final Kind kind;
@@ -51,6 +52,15 @@ public final class ModelException extends RuntimeException {
   /** No request went out: the name did not resolve, or the connection or its TLS failed. */
   public static ModelException unreachable(String message) {
     return new ModelException(Kind.UNAVAILABLE, message, null, NOT_CONNECTED);
+  }
+
+  /** The request went out, and the connection ended before any status came. */
+  public static ModelException unanswered(String message) {
+    return new ModelException(Kind.LOST, message, null, UNANSWERED);
+  }
+
+  public boolean isUnanswered() {
+    return status == UNANSWERED;
   }
 
   /** Tells an address that may be wrong from a provider that answered that it is busy. */

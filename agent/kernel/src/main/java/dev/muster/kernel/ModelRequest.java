@@ -122,12 +122,15 @@ final class ModelRequest implements ModelRoute {
           case QUOTA -> ErrorClass.QUOTA;
           case REJECTED -> ErrorClass.CONFIGURATION;
         };
-    return e.kind() == ModelException.Kind.UNAVAILABLE
+    return e.kind() == ModelException.Kind.UNAVAILABLE || e.isUnanswered()
         ? new ModelDown(symptom(e), message, retryAfter)
         : new StepException(errorClass, message, retryAfter);
   }
 
   private static ModelDown.Symptom symptom(ModelException e) {
+    if (e.isUnanswered()) {
+      return ModelDown.Symptom.UNANSWERED;
+    }
     if (e.isUnreachable()) {
       return ModelDown.Symptom.UNREACHABLE;
     }

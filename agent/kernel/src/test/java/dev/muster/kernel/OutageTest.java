@@ -1,5 +1,6 @@
 package dev.muster.kernel;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import static dev.muster.models.Turn.call;
 import static dev.muster.models.Turn.raw;
 import static dev.muster.models.Turn.say;
@@ -89,6 +90,56 @@ class OutageTest {
     rig.server().close();
 
     assertThat(rig.parked().getModels()).hasSize(1);
+  }
+
+  @Test
+  void aServerThatHangsUpOnEveryRequestIsWaitedForAndItsProbesAreFree() {
+    var down = new AtomicBoolean(true);
+    rig.withLook()
+        .serving(
+            new ScriptedServer(
+                Provider.OPENAI,
+                r ->
+                    rig.server().requests().size() == 1
+                        ? call("look", "{'q':'a'}")
+                        : down.get() ? new Turn.HangUp() : say("Up.")));
+    rig.allowance().setRetries(0L).setTokens(40_000L);
+    for (int probe = 0; probe < 5; probe++) {
+      assertThat(rig.parked().getModels()).hasSize(1);
+    }
+    down.set(false);
+
+    Report report = rig.report();
+
+    assertThat(report.getSummary()).isEqualTo("Up.");
+    assertThat(report.getUsage().getTokens() - rig.server().tokens()).isBetween(16_000L, 18_000L);
+  }
+
+  @Test
+  void aRequestThatAloneIsHungUpOnFailsAndStaysCharged() {
+    rig.serving(
+        new ScriptedServer(
+            Provider.OPENAI, r -> r.toString().contains("fault") ? new Turn.HangUp() : say("OK")));
+    rig.allowance().setRetries(0L);
+
+    assertThat(rig.failure().getDetail()).contains("answers other requests");
+    assertThat(rig.run().control().usage().getTokens()).isBetween(32_000L, 34_000L);
+  }
+
+  @Test
+  void aServerThatHasOnlyEverHungUpIsAWrongAddress() {
+    assertThat(rig.playing(new Turn.HangUp()).failure().getError())
+        .extracting(TaskError::getKind)
+        .isEqualTo(ErrorClass.CONFIGURATION);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"{'code':502,'message':'upstream'}", "{'type':'api_error'}"})
+  void aServerErrorInPlaceOfAStreamsFirstEventIsAnOutageToo(String error) {
+    rig.playing(Turn.events("{'error':" + error + "}")).allowance().setRetries(0L);
+
+    assertThat(rig.parked().getModels()).hasSize(1);
+    assertThat(rig.run().control().usage().getTokens()).isZero();
   }
 
   @Test
@@ -187,10 +238,11 @@ class OutageTest {
       value = {
         "{'fallback':['defualt']} | default",
         "{'fallback':['default']} | the fallbacks form a cycle",
+        "{'images':false}        | needs images: true too",
         "{'context_tokens':8000}  | has room for 6000 tokens, but a prompt for 'default' may have"
       })
   void aFallbackThatCannotWorkIsRefusedAtTheStart(String entry, String problem) {
-    rig.playing(say("Never."));
+    rig.playing(say("Never.")).model("images", "true");
     withBackup(entry);
 
     assertThatThrownBy(rig::run)

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A model behind an HTTP endpoint. It repeats a request only after a refusal that costs nothing and
- * that it can mend: of an expired key, or of an {@link Extra}.
+ * that it can mend: of an expired key, of the default limit on the reply, or of an {@link Extra}.
  */
 public final class HttpModel implements Model {
   private final ModelConfig config;
@@ -32,15 +32,20 @@ public final class HttpModel implements Model {
   private final Requests requests;
   private final ModelEndpoint endpoint;
   private final ApiKey apiKey;
+  private final boolean outputIsDefault;
+
+  /** What the server took after it refused a higher limit on the reply. */
+  private volatile int acceptedOutput = Integer.MAX_VALUE;
 
   /** The value that the server last refused for each extra. */
   private final Map<Extra, JsonNode> refused = new ConcurrentHashMap<>();
 
   public HttpModel(ModelConfig config, Map<String, String> environment) {
-    this(config, environment, null);
+    this(config, environment, null, false);
   }
 
-  HttpModel(ModelConfig config, Map<String, String> environment, @Nullable Program keyCommand) {
+  HttpModel(ModelConfig config, Map<String, String> environment, @Nullable Program keyCommand, boolean outputIsDefault) {
+    this.outputIsDefault = outputIsDefault;
     this.config = config;
     this.dialect = config.dialect();
     this.requests = new Requests(config);
@@ -53,7 +58,7 @@ public final class HttpModel implements Model {
     String vendor = config.provider() == Provider.ANTHROPIC ? "anthropic" : "openai";
     try (var span = Traced.chat(vendor, config.name(), config.baseUrl().getHost())) {
       try {
-        Reply reply = ask(prompt, deltas);
+        Reply reply = askWithin(Math.min(prompt.maxOutputTokens(), acceptedOutput), prompt, deltas);
         TokenUsage used = reply.usage();
         if (used != null) {
           span.used(used.input(), used.output(), used.cacheRead(), used.cacheWrite());
@@ -63,6 +68,27 @@ public final class HttpModel implements Model {
         span.failed(e.kind());
         throw e;
       }
+    }
+  }
+
+  private Reply askWithin(int output, Prompt prompt, Consumer<Delta> deltas)
+      throws InterruptedException {
+    try {
+      return ask(
+          new Prompt(prompt.system(), prompt.tools(), prompt.messages(), output, prompt.outputSchema()),
+          deltas);
+    } catch (ModelException e) {
+      if (!outputIsDefault
+          || output <= ModelConfig.MODEST_OUTPUT_TOKENS
+          || !ProviderErrors.refusesOutputLimit(e, output)) {
+        throw e;
+      }
+      Reply reply = askWithin(output / 2, prompt, deltas);
+      // What a context or an account has room for differs from call to call.
+      if (e.kind() == Kind.REJECTED) {
+        acceptedOutput = Math.min(acceptedOutput, output / 2);
+      }
+      return reply;
     }
   }
 

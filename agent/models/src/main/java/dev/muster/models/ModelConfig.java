@@ -37,6 +37,9 @@ public record ModelConfig(
     Boolean images,
     List<String> fallback,
     Map<String, JsonNode> options) {
+  /** A limit on the reply that nearly every server takes. The default gives way down to it. */
+  static final int MODEST_OUTPUT_TOKENS = 4096;
+
   private static final int DEFAULT_CONTEXT_TOKENS = 100_000;
   private static final int DEFAULT_OUTPUT_TOKENS = 16_000;
   private static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(5);
@@ -100,6 +103,12 @@ public record ModelConfig(
           !OWN_FIELDS.contains(field),
           "options cannot set '" + field + "', which Muster sets itself");
     }
+  }
+
+  /** A lane refuses a call whose worst case is above its tokens, and the prompt needs room too. */
+  ModelConfig fittedToLane(long tokens) {
+    int output = (int) Math.min(maxOutputTokens, Math.max(MODEST_OUTPUT_TOKENS, tokens / 8));
+    return new ModelConfig(provider, name, baseUrl, apiKeyEnv, apiKeyCommand, headers, lane, price, contextTokens, output, maxTokensField, stream, timeout, images, fallback, options);
   }
 
   Vendor vendor() {

@@ -1,5 +1,8 @@
 package dev.muster.models;
 
+import dev.muster.schemas.admission.Lane;
+import dev.muster.config.LimitsConfig;
+import java.util.HashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.api.Model;
@@ -16,20 +19,28 @@ import java.util.Set;
 public final class Models {
   private final Map<String, ModelConfig> configs = new LinkedHashMap<>();
   private final Map<ModelConfig, Program> keyCommands = new HashMap<>();
+  private final Set<ModelConfig> withDefaultOutput = new HashSet<>();
   private final Map<String, String> environment;
 
   /** Checks every entry, used or not. */
   public Models(ConfigNode root) {
     environment = root.environment();
-    Set<String> lanes = root.get("lanes").entries().keySet();
+    Map<String, Lane> lanes = LimitsConfig.read(root).getLanes();
     root.get("models")
         .entries()
         .forEach(
             (name, node) -> {
               ModelConfig config = node.as(ModelConfig.class);
               // A worker on a cluster may leave the lanes to the installation's own file.
-              if (config.lane() != null && !lanes.isEmpty() && !lanes.contains(config.lane())) {
-                throw node.get("lane").error(Spelling.unknown("lane", config.lane(), lanes));
+              if (config.lane() != null && !lanes.isEmpty() && !lanes.containsKey(config.lane())) {
+                throw node.get("lane").error(Spelling.unknown("lane", config.lane(), lanes.keySet()));
+              }
+              if (!node.get("max_output_tokens").isPresent()) {
+                Lane lane = config.lane() == null ? null : lanes.get(config.lane());
+                if (lane != null && lane.getTokens() != null) {
+                  config = config.fittedToLane(lane.getTokens().getCount());
+                }
+                withDefaultOutput.add(config);
               }
               if (config.apiKeyCommand() != null) {
                 // A cloud's command finds its own login in variables of its choice.
@@ -66,6 +77,6 @@ public final class Models {
   }
 
   private HttpModel http(ModelConfig config) {
-    return new HttpModel(config, environment, keyCommands.get(config));
+    return new HttpModel(config, environment, keyCommands.get(config), withDefaultOutput.contains(config));
   }
 }

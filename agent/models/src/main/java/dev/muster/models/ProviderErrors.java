@@ -1,5 +1,7 @@
 package dev.muster.models;
 
+import dev.muster.api.ModelException;
+import java.util.regex.Matcher;
 import dev.muster.api.ModelException.Kind;
 import dev.muster.schemas.http.RetryAfter;
 import java.net.http.HttpHeaders;
@@ -36,14 +38,44 @@ final class ProviderErrors {
 
   private static final Pattern BUSY =
       Pattern.compile(
-          "overloaded|rate.limit|too many requests|\"(code|status)\":\"?(429|503|529)\\b");
+          "overloaded|rate.limit|too many requests");
 
   /** llama.cpp answers 500 to a request for what it was not started with. */
   private static final Pattern UNSUPPORTED = Pattern.compile("input is not supported|requires --");
 
+  private static final Pattern STATUS = Pattern.compile("\"(?:code|status)\":\"?([45]\\d\\d)\\b");
+  private static final Pattern SERVER_FAULT = Pattern.compile("\"(api|server|internal)_error\"");
+  private static final Pattern OUTPUT_LIMIT =
+      Pattern.compile("max[_ ]?(completion|output|new)?[_ ]?tokens|(output|completion) tokens");
+
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
 
   private ProviderErrors() {}
+
+  /** The status that an error stands for, when it comes in a reply of the status 200. */
+  static int statusIn(String error) {
+    String text = error.toLowerCase(Locale.ROOT);
+    if (BUSY.matcher(text).find()) {
+      return 503;
+    }
+    Matcher stated = STATUS.matcher(text);
+    if (stated.find()) {
+      return Integer.parseInt(stated.group(1));
+    }
+    return SERVER_FAULT.matcher(text).find() ? 500 : 200;
+  }
+
+  /** Whether a request that allowed a shorter reply than {@code asked} might have passed. */
+  static boolean refusesOutputLimit(ModelException error, int asked) {
+    String text = String.valueOf(error.getMessage()).toLowerCase(Locale.ROOT);
+    return switch (error.kind()) {
+      case REJECTED, QUOTA -> OUTPUT_LIMIT.matcher(text).find();
+      case CONTEXT_OVERFLOW ->
+          Pattern.compile("\\b" + asked + "\\b").matcher(text).find()
+              || ABOVE_RATE.matcher(text).find();
+      default -> false;
+    };
+  }
 
   static Kind classify(int status, String body) {
     String text = body.toLowerCase(Locale.ROOT);
@@ -57,7 +89,7 @@ final class ProviderErrors {
     return switch (status) {
       case 401, 407 -> Kind.CREDENTIALS;
       case 403 -> Kind.PERMISSION;
-      case 200 -> BUSY.matcher(text).find() ? Kind.UNAVAILABLE : Kind.LOST;
+      case 200 -> Kind.LOST;
       case 408, 409, 429 -> Kind.UNAVAILABLE;
       default ->
           status >= 500 && !UNSUPPORTED.matcher(text).find() ? Kind.UNAVAILABLE : Kind.REJECTED;

@@ -40,6 +40,7 @@ final class Transfer {
   private final String key;
   private final Duration timeout;
   private volatile boolean sent;
+  private volatile boolean answered;
   private volatile long heardAt = System.nanoTime();
   private volatile long advancedAt = System.nanoTime();
 
@@ -95,9 +96,13 @@ final class Transfer {
       if (cause instanceof ModelException classified) {
         throw classified;
       }
-      throw sent
-          ? failure(Kind.LOST, "broke off its reply: " + excerpt(cause.toString()))
-          : endpoint.unreachable(cause);
+      if (!sent) {
+        throw endpoint.unreachable(cause);
+      }
+      String why = excerpt(cause.toString());
+      throw answered
+          ? failure(Kind.LOST, "broke off its reply: " + why)
+          : ModelException.unanswered(endpoint + " ended the connection with no reply: " + why);
     } finally {
       reading.cancel(true);
     }
@@ -111,6 +116,7 @@ final class Transfer {
   private JsonNode read(HttpRequest request, ReplyStream stream)
       throws IOException, InterruptedException {
     HttpResponse<InputStream> response = endpoint.send(request);
+    answered = true;
     heardAt = System.nanoTime();
     boolean streamed =
         response.statusCode() == 200
@@ -127,7 +133,8 @@ final class Transfer {
   private JsonNode whole(HttpResponse<?> response, InputStream in) throws IOException {
     String text = new String(in.readAllBytes(), UTF_8);
     if (response.statusCode() != 200) {
-      throw refusal(response, ProviderErrors.classify(response.statusCode(), text), text);
+      int status = response.statusCode();
+      throw refusal(response, ProviderErrors.classify(status, text), status, text);
     }
     if (text.isBlank()) {
       throw failure(Kind.EMPTY, "sent an empty reply");
@@ -178,7 +185,8 @@ final class Transfer {
             .map(JsonNode::toString)
             .orElseGet(() -> json.path("type").asText().equals("error") ? json.toString() : "");
     if (!error.isEmpty()) {
-      throw refusal(response, begun ? Kind.LOST : ProviderErrors.classify(200, error), error);
+      int status = ProviderErrors.statusIn(error);
+      throw refusal(response, begun ? Kind.LOST : ProviderErrors.classify(status, error), status, error);
     }
   }
 
@@ -190,12 +198,12 @@ final class Transfer {
     }
   }
 
-  private ModelException refusal(HttpResponse<?> response, Kind kind, String body) {
+  private ModelException refusal(HttpResponse<?> response, Kind kind, int status, String body) {
     return new ModelException(
         kind,
         endpoint + " answered " + response.statusCode() + ": " + excerpt(body),
         ProviderErrors.retryAfter(response.headers(), Instant.now()),
-        response.statusCode());
+        status);
   }
 
   private ModelException tooLarge(int limit) {

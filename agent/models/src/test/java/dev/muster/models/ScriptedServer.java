@@ -120,6 +120,7 @@ public final class ScriptedServer implements AutoCloseable {
       lastHead.set(exchange);
       switch (refusal(exchange, request).orElseGet(() -> script.apply(request))) {
         case Turn.Raw raw -> send(exchange, raw, 0);
+        case Turn.HangUp hangUp -> {}
         case Turn.Events events -> stream(exchange, events);
         case Turn.Fault fault -> {
           boolean unfinished = fault == Turn.Fault.STALL || fault == Turn.Fault.DROP;

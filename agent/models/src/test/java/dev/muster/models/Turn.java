@@ -33,6 +33,9 @@ public sealed interface Turn {
   /** A stream, chunk for chunk, with a pause before each. */
   record Events(List<String> chunks, Duration pause) implements Turn {}
 
+  /** The connection closes before any reply, as at a proxy whose server is gone. */
+  record HangUp() implements Turn {}
+
   /** The errors that each provider words in its own way. */
   enum Fault implements Turn {
     RATE_LIMIT,

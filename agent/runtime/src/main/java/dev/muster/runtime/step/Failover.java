@@ -1,5 +1,6 @@
 package dev.muster.runtime.step;
 
+import dev.muster.schemas.task.Usage;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.Meter;
 import dev.muster.api.Step;
@@ -25,6 +26,9 @@ import java.util.function.Predicate;
 final class Failover {
   /** So many server errors in a row are no passing fault, and their cause is looked for. */
   private static final int SERVER_ERRORS = 4;
+
+  /** Fewer, since each of these is charged until an outage explains it. */
+  private static final int UNANSWERED_CALLS = 2;
 
   private final Scope scope;
   private final ModelLink link;
@@ -99,7 +103,7 @@ final class Failover {
         Wait.newBuilder().setModels(routes.stream().map(ModelRoute::id).toList()));
   }
 
-  /** One try. It throws {@link ModelDown} if the step is to go on at no charge. */
+  /** One try. It throws {@link ModelDown} if the step is to go on without spending a retry. */
   JsonNode call(Step step) throws InterruptedException {
     String model = route.id();
     var told = new AtomicBoolean();
@@ -114,7 +118,11 @@ final class Failover {
       answering.run();
       return result;
     } catch (ModelDown down) {
-      throw down.symptom() == Symptom.SERVER_ERROR ? diagnose(down, step) : report(down);
+      throw switch (down.symptom()) {
+        case SERVER_ERROR -> diagnose(down, (RunningStep) step, SERVER_ERRORS);
+        case UNANSWERED -> diagnose(down, (RunningStep) step, UNANSWERED_CALLS);
+        case OVERLOADED, UNREACHABLE -> report(down);
+      };
     } catch (StepException other) {
       boolean silent =
           other.errorClass() == ErrorClass.TRANSIENT || other.errorClass() == ErrorClass.STALLED;
@@ -129,13 +137,15 @@ final class Failover {
     }
   }
 
-  /** A server error is an outage only if the model fails the simplest request too. */
-  private StepException diagnose(ModelDown error, Step step) throws InterruptedException {
+  /** Such an error is an outage only if the model fails the simplest request too. */
+  private StepException diagnose(ModelDown error, RunningStep step, int inARow) throws InterruptedException {
     int errors = serverErrors.merge(route, 1, Integer::sum);
-    if (errors < SERVER_ERRORS && !probing && !error.retryAfter().isPositive()) {
+    if (errors < inARow && !probing && !error.retryAfter().isPositive()) {
       pause = Execution.backoff(errors);
       return error;
     }
+    Usage lost = step.price();
+    step.used(Usages.zero());
     try {
       route.ping(step);
     } catch (ModelDown down) {
@@ -143,6 +153,7 @@ final class Failover {
     } catch (StepException refused) {
       // The provider is there to refuse it, which is all that was asked.
     }
+    step.used(Usages.plus(lost, step.price()));
     link.answered(route.id());
     return new StepException(
         ErrorClass.TRANSIENT,
@@ -156,7 +167,7 @@ final class Failover {
             .setModel(route.id())
             .setName(route.name())
             .setHealth(
-                down.symptom() == Symptom.UNREACHABLE
+                down.symptom() == Symptom.UNREACHABLE || down.symptom() == Symptom.UNANSWERED
                     ? ModelHealth.UNREACHABLE
                     : ModelHealth.OVERLOADED)
             .setCause(Texts.brief(down.getMessage()))

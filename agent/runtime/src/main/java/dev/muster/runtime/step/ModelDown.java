@@ -4,7 +4,7 @@ import dev.muster.api.StepException;
 import dev.muster.schemas.task.ErrorClass;
 import java.time.Duration;
 
-/** A model did not serve a call, perhaps through no fault of the call. Such a try is free. */
+/** A model did not serve a call, perhaps through no fault of the call. It spends no retry. */
 public final class ModelDown extends StepException {
   private static final long serialVersionUID = 1L;
 
@@ -13,7 +13,9 @@ public final class ModelDown extends StepException {
     OVERLOADED,
     UNREACHABLE,
     /** Either the provider is broken, or this one request breaks it. */
-    SERVER_ERROR
+    SERVER_ERROR,
+    /** The connection ended with no reply. Either the server is gone, or the call may be billed. */
+    UNANSWERED
   }
 
   private final Symptom symptom;
