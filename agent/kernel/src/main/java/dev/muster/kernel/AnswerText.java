@@ -5,21 +5,33 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads the answer out of what models put around it: thinking, code fences and prose. */
 final class AnswerText {
-  private static final String TAGS = "think|thinking|thought|reasoning";
+  private static final String TAGS = "think|thinking|thought|reasoning|seed:think";
   private static final Pattern THINKING =
-      Pattern.compile("(?is)\\s*<(" + TAGS + ")>.*?(?:</\\1>|\\z)");
+      Pattern.compile(
+          "(?s)\\s*(?:(?i:<(" + TAGS + ")>.*?(?:</\\1>|\\z))|\\[THINK].*?(?:\\[/THINK]|\\z))");
 
   /** Some chat templates write the opening tag themselves. */
-  private static final Pattern END_OF_THINKING = Pattern.compile("(?m)</think>[ \\t]*$");
+  private static final Pattern END_OF_THINKING =
+      Pattern.compile("(?m)</think>[ \\t]*$|(?<![ `'\"])</think>(?=\\S)");
+
+  /** How the usual chat templates begin a tool call. */
+  private static final String CALL_MARK =
+      "(?:<tool_call>|<function=|<invoke name=|\\[TOOL_CALLS]|<\\|python_tag\\|>)";
+
+  private static final Pattern OPENS_WITH_CALL = Pattern.compile(CALL_MARK);
+  private static final Pattern MARKED_CALL =
+      Pattern.compile(CALL_MARK + "[\\s\\[{\"']*+(?:name[\"']:\\s*+[\"'])?([\\w-]++)");
 
   private static final Pattern FENCED =
       Pattern.compile("(?ms)^[ \\t]*```[a-zA-Z0-9]*+\\s*+(.*?)```[ \\t]*$");
@@ -39,15 +51,29 @@ final class AnswerText {
       start = block.end();
     }
     Matcher end = END_OF_THINKING.matcher(text);
-    if (start == 0 && end.find() && !text.substring(0, end.start()).contains("<think>")) {
+    if (start == 0
+        && !text.startsWith("{")
+        && end.find()
+        && !text.substring(0, end.start()).contains("<think>")) {
       start = end.end();
     }
     return text.substring(start).strip();
   }
 
   /** Whether the text is a tool call that the model's server could not parse. */
-  static boolean isUnparsedCall(String text) {
-    return text.startsWith("<tool_call>") || text.startsWith("[TOOL_CALLS]");
+  static boolean isUnparsedCall(String text, Collection<String> tools) {
+    if (OPENS_WITH_CALL.matcher(text).lookingAt()
+        || MARKED_CALL.matcher(text).results().anyMatch(call -> tools.contains(call.group(1)))) {
+      return true;
+    }
+    // A model stops writing once it has made a call, so one that more text follows is a quotation.
+    boolean endsInJson = Stream.of("}", "]", "```").anyMatch(text::endsWith);
+    List<JsonNode> values = endsInJson ? embedded(text) : List.of();
+    return !values.isEmpty()
+        && values.getLast().findParents("name").stream()
+            .filter(call -> call.has("arguments") || call.has("parameters"))
+            .anyMatch(
+                call -> !call.has("description") && tools.contains(call.get("name").asText()));
   }
 
   /**

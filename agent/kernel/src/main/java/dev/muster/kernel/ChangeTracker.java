@@ -43,14 +43,17 @@ final class ChangeTracker {
   }
 
   /** Notes a call with an effect, which may have changed something even if it failed. */
-  void effect(String fingerprint, String evidenceId, JsonNode undoState) {
+  void effect(String fingerprint, String evidenceId, JsonNode undoState, String result) {
     if (undoState.has("path") && undoState.has("before") && undoState.has("after")) {
       var change = new FileChange(undoState.path("path").asText(), content(undoState, "before"));
       original.putIfAbsent(change.path(), change.before());
       fileChanges.put(evidenceId, change);
       setFile(change.path(), content(undoState, "after"));
     } else {
+      // A tool that only looks is often declared with an effect, as every MCP tool is by default.
+      read(fingerprint, result);
       effect(fingerprint, evidenceId);
+      readings.put(fingerprint, new Reading(Hashes.sha256(result), effectsMade));
     }
   }
 

@@ -214,18 +214,21 @@ final class Kernel {
   private void takeAnswer(Reply reply, Phase phase) {
     String text =
         setup.isFirstFormat() ? reply.text().strip() : AnswerText.withoutThinking(reply.text());
+    var citations = new AnswerCitations(state.archive::has);
+    List<String> tools =
+        assembler.transcript().tools().stream().map(Prompt.Function::name).toList();
     if (reply.finish() == Reply.Finish.TRUNCATED) {
       assembler.tell("Your reply was cut off at the length limit. Be briefer.");
     } else if (phase == Phase.PLAN) {
       state.plan.directions().ifPresent(assembler::tell);
-    } else if (text.isEmpty()) {
+    } else if ((setup.isFirstFormat() ? text : citations.strip(text)).isEmpty()) {
       assembler.tell("Your reply was empty. Call a tool, or give your answer.");
     } else if (setup.isFirstFormat()) {
       state.claim = Claim.ofFirstFormat(text, !state.schemas.isEmpty());
-    } else if (AnswerText.isUnparsedCall(text)) {
+    } else if (AnswerText.isUnparsedCall(text, tools)) {
       assembler.tell("Your tool call could not be read, and was not made.");
     } else {
-      state.claim = Claim.ofAnswer(text, state.schemas, new AnswerCitations(state.archive::has));
+      state.claim = Claim.ofAnswer(text, state.schemas, citations);
     }
   }
 

@@ -38,7 +38,13 @@ record OutputSchemas(List<JsonNode> all) {
     if (isEmpty() || !given.isTextual()) {
       return unquote(given);
     }
-    return AnswerText.json(given.asText(), this::unquote, value -> problems(value).isEmpty());
+    return AnswerText.json(given.asText(), this::unquote, this::fits);
+  }
+
+  /** A schema that lists properties and names no type lets any text pass, but does not mean it. */
+  private boolean fits(JsonNode value) {
+    boolean meansObject = all.stream().anyMatch(one -> one.has("properties") && !one.has("type"));
+    return (value.isObject() || !meansObject) && problems(value).isEmpty();
   }
 
   private JsonNode unquote(JsonNode given) {

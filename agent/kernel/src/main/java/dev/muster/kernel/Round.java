@@ -193,7 +193,7 @@ final class Round {
     if (call.admitted().tool().effect() == Effect.NONE) {
       state.changes.read(call.fingerprint(), content);
     } else if (error == null || mayHaveActed(call.admitted().tool(), error)) {
-      state.changes.effect(call.fingerprint(), result.evidenceId(), result.undoState());
+      state.changes.effect(call.fingerprint(), result.evidenceId(), result.undoState(), content);
     }
   }
 

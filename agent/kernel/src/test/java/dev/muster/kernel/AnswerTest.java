@@ -37,6 +37,8 @@ class AnswerTest {
         "```{'host':'db1'}```",
         "<think>Perhaps {'host':'db2'}? No.</think>{'host':'db1'}",
         "It could be {'host':'db2'}.\n</think>\n\n{'host':'db1'}",
+        "It could be {'host':'db2'}.</think>{'host':'db1'}",
+        "[THINK]Perhaps {'host':'db2'}?[/THINK]{'host':'db1'}",
         "<thinking>a</thinking>\n<REASONING>b</REASONING>\n{'host':'db1'}",
         "The answer is {'host':'db1'}, as the log [1] shows.",
         "I ran:\n```sh\ndf -h\n```\nand so:\n```json\n{'host':'db1'}\n```\nAnything else?",
@@ -65,6 +67,18 @@ class AnswerTest {
   void tagsAndBracketsInsideAValueAreItsText() {
     assertThat(read(HOST, "So: {'host':'<think>}\\'</think> x'} it is").path("host").asText())
         .isEqualTo("<think>}\"</think> x");
+  }
+
+  @Test
+  void aSchemaThatListsPropertiesWantsAnObjectThoughItNamesNoType() {
+    assertThat(read("{'properties':{'host':{}}}", "It is {'host':'db1'}."))
+        .isEqualTo(json("{'host':'db1'}"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"End it with `</think>`.", "Use </think> here", "{'a':'b</think>c'}"})
+  void aTagThatTheAnswerSpeaksOfEndsNoThinking(String answer) {
+    assertThat(AnswerText.withoutThinking(answer)).isEqualTo(answer);
   }
 
   @Test

@@ -1,6 +1,5 @@
 package dev.muster.kernel;
 
-import org.junit.jupiter.params.provider.ValueSource;
 import static dev.muster.models.Turn.call;
 import static dev.muster.models.Turn.raw;
 import static dev.muster.models.Turn.say;
@@ -39,6 +38,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OutageTest {
   private static final Turn SERVER_ERROR = raw(500, "{'error':{'message':'boom'}}");

@@ -10,16 +10,21 @@ import dev.muster.api.Effect;
 import dev.muster.api.Prompt;
 import dev.muster.api.TokenUsage;
 import dev.muster.api.ToolResult;
+import dev.muster.kernel.replay.JournalFile;
+import dev.muster.kernel.replay.Replay;
 import dev.muster.models.Provider;
 import dev.muster.models.Turn;
 import dev.muster.schemas.task.Fact;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** What a model is told, and what it is spared. */
 class PromptTest {
@@ -204,6 +209,21 @@ class PromptTest {
     assertThat(request(1).findValues("image_url")).hasSize(1);
     assertThat(rig.seen(1)).contains("[picture 1]").containsOnlyOnce(PIXEL);
     assertThat(request(2).findValues("image_url")).hasSize(2);
+  }
+
+  @Test
+  void anExportedJournalHoldsThePicturesThatAForkShowsAgain(@TempDir Path folder)
+      throws IOException {
+    showPictures();
+    rig.model("images", "true").report();
+    Path file = folder.resolve("journal.jsonl");
+
+    JournalFile.write(rig.recording(), file);
+
+    assertThat(Replay.of(JournalFile.read(file)).contexts().values())
+        .hasSize(2)
+        .extracting(prompt -> ((Prompt.User) prompt.messages().getFirst()).images().getFirst())
+        .allSatisfy(image -> assertThat(image.bytes().get()).asBase64Encoded().isEqualTo(PIXEL));
   }
 
   @Test

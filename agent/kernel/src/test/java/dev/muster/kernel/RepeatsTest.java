@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Every tool gives a new result each time, so only the state tells a loop from progress. */
+/** Every tool but click gives a new result each time, so the state must tell loop from progress. */
 class RepeatsTest {
   @RegisterExtension final Rig rig = new Rig();
   @TempDir Path folder;
@@ -54,7 +54,8 @@ class RepeatsTest {
     "read read:1 read read:2 read, LOOP_DETECTED, 4",
     "run a>b run b>a run a>c run c>a run, LOOP_DETECTED, 4",
     "read =a read x>y read, LOOP_DETECTED, 2",
-    "run:1 run:2 run:1 run:2 run:1 run:2 run:1, LOOP_DETECTED, 5"
+    "click run click run click run click run, REPORTED, 8",
+    "click:1 click:2 click:1 click:2 click:1 click:2 click:1, NO_PROGRESS, 4"
   })
   void aRepeatCountsOnlyInTheSameState(String script, Reason reason, int calls) throws IOException {
     Files.writeString(folder.resolve("f.txt"), "a");
@@ -64,6 +65,9 @@ class RepeatsTest {
         .tool(
             Rig.spec("run").effect(Effect.LOCAL).idempotent(true),
             given -> ToolResult.of("At", IntNode.valueOf(clock.addAndGet(1))))
+        .tool(
+            Rig.spec("click").effect(Effect.LOCAL).idempotent(true),
+            given -> ToolResult.of("Clicked", given))
         .playing(
             Stream.concat(
                     Arrays.stream(script.split(" ")).map(RepeatsTest::turn),

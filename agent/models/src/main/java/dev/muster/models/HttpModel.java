@@ -44,7 +44,11 @@ public final class HttpModel implements Model {
     this(config, environment, null, false);
   }
 
-  HttpModel(ModelConfig config, Map<String, String> environment, @Nullable Program keyCommand, boolean outputIsDefault) {
+  HttpModel(
+      ModelConfig config,
+      Map<String, String> environment,
+      @Nullable Program keyCommand,
+      boolean outputIsDefault) {
     this.outputIsDefault = outputIsDefault;
     this.config = config;
     this.dialect = config.dialect();
@@ -75,7 +79,8 @@ public final class HttpModel implements Model {
       throws InterruptedException {
     try {
       return ask(
-          new Prompt(prompt.system(), prompt.tools(), prompt.messages(), output, prompt.outputSchema()),
+          new Prompt(
+              prompt.system(), prompt.tools(), prompt.messages(), output, prompt.outputSchema()),
           deltas);
     } catch (ModelException e) {
       if (!outputIsDefault

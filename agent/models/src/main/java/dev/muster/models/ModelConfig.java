@@ -108,7 +108,23 @@ public record ModelConfig(
   /** A lane refuses a call whose worst case is above its tokens, and the prompt needs room too. */
   ModelConfig fittedToLane(long tokens) {
     int output = (int) Math.min(maxOutputTokens, Math.max(MODEST_OUTPUT_TOKENS, tokens / 8));
-    return new ModelConfig(provider, name, baseUrl, apiKeyEnv, apiKeyCommand, headers, lane, price, contextTokens, output, maxTokensField, stream, timeout, images, fallback, options);
+    return new ModelConfig(
+        provider,
+        name,
+        baseUrl,
+        apiKeyEnv,
+        apiKeyCommand,
+        headers,
+        lane,
+        price,
+        contextTokens,
+        output,
+        maxTokensField,
+        stream,
+        timeout,
+        images,
+        fallback,
+        options);
   }
 
   Vendor vendor() {

@@ -1,15 +1,15 @@
 package dev.muster.models;
 
-import dev.muster.schemas.admission.Lane;
-import dev.muster.config.LimitsConfig;
-import java.util.HashSet;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.api.Model;
 import dev.muster.config.ConfigNode;
+import dev.muster.config.LimitsConfig;
 import dev.muster.runtime.process.Program;
+import dev.muster.schemas.admission.Lane;
 import dev.muster.schemas.common.Spelling;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +33,8 @@ public final class Models {
               ModelConfig config = node.as(ModelConfig.class);
               // A worker on a cluster may leave the lanes to the installation's own file.
               if (config.lane() != null && !lanes.isEmpty() && !lanes.containsKey(config.lane())) {
-                throw node.get("lane").error(Spelling.unknown("lane", config.lane(), lanes.keySet()));
+                throw node.get("lane")
+                    .error(Spelling.unknown("lane", config.lane(), lanes.keySet()));
               }
               if (!node.get("max_output_tokens").isPresent()) {
                 Lane lane = config.lane() == null ? null : lanes.get(config.lane());
@@ -77,6 +78,7 @@ public final class Models {
   }
 
   private HttpModel http(ModelConfig config) {
-    return new HttpModel(config, environment, keyCommands.get(config), withDefaultOutput.contains(config));
+    return new HttpModel(
+        config, environment, keyCommands.get(config), withDefaultOutput.contains(config));
   }
 }

@@ -1,7 +1,6 @@
 package dev.muster.models;
 
 import dev.muster.api.ModelException;
-import java.util.regex.Matcher;
 import dev.muster.api.ModelException.Kind;
 import dev.muster.schemas.http.RetryAfter;
 import java.net.http.HttpHeaders;
@@ -10,6 +9,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -36,9 +36,7 @@ final class ProviderErrors {
   /** A request that is larger than a whole minute's allowance never passes. */
   private static final Pattern ABOVE_RATE = Pattern.compile("request too large");
 
-  private static final Pattern BUSY =
-      Pattern.compile(
-          "overloaded|rate.limit|too many requests");
+  private static final Pattern BUSY = Pattern.compile("overloaded|rate.limit|too many requests");
 
   /** llama.cpp answers 500 to a request for what it was not started with. */
   private static final Pattern UNSUPPORTED = Pattern.compile("input is not supported|requires --");

@@ -186,7 +186,8 @@ final class Transfer {
             .orElseGet(() -> json.path("type").asText().equals("error") ? json.toString() : "");
     if (!error.isEmpty()) {
       int status = ProviderErrors.statusIn(error);
-      throw refusal(response, begun ? Kind.LOST : ProviderErrors.classify(status, error), status, error);
+      throw refusal(
+          response, begun ? Kind.LOST : ProviderErrors.classify(status, error), status, error);
     }
   }
 

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.muster.api.Model;
+import dev.muster.api.ModelException;
+import dev.muster.api.Prompt;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
-import dev.muster.api.Model;
-import dev.muster.api.Prompt;
-import dev.muster.api.ModelException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.ArtifactStore;
 import dev.muster.runtime.attempt.MemoryArtifacts;
 import dev.muster.schemas.common.InvalidInputException;
@@ -19,7 +20,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** A journal as JSON Lines, with the artifacts that its steps refer to: all that a replay needs. */
+/** A journal as JSON Lines, with the artifacts and pictures that its steps refer to. */
 public final class JournalFile {
   private JournalFile() {}
 
@@ -33,12 +34,21 @@ public final class JournalFile {
         .distinct()
         .map(
             reference ->
-                PlainJson.mapper()
-                    .createObjectNode()
-                    .put("artifact", reference)
+                artifact(reference)
                     .put("text", new String(recording.artifacts().get(reference), UTF_8)))
         .forEach(artifact -> lines.add(artifact.toString()));
+    recording.steps().stream()
+        .flatMap(step -> recording.read(step.getResult()).path("images").valueStream())
+        .filter(image -> image.has("media_type") && image.has("reference"))
+        .map(image -> image.get("reference").asText())
+        .distinct()
+        .map(reference -> artifact(reference).put("base64", recording.artifacts().get(reference)))
+        .forEach(artifact -> lines.add(artifact.toString()));
     Files.write(file, lines);
+  }
+
+  private static ObjectNode artifact(String reference) {
+    return PlainJson.mapper().createObjectNode().put("artifact", reference);
   }
 
   public static Recording read(Path file) throws IOException {
@@ -59,11 +69,15 @@ public final class JournalFile {
     return new Recording(entries, artifacts);
   }
 
-  private static void take(JsonNode line, List<JournalEntry> entries, ArtifactStore artifacts) {
+  private static void take(JsonNode line, List<JournalEntry> entries, ArtifactStore artifacts)
+      throws IOException {
     if (!line.has("artifact")) {
       entries.add(PlainJson.fromReply(line, JournalEntry.class));
     } else if (!artifacts
-        .put(line.path("text").asText().getBytes(UTF_8))
+        .put(
+            line.path("base64").isTextual()
+                ? line.get("base64").binaryValue()
+                : line.path("text").asText().getBytes(UTF_8))
         .equals(line.path("artifact").asText())) {
       throw new InvalidInputException("the artifact's text does not match its hash");
     }

@@ -1,6 +1,5 @@
 package dev.muster.runtime.step;
 
-import dev.muster.schemas.task.Usage;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.Meter;
 import dev.muster.api.Step;
@@ -13,6 +12,7 @@ import dev.muster.schemas.admission.ReportModel;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Usage;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -138,7 +138,8 @@ final class Failover {
   }
 
   /** Such an error is an outage only if the model fails the simplest request too. */
-  private StepException diagnose(ModelDown error, RunningStep step, int inARow) throws InterruptedException {
+  private StepException diagnose(ModelDown error, RunningStep step, int inARow)
+      throws InterruptedException {
     int errors = serverErrors.merge(route, 1, Integer::sum);
     if (errors < inARow && !probing && !error.retryAfter().isPositive()) {
       pause = Execution.backoff(errors);
