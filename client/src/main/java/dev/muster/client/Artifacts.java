@@ -1,18 +1,17 @@
 package dev.muster.client;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.muster.schemas.common.InvalidInputException;
-import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.ApiClient;
+import dev.muster.schemas.routes.ApiClient.RawReply;
+import dev.muster.schemas.routes.Route;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.net.HttpURLConnection;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -22,20 +21,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Artifacts {
   private static final Pattern REFERENCE = Pattern.compile("sha256:[0-9a-f]{64}");
-  private static final int CONNECT_MILLIS = 5_000;
-  private static final int REPLY_MILLIS = 60_000;
 
-  private final String url;
-  private final @Nullable String token;
+  private final ApiClient api;
 
-  private Artifacts(String url, @Nullable String token) {
-    this.url = url;
-    this.token = token;
+  private Artifacts(ApiClient api) {
+    this.api = api;
   }
 
   /** The store of the stack at {@code server}, with a bearer token if the stack needs one. */
   public static Artifacts at(URI server, @Nullable String token) {
-    return new Artifacts(server.toString().replaceAll("/+$", "") + "/api/v1/artifacts", token);
+    return new Artifacts(ApiClient.at(server, token, Duration.ofMinutes(1)));
   }
 
   /** Stores the bytes durably, and returns their reference. */
@@ -54,18 +49,15 @@ public final class Artifacts {
 
   private String put(InputStream content, long size) {
     try {
-      HttpURLConnection http = connect(url);
-      http.setDoOutput(true);
-      http.setFixedLengthStreamingMode(size);
-      http.setRequestProperty("Content-Type", "application/octet-stream");
-      try (OutputStream body = http.getOutputStream()) {
-        content.transferTo(body);
-      }
-      try (InputStream reply = reply(http)) {
-        return PlainJson.parse(new String(reply.readAllBytes(), UTF_8)).path("ref").asText();
-      }
+      Route route = Route.STORE_ARTIFACT;
+      var upload = new ApiClient.Upload(route.consumes(), content, size);
+      return checked(api.stream(route.method(), route.path(), upload))
+          .read()
+          .json()
+          .path("ref")
+          .asText();
     } catch (IOException e) {
-      throw new MusterException("Cannot store an artifact of " + size + " bytes at " + url, e);
+      throw new MusterException("Cannot store an artifact of " + size + " bytes at " + api, e);
     }
   }
 
@@ -85,42 +77,24 @@ public final class Artifacts {
           "'" + reference + "' is not an artifact reference, which is sha256: and 64 hex digits");
     }
     try {
-      return reply(connect(url + "/" + reference));
+      return checked(api.stream("GET", Route.ARTIFACT.path(reference), null)).body();
     } catch (IOException e) {
       throw unreadable(reference, e);
     }
   }
 
   private MusterException unreadable(String reference, IOException cause) {
-    return new MusterException("Cannot read the artifact " + reference + " at " + url, cause);
+    return new MusterException("Cannot read the artifact " + reference + " at " + api, cause);
   }
 
-  private HttpURLConnection connect(String target) throws IOException {
-    var http = (HttpURLConnection) URI.create(target).toURL().openConnection();
-    http.setConnectTimeout(CONNECT_MILLIS);
-    http.setReadTimeout(REPLY_MILLIS);
-    http.setInstanceFollowRedirects(false);
-    if (token != null) {
-      http.setRequestProperty("Authorization", "Bearer " + token);
+  private static RawReply checked(RawReply reply) throws IOException {
+    if (reply.status() < 300) {
+      return reply;
     }
-    return http;
-  }
-
-  private static InputStream reply(HttpURLConnection http) throws IOException {
-    int status = http.getResponseCode();
-    if (status < HttpURLConnection.HTTP_MULT_CHOICE) {
-      return http.getInputStream();
+    String message = reply.read().errorOr("HTTP " + reply.status());
+    if (reply.status() == 404) {
+      throw new InvalidInputException(message);
     }
-    try (InputStream error = http.getErrorStream()) {
-      String message = "HTTP " + status;
-      if (error != null && String.valueOf(http.getContentType()).startsWith("application/json")) {
-        String body = new String(error.readAllBytes(), UTF_8);
-        message = PlainJson.parse(body).at("/error/message").asText(message);
-      }
-      if (status == HttpURLConnection.HTTP_NOT_FOUND) {
-        throw new InvalidInputException(message);
-      }
-      throw new IOException(message);
-    }
+    throw new IOException(message);
   }
 }

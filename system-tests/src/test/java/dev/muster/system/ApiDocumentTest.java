@@ -6,7 +6,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import dev.muster.gateway.openapi.ApiDocument;
+import dev.muster.kit.http.Serves;
+import dev.muster.schemas.routes.ApiDocument;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.http.annotation.Controller;
 import io.micronaut.http.annotation.HttpMethodMapping;
 import java.lang.annotation.Annotation;
@@ -14,10 +16,16 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ApiDocumentTest {
   private final JsonNode document = ApiDocument.build();
+
+  @Test
+  void everyRouteHasOneHandlerAndEveryHandlerHasItsRoute() throws ReflectiveOperationException {
+    assertThat(routes()).containsExactlyInAnyOrderElementsOf(names(Stream.of(Route.values())));
+  }
 
   @Test
   void documentListsExactlyTheRoutesOfAllServices() throws ReflectiveOperationException {
@@ -30,7 +38,6 @@ class ApiDocumentTest {
                     (method, operation) -> documented.add(method + " /api/v1" + path)));
 
     assertThat(documented)
-        .as("the operations in dev.muster.gateway.openapi")
         .containsExactlyInAnyOrderElementsOf(
             routes().stream().filter(route -> route.contains(" /api/")).toList());
   }
@@ -41,6 +48,12 @@ class ApiDocumentTest {
         .isNotEmpty()
         .allMatch(reference -> document.at(reference.substring(1)).isObject());
     assertThat(document.findValuesAsText("operationId")).doesNotHaveDuplicates();
+  }
+
+  private static List<String> names(Stream<Route> routes) {
+    return routes
+        .map(route -> route.method().toLowerCase(Locale.ROOT) + " " + route.template())
+        .toList();
   }
 
   private static List<String> routes() throws ReflectiveOperationException {
@@ -61,6 +74,14 @@ class ApiDocumentTest {
   private static List<String> routesOf(Method method, String base)
       throws ReflectiveOperationException {
     List<String> routes = new ArrayList<>();
+    Serves serves = method.getAnnotation(Serves.class);
+    if (serves != null) {
+      routes.addAll(names(Stream.of(serves.value())));
+      routes.addAll(
+          names(
+              Stream.of(Route.values())
+                  .filter(route -> serves.operatorCommands() && route.isAddressedCommand())));
+    }
     for (Annotation mapping : method.getAnnotations()) {
       Class<? extends Annotation> kind = mapping.annotationType();
       if (kind.isAnnotationPresent(HttpMethodMapping.class)

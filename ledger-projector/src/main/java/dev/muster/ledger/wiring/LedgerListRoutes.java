@@ -5,16 +5,16 @@ import static java.util.Objects.requireNonNullElse;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Query;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.kit.streams.CommittedState;
 import dev.muster.kit.streams.StreamsService;
 import dev.muster.ledger.rules.LedgerReader;
 import dev.muster.ledger.topology.LedgerProjection;
 import dev.muster.schemas.ledger.LedgerState;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.context.annotation.Requires;
-import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import jakarta.inject.Named;
@@ -23,7 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Lists the ledgers. */
-@Controller("/api/v1/ledgers")
+@Controller
 @Requires(property = LedgerWiring.ROLE, value = "true")
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class LedgerListRoutes {
@@ -36,9 +36,8 @@ final class LedgerListRoutes {
   }
 
   /** A page is of one partition, so that one instance can answer it. It may be empty. */
-  @Get
-  HttpResponse<byte[]> list(HttpRequest<?> request) {
-    Query asked = Query.of(request, "after", "limit");
+  @Serves(Route.LEDGERS)
+  HttpResponse<byte[]> list(Query asked) {
     Matcher cursor = CURSOR.matcher(requireNonNullElse(asked.text("after"), "0:"));
     if (!cursor.matches() || Integer.parseInt(cursor.group(1)) >= state.partitions()) {
       throw ApiException.badRequest("after must be the value that the page before gave as next");

@@ -6,6 +6,7 @@ import dev.muster.kit.access.Caller;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Query;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.kit.streams.CommittedState;
 import dev.muster.kit.streams.StreamsService;
 import dev.muster.ledger.rules.LedgerReader;
@@ -18,6 +19,7 @@ import dev.muster.schemas.ledger.Author;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.LedgerReceipt;
 import dev.muster.schemas.ledger.ResolveCell;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import io.micronaut.context.annotation.Requires;
@@ -26,8 +28,6 @@ import io.micronaut.http.HttpResponse;
 import io.micronaut.http.HttpStatus;
 import io.micronaut.http.annotation.Body;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
-import io.micronaut.http.annotation.Post;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import jakarta.inject.Named;
@@ -50,7 +50,7 @@ import org.jspecify.annotations.Nullable;
  * With {@code offset}, an answer includes every command up to that offset of the ledger's
  * partition.
  */
-@Controller("/api/v1/ledgers/{ledger}")
+@Controller
 @Requires(property = LedgerWiring.ROLE, value = "true")
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class LedgerRoutes {
@@ -64,27 +64,24 @@ final class LedgerRoutes {
     this.connection = connection;
   }
 
-  @Get
-  HttpResponse<byte[]> tables(String ledger, HttpRequest<?> request) {
-    return reply(ledger, Query.of(request, "offset"), "", LedgerReader::state);
+  @Serves(Route.LEDGER_TABLES)
+  HttpResponse<byte[]> tables(String ledger, Query asked) {
+    return reply(ledger, asked, "", LedgerReader::state);
   }
 
-  @Get("/rows")
-  HttpResponse<byte[]> rows(String ledger, HttpRequest<?> request) {
-    Query asked =
-        Query.of(request, "table", "where", "incomplete", "conflicts", "after", "limit", "offset");
+  @Serves(Route.LEDGER_ROWS)
+  HttpResponse<byte[]> rows(String ledger, Query asked) {
     var filter =
         new RowFilter(
             asked.text("table"),
-            where(request.getParameters().getAll("where")),
+            where(asked.all("where")),
             asked.flag("incomplete"),
             asked.flag("conflicts"));
     return reply(ledger, asked, "", reader -> reader.rows(filter, after(asked), asked.limit()));
   }
 
-  @Get("/changes")
-  HttpResponse<byte[]> changes(String ledger, HttpRequest<?> request) {
-    Query asked = Query.of(request, "table", "row", "after", "limit", "offset");
+  @Serves(Route.LEDGER_CHANGES)
+  HttpResponse<byte[]> changes(String ledger, Query asked) {
     Long row = asked.number("row");
     if (row == null && asked.text("table") != null) {
       throw ApiException.badRequest(
@@ -100,9 +97,8 @@ final class LedgerRoutes {
                 : reader.history(asked.text("table"), row, after(asked), asked.limit()));
   }
 
-  @Get("/batches/{taskId}")
-  HttpResponse<byte[]> unfinished(String ledger, String taskId, HttpRequest<?> request) {
-    Query asked = Query.of(request, "admitted", "after", "limit", "offset");
+  @Serves(Route.LEDGER_BATCH)
+  HttpResponse<byte[]> unfinished(String ledger, String taskId, Query asked) {
     long admitted = Objects.requireNonNullElse(asked.number("admitted"), -1L);
     return reply(
         ledger,
@@ -111,9 +107,8 @@ final class LedgerRoutes {
         reader -> reader.unfinished(taskId, admitted, after(asked), asked.limit()));
   }
 
-  @Get("/receipts/{id}")
-  HttpResponse<byte[]> receipt(String ledger, String id, HttpRequest<?> request) {
-    Query asked = Query.of(request, "partition", "offset");
+  @Serves(Route.LEDGER_RECEIPT)
+  HttpResponse<byte[]> receipt(String ledger, String id, Query asked) {
     Long written = asked.number("partition");
     if (written != null && written != state.partitionOf(ledger)) {
       throw ApiException.badRequest(
@@ -122,7 +117,7 @@ final class LedgerRoutes {
     return reply(ledger, asked, "such receipt in the ", reader -> reader.receipt(id));
   }
 
-  @Post("/resolve")
+  @Serves(Route.LEDGER_RESOLVE)
   HttpResponse<byte[]> resolve(String ledger, @Body byte[] body, HttpRequest<?> request)
       throws InterruptedException {
     if (body.length > Limits.REQUEST_BYTES) {

@@ -3,6 +3,7 @@ package dev.muster.memory.wiring;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Query;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.kit.streams.CommittedState;
 import dev.muster.memory.store.History;
 import dev.muster.memory.store.ReviewQueue;
@@ -14,11 +15,10 @@ import dev.muster.schemas.memory.RecallTrace;
 import dev.muster.schemas.memory.Scope;
 import dev.muster.schemas.memory.ScopeLevel;
 import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.context.annotation.Requires;
-import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import java.util.Comparator;
@@ -29,7 +29,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Queries of the master records. Ids are parameters, since a person may choose any text as one. */
-@Controller("/api/v1/memory")
+@Controller
 @Requires(property = MemoryWiring.ROLE, value = "true")
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class MemoryReads {
@@ -39,18 +39,16 @@ final class MemoryReads {
     this.service = service;
   }
 
-  @Get("/records")
-  HttpResponse<byte[]> records(HttpRequest<?> http) {
-    Query asked = Query.of(http, "user", "after", "limit");
+  @Serves(Route.MEMORY_RECORDS)
+  HttpResponse<byte[]> records(Query asked) {
     List<Memory> page =
         service.read(
             user(asked), userRecords -> userRecords.memories(asked.text("after"), asked.limit()));
     return Replies.page("memories", page, asked.limit(), Memory::getId);
   }
 
-  @Get("/history")
-  HttpResponse<byte[]> history(HttpRequest<?> http) {
-    Query asked = Query.of(http, "user", "id", "after", "limit");
+  @Serves(Route.MEMORY_HISTORY)
+  HttpResponse<byte[]> history(Query asked) {
     long before = Objects.requireNonNullElse(asked.number("after"), Long.MAX_VALUE);
     List<MemoryChange> page =
         service.read(
@@ -65,9 +63,8 @@ final class MemoryReads {
   }
 
   /** With no user, everybody's. With a run, the part that the lead of that run may confirm. */
-  @Get("/review")
-  HttpResponse<byte[]> review(HttpRequest<?> http) {
-    Query asked = Query.of(http, "user", "run", "after", "limit");
+  @Serves(Route.MEMORY_REVIEW)
+  HttpResponse<byte[]> review(Query asked) {
     String user = asked.text("user");
     String run = asked.text("run");
     Predicate<Memory> wanted =
@@ -92,18 +89,16 @@ final class MemoryReads {
     return Replies.page("memories", page, asked.limit(), ReviewQueue::cursor);
   }
 
-  @Get("/evidence")
-  HttpResponse<byte[]> evidence(HttpRequest<?> http) {
-    Query asked = Query.of(http, "user", "id");
+  @Serves(Route.MEMORY_EVIDENCE)
+  HttpResponse<byte[]> evidence(Query asked) {
     Evidence evidence =
         service.read(
             user(asked), userRecords -> found(userRecords.evidence(id(asked)), "evidence", asked));
     return Replies.json(evidence);
   }
 
-  @Get("/traces")
-  HttpResponse<byte[]> traces(HttpRequest<?> http) {
-    Query asked = Query.of(http, "user", "id", "task", "after", "limit");
+  @Serves(Route.MEMORY_TRACES)
+  HttpResponse<byte[]> traces(Query asked) {
     List<RecallTrace> page =
         service.readTraces(
             user(asked),
@@ -116,15 +111,14 @@ final class MemoryReads {
         : Replies.page("traces", page, null);
   }
 
-  @Get("/receipts")
-  HttpResponse<byte[]> receipt(HttpRequest<?> http) {
-    Query asked = Query.of(http, "user", "id", "offset");
+  @Serves(Route.MEMORY_RECEIPT)
+  HttpResponse<byte[]> receipt(Query asked) {
     return Replies.json(service.receipt(user(asked), id(asked), asked.number("offset")));
   }
 
-  @Get("/index")
-  HttpResponse<byte[]> index(HttpRequest<?> http) {
-    return Replies.json(service.status(user(Query.of(http, "user"))));
+  @Serves(Route.MEMORY_INDEX)
+  HttpResponse<byte[]> index(Query asked) {
+    return Replies.json(service.status(user(asked)));
   }
 
   private static String user(Query asked) {

@@ -1,12 +1,11 @@
 package dev.muster.memory.wiring;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.muster.kit.Needs;
-import dev.muster.kit.Role;
 import dev.muster.kit.access.Caller;
 import dev.muster.kit.http.ApiException;
+import dev.muster.kit.http.CommandIds;
 import dev.muster.kit.http.Replies;
-import dev.muster.schemas.common.Hashes;
+import dev.muster.kit.http.Serves;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
@@ -17,19 +16,18 @@ import dev.muster.schemas.memory.RunChores;
 import dev.muster.schemas.memory.Writer;
 import dev.muster.schemas.memory.WriterRole;
 import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.context.annotation.Requires;
 import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Body;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Post;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import java.util.List;
-import java.util.UUID;
 
 /** The routes that publish: a person's commands, and recalls, which leave a trace. */
-@Controller("/api/v1/memory")
+@Controller
 @Requires(property = MemoryWiring.ROLE, value = "true")
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class MemoryWrites {
@@ -41,27 +39,19 @@ final class MemoryWrites {
     this.service = service;
   }
 
-  @Post("/recall")
-  @Needs(Role.READ)
+  @Serves(Route.MEMORY_RECALL)
   HttpResponse<byte[]> recall(HttpRequest<?> http, @Body String body) throws InterruptedException {
     RecallRequest request = PlainJson.fromTree(parse(body), RecallRequest.class);
     return Replies.json(service.recall(request, person(http)));
   }
 
-  /** What is sent here is a person's word, so it takes the role that answers for people. */
-  @Post("/commands")
-  @Needs(Role.APPROVE)
+  @Serves(Route.MEMORY_COMMAND)
   HttpResponse<byte[]> command(HttpRequest<?> http, @Body String body) throws InterruptedException {
     ObjectNode fields = parse(body);
     fields.fieldNames().forEachRemaining(MemoryWrites::checkKey);
     fields.putIfAbsent("user", fields.textNode(MemoryCheck.DEFAULT_USER));
     fields.set("writer", PlainJson.toTree(person(http)));
-    String key =
-        http.getHeaders()
-            .findFirst("Idempotency-Key")
-            .orElseGet(() -> UUID.randomUUID().toString());
-    // The content is part of the id, so that a key used again cannot swallow another command.
-    fields.put("id", Hashes.sha256(key + fields).substring(0, 32));
+    fields.put("id", CommandIds.of(http, fields.toString()));
     MemoryCommand command = PlainJson.fromTree(fields, MemoryCommand.class);
     if (command.getAction() instanceof RecallTrace || command.getAction() instanceof RunChores) {
       throw ApiException.badRequest("only the memory service sends that action");

@@ -2,18 +2,15 @@ package dev.muster.scheduler.intake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.muster.schemas.admission.Answer;
 import dev.muster.schemas.admission.Command;
-import dev.muster.schemas.admission.Configure;
 import dev.muster.schemas.admission.Origin;
-import dev.muster.schemas.admission.Reconcile;
-import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.Send;
-import dev.muster.schemas.admission.Stop;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.request.RequestCheck;
+import dev.muster.schemas.routes.OperatorAction;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Rejection;
 import dev.muster.schemas.task.TaskRequest;
@@ -23,10 +20,13 @@ import dev.muster.schemas.wire.AvroBinary;
 import dev.muster.schemas.wire.BadRecordException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
@@ -55,7 +55,11 @@ final class Screening {
 
   /** Whoever may write to control must not be able to speak for a worker. */
   private static final Set<Class<?>> OPERATOR_COMMANDS =
-      Set.of(Stop.class, Resume.class, Send.class, Answer.class, Reconcile.class, Configure.class);
+      Arrays.stream(Route.values())
+          .map(Route::action)
+          .filter(Objects::nonNull)
+          .map(OperatorAction::type)
+          .collect(Collectors.toSet());
 
   private final Connection connection;
 

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.muster.kit.http.Query;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.scheduler.admission.Queries;
 import dev.muster.schemas.admission.Totals;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.context.annotation.Requires;
-import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.TaskScheduler;
 import io.micronaut.scheduling.annotation.ExecuteOn;
@@ -22,7 +22,7 @@ import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 
 /** The counters over the last hour. They are kept in memory; metrics are for a longer record. */
-@Controller("/api/v1/history")
+@Controller
 @Requires(property = "muster.roles.scheduler", value = "true")
 final class HistoryRoutes {
   private static final long KEPT_MS = 3_600_000;
@@ -56,10 +56,10 @@ final class HistoryRoutes {
   }
 
   /** Oldest first; {@code after} is the {@code now_ms} of the last sample already read. */
-  @Get
+  @Serves(Route.HISTORY)
   @ExecuteOn(TaskExecutors.BLOCKING)
-  HttpResponse<byte[]> history(HttpRequest<?> request) {
-    long after = requireNonNullElse(Query.of(request, "after").number("after"), 0L);
+  HttpResponse<byte[]> history(Query asked) {
+    long after = requireNonNullElse(asked.number("after"), 0L);
     // A standby has no samples, and reading is what sends its caller on to the owner.
     List<Totals> later =
         reads.read(null, queries -> List.copyOf(samples.tailMap(after, false).values()));

@@ -3,24 +3,23 @@ package dev.muster.scheduler.query;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Query;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.scheduler.admission.Queries;
 import dev.muster.scheduler.admission.Queries.Page;
 import dev.muster.schemas.admission.RunState;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.context.annotation.Requires;
-import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import java.util.List;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.avro.specific.SpecificRecord;
 
 /** The installation, its runs and its approvals. Every route takes {@code offset}. */
-@Controller("/api/v1")
+@Controller
 @Requires(property = "muster.roles.scheduler", value = "true")
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class OverviewRoutes {
@@ -36,20 +35,19 @@ final class OverviewRoutes {
         .orElseThrow(() -> ApiException.notFound("there is no run " + Spelling.quote(id)));
   }
 
-  @Get("/overview")
-  HttpResponse<byte[]> overview(HttpRequest<?> request) {
-    return Replies.json(read(request, Queries::overview));
+  @Serves(Route.OVERVIEW)
+  HttpResponse<byte[]> overview(Query asked) {
+    return Replies.json(read(asked, Queries::overview));
   }
 
-  @Get("/limits")
-  HttpResponse<byte[]> limits(HttpRequest<?> request) {
-    return Replies.json(read(request, Queries::overview).getLimits());
+  @Serves(Route.LIMITS)
+  HttpResponse<byte[]> limits(Query asked) {
+    return Replies.json(read(asked, Queries::overview).getLimits());
   }
 
   /** The newest first. With {@code live}, a page may be empty and still have a next one. */
-  @Get("/runs")
-  HttpResponse<byte[]> runs(HttpRequest<?> request) {
-    Query asked = Query.of(request, "live", "after", "limit", "offset");
+  @Serves(Route.RUNS)
+  HttpResponse<byte[]> runs(Query asked) {
     Page<RunState> page =
         reads.read(
             asked.number("offset"), queries -> queries.runs(asked.text("after"), asked.limit()));
@@ -58,61 +56,56 @@ final class OverviewRoutes {
     return Replies.page("runs", runs, page.next());
   }
 
-  @Get("/runs/{id}")
-  HttpResponse<byte[]> run(String id, HttpRequest<?> request) {
-    RunState run = read(request, queries -> runNamed(queries, id));
+  @Serves(Route.RUN)
+  HttpResponse<byte[]> run(String id, Query asked) {
+    RunState run = read(asked, queries -> runNamed(queries, id));
     return Replies.json(run);
   }
 
-  @Get("/runs/{id}/timeline")
-  HttpResponse<byte[]> timeline(String id, HttpRequest<?> request) {
+  @Serves(Route.TIMELINE)
+  HttpResponse<byte[]> timeline(String id, Query asked) {
     return page(
         "tasks",
-        request,
-        (queries, asked) ->
+        asked,
+        queries ->
             queries.timeline(runNamed(queries, id).getRunId(), asked.text("after"), asked.limit()));
   }
 
-  @Get("/questions")
-  HttpResponse<byte[]> questions(HttpRequest<?> request) {
-    return page(
-        "tasks",
-        request,
-        (queries, asked) -> queries.questions(asked.text("after"), asked.limit()));
+  @Serves(Route.QUESTIONS)
+  HttpResponse<byte[]> questions(Query asked) {
+    return page("tasks", asked, queries -> queries.questions(asked.text("after"), asked.limit()));
   }
 
-  @Get("/unknown-outcomes")
-  HttpResponse<byte[]> unknownOutcomes(HttpRequest<?> request) {
+  @Serves(Route.UNKNOWN_OUTCOMES)
+  HttpResponse<byte[]> unknownOutcomes(Query asked) {
     return page(
-        "calls",
-        request,
-        (queries, asked) -> queries.unknownOutcomes(asked.text("after"), asked.limit()));
+        "calls", asked, queries -> queries.unknownOutcomes(asked.text("after"), asked.limit()));
   }
 
   /** Those that are pending, the first to expire first. */
-  @Get("/approvals")
-  HttpResponse<byte[]> approvals(HttpRequest<?> request) {
+  @Serves(Route.APPROVALS)
+  HttpResponse<byte[]> approvals(Query asked) {
     return page(
         "approvals",
-        request,
-        (queries, asked) -> queries.pendingApprovals(asked.text("after"), asked.limit()));
+        asked,
+        queries -> queries.pendingApprovals(asked.text("after"), asked.limit()));
   }
 
-  @Get("/approvals/{id}")
-  HttpResponse<byte[]> approval(String id, HttpRequest<?> request) {
-    return read(request, queries -> queries.approval(id))
+  @Serves(Route.APPROVAL)
+  HttpResponse<byte[]> approval(String id, Query asked) {
+    return read(asked, queries -> queries.approval(id))
         .map(Replies::json)
         .orElseThrow(() -> ApiException.notFound("there is no approval " + Spelling.quote(id)));
   }
 
   private <T extends SpecificRecord> HttpResponse<byte[]> page(
-      String name, HttpRequest<?> request, BiFunction<Queries, Query, Page<T>> query) {
-    Query asked = Query.of(request, "after", "limit", "offset");
-    Page<T> page = reads.read(asked.number("offset"), queries -> query.apply(queries, asked));
+      String name, Query asked, Function<Queries, Page<T>> query) {
+
+    Page<T> page = read(asked, query);
     return Replies.page(name, page.items(), page.next());
   }
 
-  private <T> T read(HttpRequest<?> request, Function<Queries, T> query) {
-    return reads.read(Query.of(request, "offset").number("offset"), query);
+  private <T> T read(Query asked, Function<Queries, T> query) {
+    return reads.read(asked.number("offset"), query);
   }
 }

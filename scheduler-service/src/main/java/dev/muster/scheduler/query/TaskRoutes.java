@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Query;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.scheduler.admission.Queries;
 import dev.muster.scheduler.admission.Queries.Page;
 import dev.muster.schemas.admission.ChildResult;
@@ -13,12 +14,11 @@ import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.TaskDetail;
 import dev.muster.schemas.admission.TaskRow;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.Report;
 import io.micronaut.context.annotation.Requires;
-import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import java.util.List;
@@ -26,7 +26,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /** Tasks. Every route takes {@code offset}: an admission offset that its answer must include. */
-@Controller("/api/v1/tasks")
+@Controller
 @Requires(property = "muster.roles.scheduler", value = "true")
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class TaskRoutes {
@@ -37,9 +37,8 @@ final class TaskRoutes {
   }
 
   /** A run's tasks, or without a run those that have not ended. */
-  @Get
-  HttpResponse<byte[]> list(HttpRequest<?> request) {
-    Query asked = Query.of(request, "run", "live", "running", "after", "limit", "offset");
+  @Serves(Route.TASKS)
+  HttpResponse<byte[]> list(Query asked) {
     Page<TaskRow> page = reads.read(asked.number("offset"), queries -> list(queries, asked));
     boolean live = asked.flag("live");
     List<TaskRow> rows =
@@ -49,39 +48,36 @@ final class TaskRoutes {
     return Replies.page("tasks", rows, page.next());
   }
 
-  @Get("/{id}")
-  HttpResponse<byte[]> task(String id, HttpRequest<?> request) {
-    TaskDetail task = ofTask(id, Query.of(request, "offset"), queries -> queries.task(id));
+  @Serves(Route.TASK)
+  HttpResponse<byte[]> task(String id, Query asked) {
+    TaskDetail task = ofTask(id, asked, queries -> queries.task(id));
     return Replies.json(task);
   }
 
-  @Get("/{id}/reports/{generation}")
-  HttpResponse<byte[]> report(String id, int generation, HttpRequest<?> request) {
-    Long offset = Query.of(request, "offset").number("offset");
+  @Serves(Route.REPORT)
+  HttpResponse<byte[]> report(String id, int generation, Query asked) {
+    Long offset = asked.number("offset");
     Optional<Report> report = reads.read(offset, queries -> queries.report(id, generation));
     String missing = "task " + Spelling.quote(id) + " has no report of generation " + generation;
     return Replies.json(report.orElseThrow(() -> ApiException.notFound(missing)));
   }
 
-  @Get("/{id}/children")
-  HttpResponse<byte[]> children(String id, HttpRequest<?> request) {
-    Query asked = paged(request);
+  @Serves(Route.CHILDREN)
+  HttpResponse<byte[]> children(String id, Query asked) {
     Page<TaskRow> page =
         ofTask(id, asked, queries -> queries.children(id, asked.text("after"), asked.limit()));
     return Replies.page("tasks", page.items(), page.next());
   }
 
-  @Get("/{id}/results")
-  HttpResponse<byte[]> results(String id, HttpRequest<?> request) {
-    Query asked = paged(request);
+  @Serves(Route.RESULTS)
+  HttpResponse<byte[]> results(String id, Query asked) {
     List<ChildResult> results =
         ofTask(id, asked, queries -> queries.results(id, after(asked), asked.limit()));
     return Replies.page("results", results, asked.limit(), ChildResult::getNumber);
   }
 
-  @Get("/{id}/messages")
-  HttpResponse<byte[]> messages(String id, HttpRequest<?> request) {
-    Query asked = paged(request);
+  @Serves(Route.MESSAGES)
+  HttpResponse<byte[]> messages(String id, Query asked) {
     List<Message> messages =
         ofTask(id, asked, queries -> queries.messages(id, after(asked), asked.limit()));
     return Replies.page("messages", messages, asked.limit(), Message::getNumber);
@@ -101,10 +97,6 @@ final class TaskRoutes {
     }
     OverviewRoutes.runNamed(queries, run);
     return queries.tasksOfRun(run, asked.text("after"), asked.limit());
-  }
-
-  private static Query paged(HttpRequest<?> request) {
-    return Query.of(request, "after", "limit", "offset");
   }
 
   private static long after(Query asked) {

@@ -1,12 +1,12 @@
 package dev.muster.gateway.artifact;
 
 import dev.muster.gateway.GatewayRole;
-import dev.muster.kit.Needs;
-import dev.muster.kit.Role;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.http.HttpHeaders;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.HttpStatus;
@@ -14,9 +14,6 @@ import io.micronaut.http.MediaType;
 import io.micronaut.http.annotation.Body;
 import io.micronaut.http.annotation.Controller;
 import io.micronaut.http.annotation.Error;
-import io.micronaut.http.annotation.Get;
-import io.micronaut.http.annotation.Post;
-import io.micronaut.http.annotation.Produces;
 import io.micronaut.http.server.types.files.StreamedFile;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
@@ -32,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Stores and serves artifacts, never holding one in memory. */
 @GatewayRole
-@Controller("/api/v1/artifacts")
+@Controller
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class ArtifactRoutes {
   private static final String SCHEME = "sha256:";
@@ -43,8 +40,7 @@ final class ArtifactRoutes {
     this.store = store;
   }
 
-  @Post(consumes = MediaType.APPLICATION_OCTET_STREAM)
-  @Needs(Role.SUBMIT)
+  @Serves(Route.STORE_ARTIFACT)
   HttpResponse<byte[]> put(@Body @Nullable InputStream content) throws IOException {
     Path spooled = Files.createTempFile(store.spoolFolder(), "upload", "");
     try {
@@ -72,8 +68,7 @@ final class ArtifactRoutes {
     return ApiException.unavailable("The artifact store failed: " + failure.getMessage()).reply();
   }
 
-  @Get("/{ref}")
-  @Produces(MediaType.ALL)
+  @Serves(Route.ARTIFACT)
   HttpResponse<StreamedFile> get(String ref) throws IOException {
     if (!ref.matches(SCHEME + "[0-9a-f]{64}")) {
       throw ApiException.badRequest("A reference is " + SCHEME + " and 64 hex digits.");

@@ -1,14 +1,12 @@
 package dev.muster.gateway.console;
 
 import dev.muster.gateway.GatewayRole;
-import dev.muster.kit.Needs;
 import dev.muster.kit.http.ApiException;
+import dev.muster.kit.http.Serves;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.http.HttpHeaders;
 import io.micronaut.http.HttpResponse;
-import io.micronaut.http.MediaType;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
-import io.micronaut.http.annotation.Produces;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import java.io.IOException;
@@ -20,7 +18,6 @@ import java.util.regex.Pattern;
 /** The console's files. They hold no data and need no token: the page is what asks for one. */
 @GatewayRole
 @Controller
-@Produces(MediaType.ALL)
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class ConsoleRoutes {
   private static final Pattern FILE = Pattern.compile("(?:[a-z-]+/)?[a-z-]+\\.(html|js|css|svg)");
@@ -34,14 +31,12 @@ final class ConsoleRoutes {
           + " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
           + " require-trusted-types-for 'script'; trusted-types 'none'";
 
-  @Get
-  @Needs({})
+  @Serves(Route.CONSOLE)
   HttpResponse<byte[]> page() throws IOException {
     return file("index.html");
   }
 
-  @Get("/console/{+path}")
-  @Needs({})
+  @Serves(Route.CONSOLE_FILE)
   HttpResponse<byte[]> file(String path) throws IOException {
     Matcher name = FILE.matcher(path);
     try (InputStream content =

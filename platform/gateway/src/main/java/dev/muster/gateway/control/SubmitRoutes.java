@@ -4,15 +4,15 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.client.RejectedException;
 import dev.muster.client.Ticket;
 import dev.muster.gateway.GatewayRole;
-import dev.muster.kit.Needs;
-import dev.muster.kit.Role;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Query;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.schemas.common.Durations;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.request.RequestCheck;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
@@ -21,7 +21,6 @@ import io.micronaut.http.HttpResponse;
 import io.micronaut.http.HttpStatus;
 import io.micronaut.http.annotation.Body;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Post;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import java.time.Duration;
@@ -35,7 +34,7 @@ import java.util.concurrent.TimeoutException;
 
 /** Publishes requests for callers that have no Kafka client. */
 @GatewayRole
-@Controller("/api/v1/tasks")
+@Controller
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class SubmitRoutes {
   private static final Duration LONGEST_WAIT = Duration.ofMinutes(2);
@@ -46,10 +45,9 @@ final class SubmitRoutes {
     this.scheduler = scheduler;
   }
 
-  @Post
-  @Needs(Role.SUBMIT)
+  @Serves(Route.SUBMIT)
   HttpResponse<byte[]> submit(HttpRequest<?> http, @Body String body) throws InterruptedException {
-    String wait = Query.of(http, "wait").text("wait");
+    String wait = Query.of(http).text("wait");
     Duration patience = wait == null ? Duration.ZERO : Durations.parse(wait);
     if (patience.compareTo(LONGEST_WAIT) > 0) {
       throw ApiException.badRequest("wait must be at most 2m; send the request again for more.");

@@ -5,8 +5,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.gateway.GatewayRole;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Query;
+import dev.muster.kit.http.Serves;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.topics.TopicReader;
@@ -16,8 +18,6 @@ import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.MediaType;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
-import io.micronaut.http.annotation.Produces;
 import jakarta.annotation.PreDestroy;
 import java.time.Duration;
 import java.util.Optional;
@@ -32,8 +32,7 @@ import reactor.core.publisher.FluxSink;
 
 /** The scheduler's decisions, and one task's journal and deltas, as they happen. */
 @GatewayRole
-@Controller("/api/v1/events")
-@Produces(MediaType.ALL)
+@Controller
 final class EventRoutes {
   private static final int MOST_STREAMS = 64;
 
@@ -53,9 +52,9 @@ final class EventRoutes {
     this.stallLimit = stallLimit;
   }
 
-  @Get
+  @Serves(Route.EVENTS)
   HttpResponse<Flux<byte[]>> decisions(HttpRequest<?> http) {
-    Query query = Query.of(http, "run", "task", "type", "after");
+    Query query = Query.of(http);
     String run = query.text("run");
     String task = query.text("task");
     DecisionFilter filter = DecisionFilter.of(run, task, query.text("type"));
@@ -69,9 +68,9 @@ final class EventRoutes {
             filter.deltasOf()));
   }
 
-  @Get("/journal")
+  @Serves(Route.JOURNAL_EVENTS)
   HttpResponse<Flux<byte[]>> journal(HttpRequest<?> http) {
-    String task = Query.of(http, "task", "after").text("task");
+    String task = Query.of(http).text("task");
     if (task == null) {
       throw ApiException.badRequest("The parameter 'task' is required.");
     }

@@ -2,22 +2,22 @@ package dev.muster.gateway.events;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
-import dev.muster.schemas.common.Urls;
-import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.ApiClient;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.http.HttpHeaders;
 import io.micronaut.http.HttpRequest;
-import io.micronaut.http.MediaType;
+import io.micronaut.http.HttpStatus;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.URLConnection;
+import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The present state of what a stream follows, as the query routes would give it to its client. */
 final class Snapshots {
-  private static final int TIMEOUT_MILLIS = 5_000;
+  private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
   private Snapshots() {}
 
@@ -25,24 +25,21 @@ final class Snapshots {
   static JsonNode of(HttpRequest<?> http, @Nullable String run, @Nullable String task) {
     String path =
         task != null
-            ? "tasks/" + Urls.escape(task)
-            : run != null ? "runs/" + Urls.escape(run) : "overview";
+            ? Route.TASK.path(task)
+            : run != null ? Route.RUN.path(run) : Route.OVERVIEW.path();
     // The socket's own address: the Host header is the caller's to choose.
     InetSocketAddress self = http.getServerAddress();
     try {
       var api =
           new URI(
               "http", null, self.getAddress().getHostAddress(), self.getPort(), null, null, null);
-      URLConnection query = URI.create(api + "/api/v1/" + path).toURL().openConnection();
-      query.setConnectTimeout(TIMEOUT_MILLIS);
-      query.setReadTimeout(TIMEOUT_MILLIS);
-      query.setRequestProperty(HttpHeaders.ACCEPT, MediaType.APPLICATION_JSON);
-      http.getHeaders()
-          .getAuthorization()
-          .ifPresent(token -> query.setRequestProperty(HttpHeaders.AUTHORIZATION, token));
-      try (InputStream reply = query.getInputStream()) {
-        return PlainJson.mapper().readTree(reply);
-      }
+      Map<String, String> headers =
+          http.getHeaders()
+              .getAuthorization()
+              .map(token -> Map.of(HttpHeaders.AUTHORIZATION, token))
+              .orElse(Map.of());
+      var reply = new ApiClient(api.toString(), headers, TIMEOUT, TIMEOUT).call("GET", path, null);
+      return reply.status() == HttpStatus.OK.getCode() ? reply.json() : NullNode.getInstance();
     } catch (IOException | URISyntaxException e) {
       return NullNode.getInstance();
     }

@@ -2,22 +2,25 @@ package dev.muster.gateway.wiring;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.gateway.GatewayRole;
-import dev.muster.kit.Needs;
-import dev.muster.kit.Role;
 import dev.muster.kit.access.Caller;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.ApiDocument;
+import dev.muster.schemas.routes.Role;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.topics.Connection;
 import io.micronaut.context.annotation.Value;
 import io.micronaut.http.HttpHeaders;
 import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
+import io.micronaut.scheduling.TaskExecutors;
+import io.micronaut.scheduling.annotation.ExecuteOn;
 
-/** Tells a client where Kafka is, and who the client is to this stack. */
+/** Tells a client where Kafka is, who the client is to this stack, and what it can call. */
 @GatewayRole
-@Controller("/api/v1")
+@Controller
 final class StackRoutes {
   private final Connection connection;
   private final String registryUrl;
@@ -27,8 +30,13 @@ final class StackRoutes {
     this.registryUrl = registryUrl;
   }
 
-  @Get("/stack")
-  @Needs({Role.SUBMIT, Role.READ, Role.OPERATE, Role.APPROVE})
+  @Serves(Route.OPENAPI)
+  @ExecuteOn(TaskExecutors.BLOCKING)
+  HttpResponse<byte[]> document() {
+    return Replies.json(ApiDocument.build());
+  }
+
+  @Serves(Route.STACK)
   HttpResponse<byte[]> stack(HttpRequest<?> http) {
     Caller caller = Caller.of(http);
     String embedded = "http://" + http.getHeaders().get(HttpHeaders.HOST) + "/registry";

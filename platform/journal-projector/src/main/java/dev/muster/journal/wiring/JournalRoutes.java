@@ -4,19 +4,19 @@ import dev.muster.journal.view.JournalQuery;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Query;
 import dev.muster.kit.http.Replies;
+import dev.muster.kit.http.Serves;
 import dev.muster.kit.streams.CommittedState;
 import dev.muster.kit.streams.StreamsService;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.context.annotation.Requires;
-import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import jakarta.inject.Named;
 
-@Controller("/api/v1/journals")
+@Controller
 @Requires(property = JournalWiring.ROLE, value = "true")
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class JournalRoutes {
@@ -27,9 +27,8 @@ final class JournalRoutes {
   }
 
   /** With {@code offset}, the answer includes every entry up to that offset of the topic. */
-  @Get("/{taskId}")
-  HttpResponse<byte[]> page(String taskId, HttpRequest<?> request) {
-    Query asked = Query.of(request, "incarnation", "after", "from", "limit", "partition", "offset");
+  @Serves(Route.TASK_JOURNAL)
+  HttpResponse<byte[]> page(String taskId, Query asked) {
     int partition = state.partitionOf(taskId);
     Long written = asked.number("partition");
     if (written != null && written != partition) {

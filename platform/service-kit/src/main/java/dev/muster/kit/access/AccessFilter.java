@@ -1,14 +1,13 @@
 package dev.muster.kit.access;
 
-import dev.muster.kit.Needs;
-import dev.muster.kit.Role;
 import dev.muster.kit.http.ApiException;
+import dev.muster.kit.http.Routing;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.routes.Role;
 import io.micronaut.context.annotation.Context;
 import io.micronaut.context.env.Environment;
 import io.micronaut.core.order.Ordered;
 import io.micronaut.http.HttpHeaders;
-import io.micronaut.http.HttpMethod;
 import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.HttpStatus;
@@ -17,8 +16,6 @@ import io.micronaut.http.annotation.RequestFilter;
 import io.micronaut.http.annotation.ResponseFilter;
 import io.micronaut.http.annotation.ServerFilter;
 import io.micronaut.web.router.RouteAttributes;
-import io.micronaut.web.router.RouteInfo;
-import io.micronaut.web.router.UriRouteInfo;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
@@ -54,7 +51,9 @@ final class AccessFilter implements Ordered {
   @RequestFilter
   Optional<HttpResponse<?>> admit(HttpRequest<?> request) {
     try {
-      request.setAttribute(Caller.ATTRIBUTE, tokens.isEmpty() ? local(request) : bearer(request));
+      List<Role> needed = rolesFor(request);
+      request.setAttribute(
+          Caller.ATTRIBUTE, tokens.isEmpty() ? local(request) : bearer(request, needed));
       return Optional.empty();
     } catch (ApiException refusal) {
       MutableHttpResponse<?> reply = refusal.reply();
@@ -84,8 +83,7 @@ final class AccessFilter implements Ordered {
     return Caller.LOCAL;
   }
 
-  private Caller bearer(HttpRequest<?> request) {
-    List<Role> needed = rolesFor(request);
+  private Caller bearer(HttpRequest<?> request, List<Role> needed) {
     Optional<Caller> holder =
         request
             .getHeaders()
@@ -95,11 +93,7 @@ final class AccessFilter implements Ordered {
     if (needed.isEmpty()) {
       return holder.orElse(Caller.ANONYMOUS);
     }
-    Caller caller =
-        holder.orElseThrow(
-            () ->
-                new ApiException(
-                    HttpStatus.UNAUTHORIZED, "unauthorized", "This needs a valid bearer token."));
+    Caller caller = holder.orElseThrow(ApiException::unauthorized);
     if (needed.stream().noneMatch(caller.roles()::contains)) {
       String roles = needed.stream().map(Role::label).collect(Collectors.joining(" or "));
       throw forbidden("This needs the role " + roles + ", which " + caller.principal() + " lacks.");
@@ -108,27 +102,13 @@ final class AccessFilter implements Ordered {
   }
 
   private static List<Role> rolesFor(HttpRequest<?> request) {
-    RouteInfo<?> route = RouteAttributes.getRouteInfo(request).orElse(null);
-    if (route == null) {
+    // With no handler here, the request is answered with 404 or checked where it is forwarded.
+    if (RouteAttributes.getRouteInfo(request).isEmpty()) {
       return List.of(Role.values());
     }
-    if (route.getAnnotationMetadata().hasAnnotation(Needs.class)) {
-      return List.of(route.getAnnotationMetadata().enumValues(Needs.class, Role.class));
-    }
-    boolean reads = request.getMethod() == HttpMethod.GET || request.getMethod() == HttpMethod.HEAD;
-    if (isRegistry(route) && request.getMethod() != HttpMethod.PUT) {
-      // Every client fetches schemas, and one that publishes looks its own up with a POST.
-      return reads ? List.of(Role.values()) : List.of(Role.SUBMIT, Role.OPERATE);
-    }
-    return List.of(reads ? Role.READ : Role.OPERATE);
-  }
-
-  /**
-   * The embedded registry does not depend on this module, so its routes cannot say so themselves.
-   */
-  private static boolean isRegistry(RouteInfo<?> route) {
-    return route instanceof UriRouteInfo<?, ?> uri
-        && uri.getUriMatchTemplate().toString().startsWith("/registry/");
+    return Routing.served(request)
+        .orElseThrow(() -> forbidden("This route is not in the catalogue, so nobody may call it."))
+        .roles();
   }
 
   private static ApiException forbidden(String message) {

@@ -1,6 +1,6 @@
 package dev.muster.kit.access;
 
-import dev.muster.kit.Role;
+import dev.muster.schemas.routes.Role;
 import io.micronaut.http.HttpRequest;
 import java.util.Set;
 

@@ -1,8 +1,8 @@
 package dev.muster.kit.access;
 
-import dev.muster.kit.Role;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.routes.Role;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;

@@ -20,6 +20,11 @@ public final class ApiException extends RuntimeException {
     return new ApiException(HttpStatus.BAD_REQUEST, "bad_request", message);
   }
 
+  public static ApiException unauthorized() {
+    return new ApiException(
+        HttpStatus.UNAUTHORIZED, "unauthorized", "This needs a valid bearer token.");
+  }
+
   public static ApiException notFound(String message) {
     return new ApiException(HttpStatus.NOT_FOUND, "not_found", message);
   }

@@ -1,5 +1,9 @@
 package dev.muster.kit.http;
 
+import dev.muster.schemas.routes.ApiClient;
+import dev.muster.schemas.routes.ApiClient.RawReply;
+import dev.muster.schemas.routes.ApiClient.Upload;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.http.HttpHeaders;
 import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
@@ -9,13 +13,15 @@ import io.micronaut.http.server.exceptions.ExceptionHandler;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import jakarta.inject.Singleton;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * Answers a request with another process's reply. A redirect would need callers to reach every
@@ -32,14 +38,9 @@ final class Forwarder implements ExceptionHandler<OwnedElsewhereException, HttpR
   private static final String TO_OWNER = "owner";
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(12);
   private static final Duration WRITE_TIMEOUT = Duration.ofSeconds(60);
+  private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
   private static final List<String> KEPT_HEADERS =
-      List.of(HttpHeaders.AUTHORIZATION, HttpHeaders.CONTENT_TYPE, "Idempotency-Key");
-
-  private final HttpClient http =
-      HttpClient.newBuilder()
-          .version(HttpClient.Version.HTTP_1_1)
-          .connectTimeout(Duration.ofSeconds(2))
-          .build();
+      List.of(HttpHeaders.AUTHORIZATION, Route.IDEMPOTENCY_KEY);
 
   @Override
   @ExecuteOn(TaskExecutors.BLOCKING)
@@ -60,26 +61,32 @@ final class Forwarder implements ExceptionHandler<OwnedElsewhereException, HttpR
   HttpResponse<?> send(HttpRequest<?> request, String server, String hop) throws IOException {
     URI asked = request.getUri();
     String query = asked.getRawQuery() == null ? "" : "?" + asked.getRawQuery();
-    var body = request.getAttribute(BODY, byte[].class);
-    var forward =
-        java.net.http.HttpRequest.newBuilder(URI.create(server + asked.getRawPath() + query))
-            .timeout(body.isPresent() ? WRITE_TIMEOUT : READ_TIMEOUT)
-            .header(HOP, hop)
-            .method(
-                request.getMethodName(),
-                body.map(BodyPublishers::ofByteArray).orElseGet(BodyPublishers::noBody));
+    var headers = new HashMap<>(Map.of(HOP, hop));
     for (String name : KEPT_HEADERS) {
-      request.getHeaders().findFirst(name).ifPresent(value -> forward.header(name, value));
+      request.getHeaders().findFirst(name).ifPresent(value -> headers.put(name, value));
     }
-    try {
-      var reply = http.send(forward.build(), BodyHandlers.ofByteArray());
-      return HttpResponse.status(HttpStatus.valueOf(reply.statusCode()))
-          .contentType(
-              reply.headers().firstValue(HttpHeaders.CONTENT_TYPE).orElse(MediaType.TEXT_PLAIN))
-          .body(reply.body());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return unavailable("this instance is stopping");
+    String type =
+        request
+            .getHeaders()
+            .contentType()
+            .map(MediaType::toString)
+            .orElse(MediaType.APPLICATION_JSON);
+    Upload body =
+        request
+            .getAttribute(BODY, byte[].class)
+            .map(bytes -> new Upload(type, new ByteArrayInputStream(bytes), bytes.length))
+            .orElse(null);
+    var client =
+        new ApiClient(
+            server, headers, CONNECT_TIMEOUT, body == null ? READ_TIMEOUT : WRITE_TIMEOUT);
+    RawReply reply = client.stream(request.getMethodName(), asked.getRawPath() + query, body);
+    try (InputStream content = reply.body()) {
+      // The JDK drops the body of a 401 that answers a streamed request.
+      return reply.status() == HttpStatus.UNAUTHORIZED.getCode()
+          ? ApiException.unauthorized().reply()
+          : HttpResponse.status(HttpStatus.valueOf(reply.status()))
+              .contentType(Objects.requireNonNullElse(reply.mediaType(), MediaType.TEXT_PLAIN))
+              .body(content.readAllBytes());
     }
   }
 

@@ -4,17 +4,15 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.kit.HealthCheck;
-import dev.muster.kit.Needs;
+import dev.muster.schemas.routes.Route;
 import io.micronaut.context.BeanProvider;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.HttpStatus;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
 import java.util.function.Predicate;
 
 /** Readiness and liveness: 200, or 503 with what is wrong. Warnings fail neither. */
-@Controller("/health")
-@Needs({})
+@Controller
 final class HealthRoutes {
   // A provider, because a launcher may add a check after the server has started.
   private final BeanProvider<HealthCheck> checks;
@@ -23,12 +21,12 @@ final class HealthRoutes {
     this.checks = checks;
   }
 
-  @Get
+  @Serves(Route.HEALTH)
   HttpResponse<byte[]> ready() {
     return reply(check -> check.problem().isEmpty());
   }
 
-  @Get("/live")
+  @Serves(Route.LIVENESS)
   HttpResponse<byte[]> live() {
     return reply(HealthCheck::isAlive);
   }

@@ -1,5 +1,7 @@
 package dev.muster.kit.http;
 
+import dev.muster.schemas.routes.Route;
+import dev.muster.schemas.routes.Service;
 import io.micronaut.context.annotation.Requires;
 import io.micronaut.context.env.Environment;
 import io.micronaut.core.annotation.Order;
@@ -7,19 +9,22 @@ import io.micronaut.http.HttpMethod;
 import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.HttpStatus;
-import io.micronaut.http.annotation.Body;
+import io.micronaut.http.ServerHttpRequest;
 import io.micronaut.http.annotation.RequestFilter;
 import io.micronaut.http.annotation.ServerFilter;
+import io.micronaut.http.body.ByteBody.SplitBackpressureMode;
+import io.micronaut.http.uri.UriMatchTemplate;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 import io.micronaut.web.router.RouteAttributes;
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.http.HttpConnectTimeoutException;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -29,19 +34,20 @@ import java.util.concurrent.ConcurrentHashMap;
 @ServerFilter
 @Requires(property = "muster.distributed", value = "true")
 final class Peers {
-  private static final String API = "/api/v1/";
-  private static final String SCHEDULER = "scheduler";
+  private static final String API = Route.API + "/**";
 
-  /** By a path's first segment. What else has no route here is the scheduler's. */
-  private static final Map<String, String> SERVICES =
-      Map.of("journals", "journal", "ledgers", "ledger", "memory", "memory");
-
+  private final Map<Route, UriMatchTemplate> templates = new EnumMap<>(Route.class);
   private final Forwarder forwarder;
   private final Map<String, List<String>> instances = new HashMap<>();
   private final Map<String, Integer> lastAnswered = new ConcurrentHashMap<>();
 
   Peers(Forwarder forwarder, Environment environment) {
     this.forwarder = forwarder;
+    for (Route route : Route.values()) {
+      if (route.owner() != null && route.owner() != Service.GATEWAY) {
+        templates.put(route, UriMatchTemplate.of(route.template()));
+      }
+    }
     environment
         .getProperties("muster.peers")
         .forEach(
@@ -53,34 +59,43 @@ final class Peers {
 
   /** A route consumes its body, and may only then find that another instance has to answer. */
   @Order(1)
-  @RequestFilter(
-      patterns = {API + "ledgers/**", API + "memory/**"},
-      methods = HttpMethod.POST)
-  void keepBody(HttpRequest<?> request, @Body byte[] body) {
-    request.setAttribute(Forwarder.BODY, body);
+  @RequestFilter(API)
+  CompletableFuture<HttpRequest<?>> keepBody(HttpRequest<?> request) {
+    if (request.getMethod() == HttpMethod.GET || ownerOf(request).isEmpty()) {
+      return CompletableFuture.completedFuture(request);
+    }
+    return ((ServerHttpRequest<?>) request)
+        .byteBody()
+        .split(SplitBackpressureMode.FASTEST)
+        .buffer()
+        .thenApply(body -> request.setAttribute(Forwarder.BODY, body.toByteArray()));
   }
 
   @Order(2)
-  @RequestFilter(API + "**")
+  @RequestFilter(API)
   @ExecuteOn(TaskExecutors.BLOCKING)
   Optional<HttpResponse<?>> passOn(HttpRequest<?> request) {
-    String path = request.getPath();
     if (RouteAttributes.getRouteInfo(request).isPresent()
-        || request.getHeaders().contains(Forwarder.HOP)
-        || !path.startsWith(API)) {
+        || request.getHeaders().contains(Forwarder.HOP)) {
       return Optional.empty();
     }
-    String service =
-        SERVICES.getOrDefault(path.substring(API.length()).split("/", 2)[0], SCHEDULER);
-    List<String> urls = instances.get(service);
-    boolean read = request.getMethod() == HttpMethod.GET;
-    return urls == null || !(read || request.getAttribute(Forwarder.BODY).isPresent())
-        ? Optional.empty()
-        : Optional.of(ask(service, urls, request, read));
+    return ownerOf(request)
+        .flatMap(
+            service ->
+                Optional.ofNullable(instances.get(service))
+                    .map(urls -> ask(service, urls, request)));
   }
 
-  private HttpResponse<?> ask(
-      String service, List<String> urls, HttpRequest<?> request, boolean read) {
+  /** Empty unless the route is one that another process may serve. */
+  private Optional<String> ownerOf(HttpRequest<?> request) {
+    return templates.entrySet().stream()
+        .filter(entry -> entry.getKey().method().equals(request.getMethodName()))
+        .filter(entry -> entry.getValue().match(request.getPath()).isPresent())
+        .map(entry -> String.valueOf(entry.getKey().owner()))
+        .findFirst();
+  }
+
+  private HttpResponse<?> ask(String service, List<String> urls, HttpRequest<?> request) {
     HttpResponse<?> reply =
         Forwarder.unavailable("the gateway was started without --peer " + service + "=URL");
     int first = lastAnswered.getOrDefault(service, 0);
@@ -94,7 +109,7 @@ final class Peers {
           return reply;
         }
       } catch (IOException e) {
-        mayHaveActed = !(e instanceof ConnectException || e instanceof HttpConnectTimeoutException);
+        mayHaveActed = !(e instanceof ConnectException);
         reply =
             Forwarder.unavailable(
                 "the "
@@ -104,7 +119,7 @@ final class Peers {
                     + " does not answer; try again");
       }
       lastAnswered.put(service, (index + 1) % urls.size());
-      if (mayHaveActed && !read) {
+      if (mayHaveActed && request.getMethod() != HttpMethod.GET) {
         break;
       }
     }

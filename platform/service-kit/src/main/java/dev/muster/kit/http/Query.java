@@ -1,9 +1,14 @@
 package dev.muster.kit.http;
 
 import dev.muster.schemas.common.Spelling;
+import io.micronaut.core.convert.ArgumentConversionContext;
+import io.micronaut.core.type.Argument;
 import io.micronaut.http.HttpParameters;
 import io.micronaut.http.HttpRequest;
+import io.micronaut.http.bind.binders.TypedRequestArgumentBinder;
+import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,8 +25,9 @@ public final class Query {
     this.parameters = parameters;
   }
 
-  public static Query of(HttpRequest<?> request, String... known) {
-    List<String> names = List.of(known);
+  /** Refuses any parameter that the catalogue does not list for the request's route. */
+  public static Query of(HttpRequest<?> request) {
+    List<String> names = Routing.served(request).orElseThrow().queryNames();
     for (String name : request.getParameters().names()) {
       if (!names.contains(name)) {
         throw ApiException.badRequest(Spelling.unknown("parameter", name, names));
@@ -34,6 +40,10 @@ public final class Query {
   public @Nullable String text(String name) {
     String value = parameters.get(name);
     return value == null || value.isEmpty() ? null : value;
+  }
+
+  public List<String> all(String name) {
+    return parameters.getAll(name);
   }
 
   public @Nullable Long number(String name) {
@@ -65,5 +75,21 @@ public final class Query {
       throw ApiException.badRequest("limit must be from 1 to " + MOST_LIMIT + ", not " + asked);
     }
     return asked == null ? DEFAULT_LIMIT : asked.intValue();
+  }
+
+  /** Lets a handler take a {@link Query} as an argument. */
+  @Singleton
+  static final class QueryBinder implements TypedRequestArgumentBinder<Query> {
+    @Override
+    public Argument<Query> argumentType() {
+      return Argument.of(Query.class);
+    }
+
+    @Override
+    public BindingResult<Query> bind(
+        ArgumentConversionContext<Query> context, HttpRequest<?> request) {
+      Optional<Query> query = Optional.of(of(request));
+      return () -> query;
+    }
   }
 }

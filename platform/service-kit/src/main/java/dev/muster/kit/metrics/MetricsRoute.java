@@ -1,6 +1,8 @@
 package dev.muster.kit.metrics;
 
 import dev.muster.kit.HealthCheck;
+import dev.muster.kit.http.Serves;
+import dev.muster.schemas.routes.Route;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -8,12 +10,11 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.micronaut.context.BeanProvider;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
-import io.micronaut.http.annotation.Get;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
 
 /** Nothing is counted between scrapes, so no figure can include work that was rolled back. */
-@Controller("/metrics")
+@Controller
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class MetricsRoute {
   private final BeanProvider<Metrics.Source> sources;
@@ -24,7 +25,7 @@ final class MetricsRoute {
     this.checks = checks;
   }
 
-  @Get(produces = "*/*")
+  @Serves(Route.METRICS)
   HttpResponse<String> scrape() {
     var registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     try {

@@ -1,4 +1,4 @@
-package dev.muster.gateway.openapi;
+package dev.muster.schemas.routes;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -22,37 +22,60 @@ final class Shapes {
     return NODES.objectNode().put("type", type);
   }
 
-  /**
-   * An object whose properties are given as {@code name:type}, with {@code ?} if it may be null.
-   */
-  static ObjectNode object(String... properties) {
+  /** An object whose properties are given as {@code name:type}. */
+  static ObjectNode object(List<String> properties) {
     ObjectNode object = typed("object");
     for (String property : properties) {
-      String[] parts = property.split("[:?]", -1);
-      ObjectNode shape = object.withObjectProperty("properties").putObject(parts[0]);
-      if (property.endsWith("?")) {
-        shape.putArray("type").add(parts[1]).add("null");
-      } else {
-        shape.put("type", parts[1]);
-      }
+      String[] parts = property.split(":", -1);
+      object.withObjectProperty("properties").set(parts[0], typed(parts[1]));
     }
     return object;
   }
 
-  ObjectNode of(Class<? extends SpecificRecord> type) {
+  ObjectNode of(BodyType body) {
+    return switch (body) {
+      case BodyType.Whole whole -> of(whole.type());
+      case BodyType.Binary bytes -> typed("string").put("format", "binary");
+      case BodyType.Partial part -> {
+        ObjectNode record = record(AvroBinary.of(part.type()).schema(), part.keys());
+        if (!part.required().isEmpty()) {
+          part.required().forEach(record.putArray("required")::add);
+        }
+        yield record;
+      }
+      case BodyType.Listing list -> {
+        ObjectNode page = typed("object");
+        ObjectNode properties = page.putObject("properties");
+        properties.putObject("next").putArray("type").add("string").add("null");
+        properties.set(list.field(), typed("array").set("items", of(list.type())));
+        page.putArray("required").add(list.field()).add("next");
+        yield page;
+      }
+      case BodyType.Properties properties -> {
+        ObjectNode object = object(properties.plain());
+        properties
+            .records()
+            .forEach(
+                (name, type) ->
+                    object
+                        .withObjectProperty("properties")
+                        .set(name, anyOf(List.of(of(type), typed("null")))));
+        yield object;
+      }
+      case BodyType.EventData events ->
+          typed("string")
+              .set("x-event-data", anyOf(events.types().stream().map(this::of).toList()));
+    };
+  }
+
+  private ObjectNode of(Class<? extends SpecificRecord> type) {
     return shape(AvroBinary.of(type).schema());
   }
 
-  /** A record as a request's body, less the fields that the server fills in. */
-  ObjectNode without(Class<? extends SpecificRecord> type, String... filledIn) {
-    return record(AvroBinary.of(type).schema(), List.of(filledIn));
-  }
-
-  ObjectNode page(String field, Class<? extends SpecificRecord> type) {
-    ObjectNode page = object("next:string?");
-    page.withObjectProperty("properties").set(field, typed("array").set("items", of(type)));
-    page.putArray("required").add(field).add("next");
-    return page;
+  private static ObjectNode anyOf(List<ObjectNode> choices) {
+    return choices.size() == 1
+        ? choices.getFirst()
+        : NODES.objectNode().set("anyOf", NODES.arrayNode().addAll(choices));
   }
 
   /** Every named type that has been referred to so far. */
@@ -113,10 +136,10 @@ final class Shapes {
     return NODES.objectNode().put("$ref", "#/components/schemas/" + name);
   }
 
-  private ObjectNode record(Schema schema, List<String> leftOut) {
+  private ObjectNode record(Schema schema, List<String> only) {
     ObjectNode record = typed("object");
     for (Schema.Field field : schema.getFields()) {
-      if (leftOut.contains(field.name())) {
+      if (!only.isEmpty() && !only.contains(field.name())) {
         continue;
       }
       record

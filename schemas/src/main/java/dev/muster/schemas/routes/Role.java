@@ -1,4 +1,4 @@
-package dev.muster.kit;
+package dev.muster.schemas.routes;
 
 import java.util.Locale;
 

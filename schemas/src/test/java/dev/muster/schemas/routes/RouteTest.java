@@ -1,0 +1,44 @@
+package dev.muster.schemas.routes;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.wire.AvroBinary;
+import java.util.Arrays;
+import java.util.Objects;
+import org.apache.avro.Schema;
+import org.junit.jupiter.api.Test;
+
+class RouteTest {
+  @Test
+  void pathEscapesEachValueAndNeedsThemAll() {
+    assertThat(Route.REPORT.path("a/b c?$1", 2))
+        .isEqualTo("/api/v1/tasks/a%2Fb%20c%3F%241/reports/2");
+    assertThatThrownBy(() -> Route.REPORT.path("a")).hasMessageContaining("{generation}");
+  }
+
+  @Test
+  void onlyRoutesWithoutDataAreOpen() {
+    assertThat(Arrays.stream(Route.values()).filter(route -> route.roles().isEmpty()))
+        .containsExactlyInAnyOrder(
+            Route.HEALTH, Route.LIVENESS, Route.CONSOLE, Route.CONSOLE_FILE, Route.OPENAPI);
+  }
+
+  @Test
+  void everyOperatorActionNamesACommandAndItsFields() {
+    assertThat(Arrays.stream(Route.values()).map(Route::action).filter(Objects::nonNull))
+        .isNotEmpty()
+        .allSatisfy(
+            action -> {
+              Schema command = AvroBinary.of(action.type()).schema();
+              assertThat(Command.getClassSchema().getField("body").schema().getTypes())
+                  .contains(command);
+              assertThat(command.getFields())
+                  .map(Schema.Field::name)
+                  .contains(action.field())
+                  .containsAll(action.keys())
+                  .containsAll(action.fixed().keySet());
+            });
+  }
+}
