@@ -1,5 +1,10 @@
 package dev.muster.system;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import org.junit.jupiter.params.provider.MethodSource;
+import java.util.stream.Stream;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,31 +25,57 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ArchitectureTest {
-  private static final List<String> SERVICES =
-      List.of("scheduler", "journal", "ledger", "memory", "gateway", "worker", "infra");
+  /** Each module's package, and the packages that it may use besides {@code schemas}. */
+  private static final String MAY_USE =
+      """
+      schemas:
+      api:
+      client:
+      config:
+      expressions: api
+      runtime: api config expressions
+      models: api config runtime
+      tools: api config expressions runtime
+      kernel: api config expressions runtime models tools
+      worker: api client config runtime models tools kernel
+      kit: client
+      scheduler: kit
+      journal: kit
+      ledger: kit
+      memory: kit
+      gateway: kit client
+      infra:
+      stack: api client config runtime models kernel worker kit scheduler journal ledger memory gateway infra
+      cli: api client config stack kernel.replay
+      """;
+
   private static final String ADMISSION = "dev.muster.scheduler.admission..";
   private static final JavaClasses MUSTER =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("dev.muster");
 
+  static Stream<String> modules() {
+    return MAY_USE.lines();
+  }
+
+  @ParameterizedTest
+  @MethodSource("modules")
+  void aModuleUsesOnlyThoseThatItMay(String rule) {
+    String[] names = (rule + " schemas").split(":? ");
+    String[] allowed = Stream.of(names).map(ArchitectureTest::packagesOf).toArray(String[]::new);
+    noClasses()
+        .that()
+        .resideInAPackage(allowed[0])
+        .should()
+        .dependOnClassesThat(resideInAPackage("dev.muster..").and(resideOutsideOfPackages(allowed)))
+        .check(MUSTER);
+  }
+
   @Test
-  void servicesNeverUseEachOther() {
-    for (String service : SERVICES) {
-      String[] others =
-          SERVICES.stream()
-              .filter(other -> !other.equals(service))
-              .map(ArchitectureTest::packagesOf)
-              .toArray(String[]::new);
-      noClasses()
-          .that()
-          .resideInAPackage(packagesOf(service))
-          .should()
-          .dependOnClassesThat()
-          .resideInAnyPackage(others)
-          .allowEmptyShould(true)
-          .check(MUSTER);
-    }
+  void everyClassBelongsToAModuleThatHasARule() {
+    String[] known = modules().map(rule -> packagesOf(rule.split(":")[0])).toArray(String[]::new);
+    classes().should().resideInAnyPackage(known).check(MUSTER);
   }
 
   @Test
