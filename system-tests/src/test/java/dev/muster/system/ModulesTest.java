@@ -29,7 +29,10 @@ class ModulesTest {
       try (Stream<Path> files = Files.isDirectory(main) ? Files.walk(main) : Stream.empty()) {
         files
             .filter(Files::isRegularFile)
-            .map(file -> new Source(module.group(1), file.getFileName().toString(), Folders.lines(file).size()))
+            .map(
+                file ->
+                    new Source(
+                        module.group(1), file.getFileName().toString(), Folders.lines(file).size()))
             .forEach(SOURCES::add);
       }
     }

@@ -115,7 +115,7 @@ record StepView(Output output, Recording recording) {
     }
     notes.add(Words.span(Duration.ofMillis(step.getDurationMs())));
     if (step.getPrincipal() != null) {
-      notes.add("answered by " + step.getPrincipal());
+      notes.add("decided by " + step.getPrincipal());
     }
     String name =
         (step.getStep().getKind() == StepKind.UNDO ? "undo " : "") + step.getStep().getName();
