@@ -157,7 +157,7 @@ final class Kernel {
     if (reply.calls().isEmpty()) {
       takeAnswer(reply, phase);
     } else if (round.hitDeadEnd() || !round.misused().isEmpty()) {
-      dropClaim("Another call of that reply failed, so your report was not taken.");
+      dropClaim(PromptTexts.get("report_dropped"));
     }
     if (called.warning() != null && !warned && state.claim == null) {
       warned = true;
@@ -204,7 +204,7 @@ final class Kernel {
 
   private boolean takeMessages() {
     List<String> messages =
-        context.messages().stream().map(message -> "Message for you: " + message).toList();
+        context.messages().stream().map(message -> PromptTexts.get("message", message)).toList();
     state.messages.addAll(messages);
     messages.forEach(assembler::tell);
     messages.forEach(message -> state.changes.effect(message, ""));
@@ -218,15 +218,15 @@ final class Kernel {
     List<String> tools =
         assembler.transcript().tools().stream().map(Prompt.Function::name).toList();
     if (reply.finish() == Reply.Finish.TRUNCATED) {
-      assembler.tell("Your reply was cut off at the length limit. Be briefer.");
+      assembler.tell(PromptTexts.get("reply_cut_off"));
     } else if (phase == Phase.PLAN) {
       state.plan.directions().ifPresent(assembler::tell);
     } else if ((setup.isFirstFormat() ? text : citations.strip(text)).isEmpty()) {
-      assembler.tell("Your reply was empty. Call a tool, or give your answer.");
+      assembler.tell(PromptTexts.get("reply_empty"));
     } else if (setup.isFirstFormat()) {
       state.claim = Claim.ofFirstFormat(text, !state.schemas.isEmpty());
     } else if (AnswerText.isUnparsedCall(text, tools)) {
-      assembler.tell("Your tool call could not be read, and was not made.");
+      assembler.tell(PromptTexts.get("call_unreadable"));
     } else {
       state.claim = Claim.ofAnswer(text, state.schemas, citations);
     }
@@ -251,7 +251,7 @@ final class Kernel {
     if (phase == Phase.PLAN) {
       return Event.WORKED;
     }
-    trouble = approachFailed ? "That way does not work. Take another, or report it as a gap." : "";
+    trouble = approachFailed ? PromptTexts.get("dead_end") : "";
     return approachFailed || !round.misused().isEmpty() ? Event.FAILED : Event.WORKED;
   }
 
@@ -315,7 +315,7 @@ final class Kernel {
               + verifier.undo(state.writes);
       return halt(new Halt(Reason.VERIFICATION_FAILED, detail.strip(), outcome.evidence()));
     }
-    trouble = ("Verification failed. Mend this, then go on.\n" + problems + "\n" + undone).strip();
+    trouble = PromptTexts.get("verification_failed", problems, undone).strip();
     return Event.FAILED;
   }
 
@@ -346,15 +346,12 @@ final class Kernel {
   /** Lets the model say what it has. With no result in hand it could only make something up. */
   private Event wrapUp(Halt halt) {
     if (!dueChecks.isEmpty() && !verifier.verifyChanges(dueChecks).passed()) {
-      assembler.tell("A check of your last change failed. " + verifier.undo(uncheckedWrites));
+      assembler.tell(PromptTexts.get("last_change_failed", verifier.undo(uncheckedWrites)));
     }
     if (state.archive.entries().isEmpty() && state.findings.all().isEmpty()) {
       return Event.HALTED;
     }
-    assembler.tell(
-        "You must stop now: "
-            + halt.clause()
-            + ". Call report with what you have, and name what is missing.");
+    assembler.tell(PromptTexts.get("wrap_up", halt.clause()));
     try {
       for (int i = 0; i < WRAP_UP_CALLS && state.claim == null; i++) {
         Optional<Reply> reply = calls.wrapUp(assembler).map(ModelCalls.Called::reply);
@@ -387,9 +384,7 @@ final class Kernel {
     stallDetector.reset();
     calls.reopen();
     assembler.tell(
-        heldClaim == null
-            ? "The task was resumed. Carry on with what is missing, then report again."
-            : "A message came before your answer went out. Take it into account, then answer again.");
+        heldClaim == null ? PromptTexts.get("resumed") : PromptTexts.get("late_message"));
     return Event.RESUMED;
   }
 

@@ -56,3 +56,16 @@ reflection: >-
 reflection_goal: "The user's goal: %s"
 reflection_message: "The user said: %s"
 reflection_known: "\n\nAlready known:%s"
+
+# Between the rounds of a task.
+message: "Message for you: %s"
+report_dropped: Another call of that reply failed, so your report was not taken.
+reply_cut_off: Your reply was cut off at the length limit. Be briefer.
+reply_empty: Your reply was empty. Call a tool, or give your answer.
+call_unreadable: Your tool call could not be read, and was not made.
+dead_end: That way does not work. Take another, or report it as a gap.
+resumed: The task was resumed. Carry on with what is missing, then report again.
+late_message: A message came before your answer went out. Take it into account, then answer again.
+verification_failed: "Verification failed. Mend this, then go on.\n%s\n%s"
+last_change_failed: A check of your last change failed. %s
+wrap_up: "You must stop now: %s. Call report with what you have, and name what is missing."
