@@ -73,6 +73,11 @@ public final class ModelException extends RuntimeException {
     return kind == Kind.UNAVAILABLE && status >= 500 && !BUSY.contains(status);
   }
 
+  /** The same failure in other words. */
+  public ModelException withMessage(String message) {
+    return new ModelException(kind, message, retryAfter, status);
+  }
+
   public Kind kind() {
     return kind;
   }

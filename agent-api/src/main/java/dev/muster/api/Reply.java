@@ -1,6 +1,8 @@
 package dev.muster.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +23,17 @@ public record Reply(
   public Reply(
       String text, List<Call> calls, Finish finish, JsonNode raw, @Nullable TokenUsage usage) {
     this(text, calls, finish, raw, usage, null);
+  }
+
+  /** For a provider that needs nothing of its own sent back. */
+  public Reply(String text, List<Call> calls, Finish finish, @Nullable TokenUsage usage) {
+    this(text, calls, finish, plain(text, calls), usage);
+  }
+
+  private static JsonNode plain(String text, List<Call> calls) {
+    ObjectNode raw = JsonNodeFactory.instance.objectNode().put("text", text);
+    calls.forEach(call -> raw.withArray("calls").addArray().add(call.name()).add(call.arguments()));
+    return raw;
   }
 
   /** A tool call, with its arguments as the model wrote them, which need not be JSON. */

@@ -40,7 +40,16 @@ class LedgerIT {
         """
         version: 1
         plugins: [agents.jar]
+        lanes:
+          perch: {concurrency: 1}
+        models:
+          default: {provider: parrot, name: grey, fallback: [awake]}
+          awake:
+            {provider: parrot, name: green, options: {says: Hello.}, lane: perch,
+             price: {input_per_mtok: 2, output_per_mtok: 10}}
+          other: {provider: parrot, name: blue, options: {says: Goodbye.}}
         agents:
+          talker: {kind: model, tools: [list_files]}
           answer: {kind: command, command: [./answer.sh], effect: none}
           scribe: {kind: java, class: dev.muster.system.RowAgents$Scribe}
           lead: {kind: java, class: dev.muster.system.RowAgents$Lead, delegates: [scribe]}
@@ -62,6 +71,26 @@ class LedgerIT {
   @AfterAll
   static void stop() {
     cluster.close();
+  }
+
+  @Test
+  void aPluginsModelServesTasksForksAndTheDoctor() {
+    JsonNode report = submit("{task_id: talk, agent: talker, goal: Talk.}", 0);
+    assertThat(report.path("summary").asText()).isEqualTo("Hello.");
+    assertThat(report.at("/usage/tool_calls").asInt()).isEqualTo(1);
+    assertThat(report.at("/usage/tokens").asInt()).isEqualTo(1020);
+    assertThat(report.at("/usage/cost_micros").asInt()).isEqualTo(2200);
+
+    assertThat(cluster.muster("replay", "talk").expectExit(0).out()).contains("IDENTICAL");
+    assertThat(
+            cluster
+                .muster(
+                    "fork", "talk", "--config", folder.resolve("muster.yaml"), "--model", "other")
+                .expectExit(0)
+                .out())
+        .contains("Goodbye.");
+    assertThat(MusterProcess.run(folder, "doctor", "--models").expectExit(1).out())
+        .contains("default: grey at parrot: asleep", "awake: green answers and calls tools");
   }
 
   @Test

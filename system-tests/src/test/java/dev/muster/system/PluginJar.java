@@ -3,6 +3,7 @@ package dev.muster.system;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.api.Agent;
+import dev.muster.api.ModelProvider;
 import dev.muster.api.Tool;
 import java.io.IOException;
 import java.io.InputStream;
@@ -15,13 +16,16 @@ import java.util.jar.JarOutputStream;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Packs the agents and tools that are nested in a class, for {@code plugins} in a muster.yaml. */
+/**
+ * Packs the agents, tools and providers that are nested in a class, for {@code plugins} in a
+ * muster.yaml.
+ */
 final class PluginJar {
   private PluginJar() {}
 
   static void write(Path file, Class<?> host) throws IOException {
     try (var jar = new JarOutputStream(Files.newOutputStream(file))) {
-      for (Class<?> service : List.of(Agent.class, Tool.class)) {
+      for (Class<?> service : List.of(Agent.class, Tool.class, ModelProvider.class)) {
         jar.putNextEntry(new JarEntry("META-INF/services/" + service.getName()));
         jar.write(
             Stream.of(host.getNestMembers())

@@ -7,8 +7,13 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.Agent;
 import dev.muster.api.Ledger;
+import dev.muster.api.Model;
+import dev.muster.api.ModelException;
+import dev.muster.api.ModelProvider;
 import dev.muster.api.Outcome;
+import dev.muster.api.Reply;
 import dev.muster.api.TaskContext;
+import dev.muster.api.TokenUsage;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskRequest;
@@ -92,6 +97,31 @@ public final class RowAgents {
       return messages.isEmpty()
           ? Outcome.failed(ErrorClass.SEMANTIC, "Nobody said where to look.")
           : Outcome.succeeded("", TextNode.valueOf(messages.getFirst()));
+    }
+  }
+
+  /**
+   * A model that calls its first tool, and then says what its options tell it to, or else is down.
+   */
+  public static final class Parrot implements ModelProvider {
+    @Override
+    public String name() {
+      return "parrot";
+    }
+
+    @Override
+    public Model create(String model, JsonNode options) {
+      var used = new TokenUsage(500, 10, 0, 0);
+      return (prompt, deltas) -> {
+        if (!options.has("says")) {
+          throw new ModelException(ModelException.Kind.UNAVAILABLE, "asleep");
+        }
+        if (prompt.messages().size() > 1) {
+          return new Reply(options.get("says").asText(), List.of(), Reply.Finish.COMPLETE, used);
+        }
+        var call = new Reply.Call("", prompt.tools().getFirst().name(), "{}");
+        return new Reply("", List.of(call), Reply.Finish.COMPLETE, used);
+      };
     }
   }
 

@@ -8,8 +8,10 @@ import dev.muster.api.Effect;
 import dev.muster.api.Tool;
 import dev.muster.api.ToolSpec;
 import dev.muster.config.ConfigNode;
+import dev.muster.config.PluginJars;
 import dev.muster.kernel.ModelAgent;
 import dev.muster.kernel.Reflection;
+import dev.muster.models.Models;
 import dev.muster.runtime.step.AgentDefinition;
 import dev.muster.schemas.admission.Writing;
 import dev.muster.schemas.common.InvalidInputException;
@@ -26,7 +28,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.ServiceLoader;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -46,16 +50,17 @@ public final class Catalog implements AutoCloseable {
   }
 
   private final ConfigNode root;
-  private final Plugins plugins;
+  private final PluginJars plugins;
   private final ToolCatalog configured;
   private final Map<String, Tool> tools = new LinkedHashMap<>();
   private final Map<String, AgentDefinition> agents = new LinkedHashMap<>();
   private final Map<String, Writing> writers = new LinkedHashMap<>();
+  private @Nullable Models models;
   private boolean hasJavaAgent;
 
   private Catalog(ConfigNode root) {
     this.root = root;
-    this.plugins = new Plugins(root.get("plugins"));
+    this.plugins = new PluginJars(root);
     this.configured = ToolCatalog.open(root);
   }
 
@@ -75,7 +80,7 @@ public final class Catalog implements AutoCloseable {
 
   private void load() {
     configured.tools().forEach(this::add);
-    plugins.tools().forEach(this::add);
+    plugins.instances(Tool.class).forEach(this::add);
     root.get("agents").entries().forEach((name, node) -> agents.put(name, define(name, node)));
     Reflection.over(agents.values()).ifPresent(agent -> agents.put(agent.name(), agent));
     agents.put(
@@ -87,13 +92,38 @@ public final class Catalog implements AutoCloseable {
   private Agent agentOf(Kind kind, ConfigNode own, List<Tool> usable) {
     return switch (kind) {
       case MODEL ->
-          new ModelAgent(own, root, usable.stream().map(tool -> tool.spec().name()).toList());
+          new ModelAgent(
+              own, root, models(), usable.stream().map(tool -> tool.spec().name()).toList());
       case COMMAND -> command(own);
       case JAVA -> {
         hasJavaAgent = true;
-        yield plugins.agent(own.without(List.of("effect")));
+        yield javaAgent(own.without(List.of("effect")));
       }
     };
+  }
+
+  private Models models() {
+    if (models == null) {
+      models = new Models(root, plugins);
+    }
+    return models;
+  }
+
+  /** Reads the keys of an agent of the kind {@code java}. */
+  private Agent javaAgent(ConfigNode own) {
+    own.allowOnly(List.of("class"));
+    ConfigNode named = own.get("class");
+    var providers = new TreeMap<String, ServiceLoader.Provider<Agent>>();
+    plugins.listed(Agent.class).forEach(each -> providers.put(each.type().getName(), each));
+    ServiceLoader.Provider<Agent> provider = providers.get(named.as(String.class));
+    if (provider == null) {
+      throw named.error(
+          Spelling.unknown("class", named.as(String.class), providers.keySet())
+              + " (a jar under plugins must list it in META-INF/services/"
+              + Agent.class.getName()
+              + ")");
+    }
+    return PluginJars.loading(named, provider);
   }
 
   private Agent command(ConfigNode own) {

@@ -37,8 +37,7 @@ public final class ModelAgent implements BuiltInAgent {
    * @param own the agent's entry, less the keys that all kinds share
    * @param toolNames the tools that the entry lists
    */
-  public ModelAgent(ConfigNode own, ConfigNode root, List<String> toolNames) {
-    Models models = new Models(root);
+  public ModelAgent(ConfigNode own, ConfigNode root, Models models, List<String> toolNames) {
     this.config = new KernelConfig(own, toolNames);
     SequencedMap<String, ModelConfig> chain =
         new Fallbacks(models, root)

@@ -12,17 +12,11 @@ import dev.muster.schemas.common.Hashes;
 record ModelEntry(String id, Model model, Setup.ModelLimits limits) {
   private static final int ID_LENGTH = 16;
 
-  /** Rate limits go by the key too. The id is a hash, since the address stays out of topics. */
+  /** The id is a hash, since the address stays out of topics. */
   static ModelEntry of(ModelConfig config, Model model) {
-    String what =
-        "%s %s %s %s %s"
-            .formatted(
-                config.provider(),
-                config.baseUrl(),
-                config.name(),
-                config.apiKeyEnv(),
-                config.apiKeyCommand());
     return new ModelEntry(
-        Hashes.sha256(what).substring(0, ID_LENGTH), model, Setup.ModelLimits.of(config));
+        Hashes.sha256(config.identity()).substring(0, ID_LENGTH),
+        model,
+        Setup.ModelLimits.of(config));
   }
 }

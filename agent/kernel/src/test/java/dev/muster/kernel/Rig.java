@@ -16,6 +16,7 @@ import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
 import dev.muster.kernel.replay.Recording;
 import dev.muster.kernel.replay.Replay;
+import dev.muster.models.Models;
 import dev.muster.models.Provider;
 import dev.muster.models.ScriptedServer;
 import dev.muster.models.Turn;
@@ -183,6 +184,7 @@ public final class Rig implements AfterEachCallback {
           new ModelAgent(
               root.get("agents").get("agent"),
               root,
+              new Models(root),
               tools.stream().map(tool -> tool.spec().name()).toList());
       var definition = new AgentDefinition("agent", agent, tools, List.of(), delegates, null);
       var resources =

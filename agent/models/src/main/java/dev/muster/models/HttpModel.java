@@ -8,10 +8,8 @@ import dev.muster.api.ModelException;
 import dev.muster.api.ModelException.Kind;
 import dev.muster.api.Prompt;
 import dev.muster.api.Reply;
-import dev.muster.api.TokenUsage;
 import dev.muster.models.schema.OutputFormat;
 import dev.muster.runtime.process.Program;
-import dev.muster.runtime.trace.Traced;
 import java.net.URI;
 import java.time.Duration;
 import java.util.EnumMap;
@@ -59,20 +57,12 @@ public final class HttpModel implements Model {
 
   @Override
   public Reply complete(Prompt prompt, Consumer<Delta> deltas) throws InterruptedException {
-    String vendor = config.provider() == Provider.ANTHROPIC ? "anthropic" : "openai";
-    try (var span = Traced.chat(vendor, config.name(), config.baseUrl().getHost())) {
-      try {
-        Reply reply = askWithin(Math.min(prompt.maxOutputTokens(), acceptedOutput), prompt, deltas);
-        TokenUsage used = reply.usage();
-        if (used != null) {
-          span.used(used.input(), used.output(), used.cacheRead(), used.cacheWrite());
-        }
-        return reply;
-      } catch (ModelException e) {
-        span.failed(e.kind());
-        throw e;
-      }
-    }
+    String vendor = config.format() == Provider.ANTHROPIC ? "anthropic" : "openai";
+    Model untraced =
+        (asked, shown) ->
+            askWithin(Math.min(asked.maxOutputTokens(), acceptedOutput), asked, shown);
+    return new TracedModel(vendor, config.name(), config.baseUrl().getHost(), untraced)
+        .complete(prompt, deltas);
   }
 
   private Reply askWithin(int output, Prompt prompt, Consumer<Delta> deltas)

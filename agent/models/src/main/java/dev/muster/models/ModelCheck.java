@@ -2,6 +2,7 @@ package dev.muster.models;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.muster.api.Model;
 import dev.muster.api.ModelException;
 import dev.muster.api.ModelException.Kind;
 import dev.muster.api.Prompt;
@@ -59,9 +60,9 @@ public final class ModelCheck {
   public record Finding(Level level, String message) {}
 
   private final ModelConfig config;
-  private final HttpModel model;
+  private final Model model;
 
-  ModelCheck(ModelConfig config, HttpModel model) {
+  ModelCheck(ModelConfig config, Model model) {
     this.config = config;
     this.model = model;
   }
@@ -130,7 +131,7 @@ public final class ModelCheck {
   private OptionalInt context() throws InterruptedException {
     Stream<JsonNode> entries = listed("/models", "data");
     JsonNode slot = MissingNode.getInstance();
-    if (config.vendor() == Vendor.OTHER) {
+    if (model instanceof HttpModel && config.vendor() == Vendor.OTHER) {
       String root = config.baseUrl().getPath().matches(".*/v1/*") ? "/.." : "";
       slot = describe(root + "/props").at("/default_generation_settings/n_ctx");
       entries = Stream.concat(entries, listed(root + "/api/ps", "models"));
@@ -156,7 +157,9 @@ public final class ModelCheck {
 
   private JsonNode describe(String path) throws InterruptedException {
     try {
-      return model.describe(path, PATIENCE);
+      return model instanceof HttpModel http
+          ? http.describe(path, PATIENCE)
+          : MissingNode.getInstance();
     } catch (ModelException notOffered) {
       return MissingNode.getInstance();
     }

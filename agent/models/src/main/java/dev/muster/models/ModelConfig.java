@@ -1,5 +1,6 @@
 package dev.muster.models;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -18,12 +19,13 @@ import org.jspecify.annotations.Nullable;
  * @param timeout the longest silence of the server, before its reply or within it
  * @param images whether the model can see pictures
  * @param fallback other entries to go on with, in this order, while this model is down
- * @param options further fields for the request's body, such as a temperature
+ * @param options further fields for the request's body, such as a temperature; or a plugin's own
+ *     settings
  */
 public record ModelConfig(
-    Provider provider,
+    String provider,
     String name,
-    URI baseUrl,
+    @Nullable URI baseUrl,
     @Nullable String apiKeyEnv,
     @Nullable List<String> apiKeyCommand,
     Map<String, String> headers,
@@ -64,21 +66,27 @@ public record ModelConfig(
           "max_output_tokens");
 
   public ModelConfig {
-    require(provider != null, "provider is missing: use openai, openai-responses or anthropic");
+    require(
+        provider != null,
+        "provider is missing: use openai, openai-responses, anthropic or a plugin's");
     require(
         name != null && !name.isBlank(), "name is missing: give the provider's name for the model");
-    baseUrl = requireNonNullElse(baseUrl, URI.create(provider.vendorUrl()));
-    require(
-        baseUrl.getHost() != null && String.valueOf(baseUrl.getScheme()).matches("https?"),
-        "base_url must be an http or https address, such as http://127.0.0.1:8080/v1");
     headers = requireNonNullElse(headers, Map.of());
-    headers.forEach(ModelConfig::checkHeader);
-    checkKey(baseUrl, apiKeyEnv, apiKeyCommand != null);
-    require(
-        !Vendor.at(baseUrl).ownsFormat() || apiKeyEnv != null || apiKeyCommand != null,
-        "give api_key_env for " + baseUrl.getHost() + ", or the base_url of a local server");
-    if (price != null && Vendor.at(baseUrl).servesOpenAi()) {
-      price = price.orLongContext(Price.LongContext.OPENAI);
+    Provider format = Provider.named(provider).orElse(null);
+    if (format != null) {
+      provider = format.toString();
+      baseUrl = requireNonNullElse(baseUrl, URI.create(format.vendorUrl()));
+      require(
+          baseUrl.getHost() != null && String.valueOf(baseUrl.getScheme()).matches("https?"),
+          "base_url must be an http or https address, such as http://127.0.0.1:8080/v1");
+      headers.forEach(ModelConfig::checkHeader);
+      checkKey(baseUrl, apiKeyEnv, apiKeyCommand != null);
+      require(
+          !Vendor.at(baseUrl).ownsFormat() || apiKeyEnv != null || apiKeyCommand != null,
+          "give api_key_env for " + baseUrl.getHost() + ", or the base_url of a local server");
+      if (price != null && Vendor.at(baseUrl).servesOpenAi()) {
+        price = price.orLongContext(Price.LongContext.OPENAI);
+      }
     }
     contextTokens = requireNonNullElse(contextTokens, DEFAULT_CONTEXT_TOKENS);
     maxOutputTokens =
@@ -87,7 +95,7 @@ public record ModelConfig(
         maxOutputTokens > 0 && maxOutputTokens < contextTokens,
         "max_output_tokens must be above 0 and below context_tokens");
     require(
-        maxTokensField == null || provider == Provider.OPENAI,
+        maxTokensField == null || format == Provider.OPENAI,
         "max_tokens_field only applies to the provider openai");
     require(
         maxTokensField == null || maxTokensField.matches("max(_completion)?_tokens"),
@@ -100,7 +108,7 @@ public record ModelConfig(
     options = requireNonNullElse(options, Map.of());
     for (String field : options.keySet()) {
       require(
-          !OWN_FIELDS.contains(field),
+          format == null || !OWN_FIELDS.contains(field),
           "options cannot set '" + field + "', which Muster sets itself");
     }
   }
@@ -127,8 +135,30 @@ public record ModelConfig(
         options);
   }
 
+  /**
+   * Tells one model's outages from another's. Rate limits go by the key too. It may hold secrets.
+   */
+  public String identity() {
+    return isBuiltIn()
+        ? "%s %s %s %s %s".formatted(provider, baseUrl, name, apiKeyEnv, apiKeyCommand)
+        : "%s %s %s".formatted(provider, name, options);
+  }
+
+  boolean isBuiltIn() {
+    return Provider.named(provider).isPresent();
+  }
+
+  Provider format() {
+    return Provider.named(provider).orElseThrow();
+  }
+
+  @Override
+  public URI baseUrl() {
+    return requireNonNull(baseUrl, "a plugin's model has no address");
+  }
+
   Vendor vendor() {
-    return Vendor.at(baseUrl);
+    return Vendor.at(baseUrl());
   }
 
   Dialect dialect() {
@@ -141,7 +171,7 @@ public record ModelConfig(
         vendor() != Vendor.OPENAI
             || maxTokensField != null
             || options.keySet().stream().anyMatch(option -> option.matches(CHAT_OPTIONS));
-    return switch (provider) {
+    return switch (format()) {
       case OPENAI -> chat ? new ChatCompletions(name, limit, vendor()) : new Responses(name);
       case OPENAI_RESPONSES -> new Responses(name);
       case ANTHROPIC -> new AnthropicMessages(name);
@@ -151,7 +181,7 @@ public record ModelConfig(
   /** Leaves out the headers and the query, which may hold secrets. */
   @Override
   public String toString() {
-    return name + " at " + baseUrl.getHost();
+    return name + " at " + (isBuiltIn() ? baseUrl().getHost() : provider);
   }
 
   private static void checkKey(URI baseUrl, @Nullable String variable, boolean command) {

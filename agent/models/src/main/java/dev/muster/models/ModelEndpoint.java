@@ -44,7 +44,7 @@ final class ModelEndpoint {
     } catch (InvalidInputException e) {
       throw new ModelException(ModelException.Kind.REJECTED, String.valueOf(e.getMessage()));
     }
-    boolean anthropic = config.provider() == Provider.ANTHROPIC;
+    boolean anthropic = config.format() == Provider.ANTHROPIC;
     if (anthropic) {
       request.header("anthropic-version", AnthropicMessages.VERSION);
     }
@@ -93,27 +93,34 @@ final class ModelEndpoint {
 
   /** Providers quote back what they refuse, and this text reaches the journal. */
   String excerpt(String text, String key) {
-    String safe = key.isEmpty() ? text : text.replace(key, "[key]");
-    for (String secret : secrets()) {
+    return excerpt(key.isEmpty() ? text : text.replace(key, "[key]"), secrets());
+  }
+
+  /** Leaves out each of those values, and its part after a word like Bearer. */
+  static String excerpt(String text, Stream<String> values) {
+    List<String> secrets =
+        values
+            .flatMap(value -> Stream.of(value, value.substring(value.lastIndexOf(' ') + 1)))
+            .filter(value -> value.length() >= SHORTEST_SECRET)
+            .sorted(Comparator.comparing(String::length).reversed())
+            .toList();
+    String safe = text;
+    for (String secret : secrets) {
       safe = safe.replace(secret, "[redacted]");
     }
     safe = Secrets.redact(start(safe.strip(), 2 * MAX_ERROR_CHARS));
     return start(safe, MAX_ERROR_CHARS).replaceAll("\\s+", " ");
   }
 
-  /** Any header or parameter may be a secret, and so may its part after a word like Bearer. */
-  private List<String> secrets() {
+  /** Any header or parameter may be a secret. */
+  private Stream<String> secrets() {
     Stream<String> parameters =
         Stream.of(config.baseUrl().getRawQuery(), config.baseUrl().getQuery())
             .filter(Objects::nonNull)
             .flatMap(query -> Stream.of(query.split("&")))
             .filter(parameter -> !parameter.startsWith("api-version="))
             .map(parameter -> parameter.substring(parameter.indexOf('=') + 1));
-    return Stream.concat(config.headers().values().stream(), parameters)
-        .flatMap(value -> Stream.of(value, value.substring(value.lastIndexOf(' ') + 1)))
-        .filter(value -> value.length() >= SHORTEST_SECRET)
-        .sorted(Comparator.comparing(String::length).reversed())
-        .toList();
+    return Stream.concat(config.headers().values().stream(), parameters);
   }
 
   private static String start(String text, int length) {

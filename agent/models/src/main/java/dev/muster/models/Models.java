@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.muster.api.Model;
 import dev.muster.config.ConfigNode;
 import dev.muster.config.LimitsConfig;
+import dev.muster.config.PluginJars;
 import dev.muster.runtime.process.Program;
 import dev.muster.schemas.admission.Lane;
 import dev.muster.schemas.common.Spelling;
@@ -20,10 +21,15 @@ public final class Models {
   private final Map<String, ModelConfig> configs = new LinkedHashMap<>();
   private final Map<ModelConfig, Program> keyCommands = new HashMap<>();
   private final Set<ModelConfig> withDefaultOutput = new HashSet<>();
+  private final Map<ModelConfig, Model> fromPlugins = new HashMap<>();
   private final Map<String, String> environment;
 
-  /** Checks every entry, used or not. */
   public Models(ConfigNode root) {
+    this(root, new PluginJars(root));
+  }
+
+  /** Checks every entry, used or not. */
+  public Models(ConfigNode root, PluginJars plugins) {
     environment = root.environment();
     Map<String, Lane> lanes = LimitsConfig.read(root).getLanes();
     root.get("models")
@@ -43,7 +49,9 @@ public final class Models {
                 }
                 withDefaultOutput.add(config);
               }
-              if (config.apiKeyCommand() != null) {
+              if (!config.isBuiltIn()) {
+                fromPlugins.put(config, PluginModel.of(config, node, plugins));
+              } else if (config.apiKeyCommand() != null) {
                 // A cloud's command finds its own login in variables of its choice.
                 keyCommands.put(config, Program.read(node.get("api_key_command"), environment));
               }
@@ -64,7 +72,7 @@ public final class Models {
   }
 
   public Model connect(ModelConfig config) {
-    return http(config);
+    return config.isBuiltIn() ? http(config) : requireNonNull(fromPlugins.get(config));
   }
 
   public Set<String> names() {
@@ -74,7 +82,7 @@ public final class Models {
   /** Tries the entry of that name with one call. */
   public List<ModelCheck.Finding> check(String name) throws InterruptedException {
     ModelConfig config = requireNonNull(configs.get(name));
-    return new ModelCheck(config, http(config)).run();
+    return new ModelCheck(config, connect(config)).run();
   }
 
   private HttpModel http(ModelConfig config) {

@@ -1,21 +1,24 @@
 package dev.muster.models;
 
-import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
 
-/** The wire formats that a model can be reached by. */
+/** The built-in providers: the wire formats that a model can be reached by. */
 public enum Provider {
-  @JsonProperty("openai")
   OPENAI("https://api.openai.com/v1"),
-  @JsonProperty("openai-responses")
   OPENAI_RESPONSES("https://api.openai.com/v1"),
-  @JsonProperty("anthropic")
   ANTHROPIC("https://api.anthropic.com/v1");
 
   private final String vendorUrl;
 
   Provider(String vendorUrl) {
     this.vendorUrl = vendorUrl;
+  }
+
+  /** Empty for any other name, which may be a plugin's. */
+  static Optional<Provider> named(String name) {
+    return Stream.of(values()).filter(each -> each.toString().equalsIgnoreCase(name)).findAny();
   }
 
   /** The name in muster.yaml. */

@@ -59,7 +59,7 @@ final class RequestImages {
 
   /** Adds the image to those that are kept, or says why not. */
   private String keep(byte[] bytes, List<Prompt.Image> kept) {
-    boolean anthropic = config.provider() == Provider.ANTHROPIC;
+    boolean anthropic = config.format() == Provider.ANTHROPIC;
     // Clouds that resell Anthropic's models take half of what it does.
     int mostMb = anthropic && config.vendor() != Vendor.ANTHROPIC ? 5 : 10;
     long base64 = (bytes.length + 2L) / 3 * 4;

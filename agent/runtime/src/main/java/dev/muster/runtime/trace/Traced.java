@@ -58,7 +58,7 @@ public final class Traced implements AutoCloseable {
     return new Traced(tracing.start(span, dispatch.getRef(), dispatch.getDeadlineMs()), parent);
   }
 
-  public static Traced chat(String provider, String model, String host) {
+  public static Traced chat(String provider, String model, @Nullable String host) {
     Context parent = Context.current();
     SpanBuilder span =
         operation(parent, "chat", model)
