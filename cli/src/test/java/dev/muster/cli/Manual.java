@@ -66,6 +66,11 @@ final class Manual {
     return read(page).replaceAll("(?ms)^ *```.*?^ *```$", "");
   }
 
+  /** The first cell of each table row. */
+  static List<String> firstCells(String text) {
+    return find("(?m)^\\| (.*?) \\|", text).toList();
+  }
+
   /** The first group of each match. */
   static Stream<String> find(String regex, String text) {
     return Pattern.compile(regex).matcher(text).results().map(match -> match.group(1));

@@ -79,6 +79,15 @@ final class MusterProcess implements AutoCloseable {
     assertThat(output()).contains(text);
   }
 
+  /** Writes a line to its stdin. */
+  void type(String line) {
+    try {
+      process.outputWriter().append(line).append('\n').flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** Stdout, then stderr, so far. */
   String output() {
     return Folders.read(out) + Folders.read(err);
