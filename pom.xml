@@ -50,7 +50,7 @@
     <micronaut.version>4.10.8</micronaut.version>
     <micronaut.core.version>4.10.15</micronaut.core.version>
     <!-- Tests with these tags run only in the profile of the same name. -->
-    <excludedGroups>cluster,containers</excludedGroups>
+    <excludedGroups>full,cluster,containers</excludedGroups>
     <!-- Tests are short, so the optimising compiler costs more than it saves. -->
     <test.jvm.tuning>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm.tuning>
     <test.jvm.options>${test.jvm.tuning} -Xmx1g --enable-native-access=ALL-UNNAMED -Dsun.misc.unsafe.memory.access=allow</test.jvm.options>
@@ -383,6 +383,28 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Maven keeps what an earlier build copied or generated. A file that has since moved to
+           another module would then be shipped twice, so a changed pom discards it all. -->
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>discard-stale-output</id>
+            <phase>process-sources</phase>
+            <goals><goal>run</goal></goals>
+            <configuration>
+              <target>
+                <mkdir dir="${project.build.directory}"/>
+                <dependset>
+                  <srcfileset file="${project.basedir}/pom.xml"/>
+                  <srcfileset file="${maven.multiModuleProjectDirectory}/pom.xml"/>
+                  <targetfileset dir="${project.build.directory}" includes="classes/** test-classes/**"/>
+                </dependset>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
@@ -507,6 +529,7 @@
             </configuration>
             <executions>
               <execution>
+                <phase>compile</phase>
                 <goals><goal>check</goal></goals>
               </execution>
             </executions>
@@ -524,12 +547,33 @@
             </configuration>
             <executions>
               <execution>
+                <phase>compile</phase>
                 <goals><goal>check</goal></goals>
               </execution>
             </executions>
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- The muster script's build, which compiles no tests. cli keeps its distribution check. -->
+    <profile>
+      <id>launcher</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
+
+    <!-- Adds the slow tests. Naming an integration test does so too, or it might not run. -->
+    <profile>
+      <id>full</id>
+      <activation>
+        <property><name>it.test</name></property>
+      </activation>
+      <properties>
+        <excludedGroups>cluster,containers</excludedGroups>
+      </properties>
     </profile>
 
     <!-- Runs the tests on several brokers and processes, in place of the others. -->
@@ -550,7 +594,7 @@
       </properties>
     </profile>
 
-    <!-- Runs the benchmarks in place of the tests. -->
+    <!-- Runs the benchmarks in place of the tests. Add -T1, so that no two run at once. -->
     <profile>
       <id>benchmarks</id>
       <properties>

@@ -130,6 +130,23 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>launcher</id>
+      <properties>
+        <maven.test.skip>false</maven.test.skip>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <testIncludes><include>**/distribution/*.java</include></testIncludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- Makes target/muster-VERSION.tar.gz, which needs only Bash and a Java runtime. -->
     <profile>
       <id>dist</id>

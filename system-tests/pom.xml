@@ -15,6 +15,8 @@
 
   <properties>
     <uncompiled.tests>**/ContainersIT.java</uncompiled.tests>
+    <!-- A test class mostly waits for its stack, so two run side by side. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>
@@ -67,6 +69,20 @@
   </build>
 
   <profiles>
+    <!-- These two need the machine to themselves. -->
+    <profile>
+      <id>cluster</id>
+      <properties>
+        <forkCount>1</forkCount>
+      </properties>
+    </profile>
+    <profile>
+      <id>benchmarks</id>
+      <properties>
+        <forkCount>1</forkCount>
+      </properties>
+    </profile>
+
     <!-- Only this profile downloads Testcontainers, so only it can compile the test. -->
     <profile>
       <id>containers</id>

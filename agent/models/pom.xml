@@ -32,6 +32,8 @@
               <goal>test-jar</goal>
             </goals>
             <configuration>
+              <!-- Maven resolves this jar even in a build that compiles no tests. -->
+              <skip>false</skip>
               <includes>
                 <include>dev/muster/models/Scripted*</include>
                 <include>dev/muster/models/Turn*</include>

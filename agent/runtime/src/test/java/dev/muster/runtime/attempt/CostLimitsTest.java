@@ -15,6 +15,7 @@ import dev.muster.schemas.task.TaskRequest;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -45,6 +46,7 @@ class CostLimitsTest {
         "output.text.matches('(a{1000}){90}b')");
   }
 
+  @Tag("full")
   @ParameterizedTest
   @MethodSource("costlyOnThisOutput")
   void aCostlyAssertionDoesNotHold(String assertion) {
@@ -108,6 +110,7 @@ class CostLimitsTest {
         arguments("{\"multipleOf\": 3}", "1e999999999"));
   }
 
+  @Tag("full")
   @ParameterizedTest
   @MethodSource("costlyValues")
   void aValueThatIsCostlyToCheckDoesNotPass(String schema, String value) {
