@@ -1,6 +1,7 @@
 """The example's adapter, on a journal that is cut off after each of its steps in turn."""
 
 import importlib
+import io
 import json
 import operator
 import sys
@@ -30,6 +31,7 @@ class Worker(Channel):
     """Keeps a journal as a worker does: by place, name and input."""
 
     def __init__(self, journal, steps=1000):
+        super().__init__(io.StringIO(), io.StringIO())
         self.journal, self.steps, self.place = list(journal), steps, 0
         self.reply = START_LINE | {"request": {"input": {"path": "."}}}
 
