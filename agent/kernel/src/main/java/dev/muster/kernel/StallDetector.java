@@ -1,13 +1,10 @@
 package dev.muster.kernel;
 
+import dev.muster.runtime.step.CallFingerprint;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.Prompt;
-import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.task.Reason;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -42,37 +39,8 @@ final class StallDetector {
     this.thresholds = thresholds;
   }
 
-  /**
-   * Names a call by what it means: order, padding, nulls and undeclared keys make no difference.
-   */
   static String fingerprint(Prompt.Function tool, JsonNode arguments) {
-    JsonNode declared = tool.input().path("properties");
-    boolean closed = !declared.isEmpty() && !tool.input().has("additionalProperties");
-    ObjectNode meant = Json.object();
-    arguments.forEachEntry(
-        (key, value) -> {
-          if (!closed || declared.has(key)) {
-            meant.set(key, value);
-          }
-        });
-    return Hashes.sha256(tool.name() + normalized(meant));
-  }
-
-  private static String normalized(JsonNode value) {
-    return switch (value.getNodeType()) {
-      case OBJECT ->
-          value
-              .propertyStream()
-              .filter(field -> !field.getValue().isNull())
-              .map(field -> TextNode.valueOf(field.getKey()) + normalized(field.getValue()))
-              .sorted()
-              .collect(joining(",", "{", "}"));
-      case ARRAY ->
-          value.valueStream().map(StallDetector::normalized).collect(joining(",", "[", "]"));
-      case STRING -> TextNode.valueOf(value.asText().strip()).toString();
-      case NUMBER -> value.asText().replaceFirst("\\.0+$", "");
-      default -> value.toString();
-    };
+    return CallFingerprint.of(tool.name(), tool.input(), arguments);
   }
 
   /** Counts a call in the task's present state, and says whether it is one too many. */

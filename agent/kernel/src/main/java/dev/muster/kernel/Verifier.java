@@ -206,9 +206,9 @@ final class Verifier {
   /** Takes back calls, the latest first, and says what became of them. */
   String undo(List<String> calls) {
     List<String> undone = new ArrayList<>();
-    for (String id : List.copyOf(calls).reversed()) {
+    for (String id : calls.stream().distinct().toList().reversed()) {
       ToolResult result = context.tools().undo(id);
-      state.writes.remove(id);
+      state.writes.removeIf(id::equals);
       if (result.succeeded()) {
         undone.add(id);
         state.changes.undone(id);

@@ -1,5 +1,8 @@
 package dev.muster.runtime.step;
 
+import dev.muster.schemas.task.Status;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.journal.Ended;
 import dev.muster.schemas.journal.Abandoned;
 import dev.muster.schemas.journal.Checkpointed;
 import dev.muster.schemas.journal.Committed;
@@ -28,9 +31,11 @@ final class RecordedSteps {
   private final Map<Integer, Integer> tries = new HashMap<>();
   private final Set<Integer> inDoubt = new HashSet<>();
   private final Map<Integer, Signalled> signals = new HashMap<>();
+  private final Map<Integer, Integer> stepsBefore = new HashMap<>();
   private @Nullable Checkpointed checkpoint;
   private Usage usage = Usages.zero();
   private int lastStep;
+  private int lastStepOfSuccess;
   private int generation = 1;
   private int lastCommitGeneration = 1;
   private @Nullable String workspace;
@@ -39,7 +44,11 @@ final class RecordedSteps {
   RecordedSteps(List<JournalEntry> entries, boolean fromStart) {
     for (JournalEntry entry : entries) {
       switch (entry.getBody()) {
-        case Started started -> generation = started.getDispatch().getGeneration();
+        case Started started -> {
+          generation = started.getDispatch().getGeneration();
+          stepsBefore.putIfAbsent(generation, lastStep);
+        }
+        case Ended ended when isSuccess(ended.getReport()) -> lastStepOfSuccess = lastStep;
         case Planned planned -> plan(planned);
         case Abandoned abandoned -> {
           lastStep = Math.max(lastStep, abandoned.getNumber());
@@ -81,6 +90,10 @@ final class RecordedSteps {
     return known.getSteps() > 1 && !hasSteps
         ? Optional.of("none of its " + known.getSteps() + " steps is there")
         : Optional.empty();
+  }
+
+  private static boolean isSuccess(@Nullable Report report) {
+    return report != null && report.getStatus() == Status.SUCCEEDED;
   }
 
   private void plan(Planned planned) {
@@ -154,6 +167,16 @@ final class RecordedSteps {
   /** The highest step that any entry is about. */
   int lastStep() {
     return lastStep;
+  }
+
+  /** The highest step that the generations before this one began. */
+  int lastStepBefore(int laterGeneration) {
+    return stepsBefore.getOrDefault(laterGeneration, lastStep);
+  }
+
+  /** Where the agent last reported success; 0 if it never has. */
+  int lastStepOfSuccess() {
+    return lastStepOfSuccess;
   }
 
   int lastCommitGeneration() {

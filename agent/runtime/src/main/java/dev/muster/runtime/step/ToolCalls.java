@@ -38,6 +38,8 @@ final class ToolCalls implements Tools {
 
   private final Scope scope;
   private final Steps steps;
+  private final EarlierEffects earlier;
+  private final boolean modelChooses;
   private final Map<String, Tool> allowed = new LinkedHashMap<>();
   private final Map<String, Undoable> undoable = new HashMap<>();
   private final Set<String> withoutCredentials = new TreeSet<>();
@@ -46,6 +48,8 @@ final class ToolCalls implements Tools {
   ToolCalls(Scope scope, Steps steps, AgentDefinition definition) {
     this.scope = scope;
     this.steps = steps;
+    this.earlier = new EarlierEffects(scope);
+    this.modelChooses = definition.agent() instanceof BuiltInAgent;
     definition.tools().forEach(tool -> allowed.put(tool.spec().name(), tool));
     List<String> narrowed = scope.dispatch().getRequest().getTools();
     if (narrowed != null) {
@@ -105,10 +109,15 @@ final class ToolCalls implements Tools {
     ToolSpec spec = done.call().tool().spec();
     JsonNode input = JsonNodeFactory.instance.objectNode().put("undoes", evidenceId);
     Step.Body body = step -> done.call().undo(done.result());
-    return resultOf(
+    ToolResult result =
+        resultOf(
         steps.run(
             new Job(
                 StepKind.UNDO, spec.name(), input, Usages.zero(), meter(spec), spec, body, null)));
+    if (result.succeeded()) {
+      earlier.undone(done.call().number());
+    }
+    return result;
   }
 
   private boolean onlyReads(Request request) {
@@ -132,7 +141,9 @@ final class ToolCalls implements Tools {
       return refusal(request.tool(), request.arguments(), count, error);
     }
     count.setPerTool(Map.of(request.tool(), 1L));
-    return job(tool, request.arguments(), number, count);
+    return earlier
+        .repeatOf(tool.spec(), request.arguments(), number, count)
+        .orElseGet(() -> job(tool, request.arguments(), number, count));
   }
 
   private Job job(Tool tool, JsonNode arguments, int number, Usage count) {
@@ -172,6 +183,11 @@ final class ToolCalls implements Tools {
 
   private ToolResult take(String name, @Nullable Tool tool, JsonNode arguments, StepResult step) {
     ToolResult result = resultOf(step);
+    int number = EarlierEffects.origin(step);
+    // Code follows its own journal, so a second call of its is meant as one.
+    if (tool != null && modelChooses) {
+      earlier.note(tool.spec(), arguments, number, result);
+    }
     ToolError error = result.error();
     if (error == null) {
       unanswered.remove(name);
@@ -179,7 +195,7 @@ final class ToolCalls implements Tools {
       if (tool != null && tool.spec().undoable()) {
         undoable.put(
             result.evidenceId(),
-            new Undoable(new ToolInvocation(scope, tool, arguments, step.number()), result));
+            new Undoable(new ToolInvocation(scope, tool, arguments, number), result));
       }
     } else if (error.code().equals(ToolError.APPROVAL_EXPIRED)) {
       unanswered.add(name);
@@ -190,7 +206,7 @@ final class ToolCalls implements Tools {
   }
 
   private ToolResult resultOf(StepResult step) {
-    String evidenceId = RunningStep.evidenceId(scope.ref(), step.number());
+    String evidenceId = RunningStep.evidenceId(scope.ref(), EarlierEffects.origin(step));
     TaskError error = step.error();
     if (error == null || step.value().isObject()) {
       return ToolResults.fromJson(step.value(), evidenceId);
