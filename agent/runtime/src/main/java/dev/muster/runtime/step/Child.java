@@ -66,6 +66,7 @@ final class Child {
             .setReason(UnknownOutcomes.areIn(report) ? Reason.OUTCOME_UNKNOWN : report.getReason())
             .setAttempt(report.getAttempt())
             .setUsage(report.getUsage())
+            .setNoEffects(report.getNoEffects())
             .build();
     result = ChildResult.newBuilder(latest).setReport(brief).build();
     holds = latest.getCharged();

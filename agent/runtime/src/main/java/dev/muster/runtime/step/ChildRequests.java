@@ -1,8 +1,6 @@
 package dev.muster.runtime.step;
 
-import dev.muster.api.Effect;
 import dev.muster.api.StepException;
-import dev.muster.api.Tool;
 import dev.muster.runtime.memory.TaskMemories;
 import dev.muster.schemas.admission.Allowance;
 import dev.muster.schemas.admission.Dispatch;
@@ -126,17 +124,37 @@ final class ChildRequests {
   /** Whether a child may have changed something that a fresh start would repeat. */
   boolean mayHaveHadEffect(String agent, Report report) {
     AgentDefinition child = known.get(agent);
-    if (report.getReason() == Reason.OUTCOME_UNKNOWN) {
-      return true;
+    boolean harmless = report.getNoEffects() || (child != null && child.isEffectFree());
+    return report.getReason() == Reason.OUTCOME_UNKNOWN || (report.getAttempt() > 0 && !harmless);
+  }
+
+  /**
+   * Refuses a total that adds more steps than a model may hand out. Otherwise a lead that nobody
+   * gave a budget could write its children any.
+   */
+  void checkSteps(String agent, @Nullable Budget asked, long used) {
+    Long most = defaultSteps(agent);
+    if (most != null && shareOf(asked).getSteps() - used > most) {
+      throw new StepException(
+          ErrorClass.BAD_ARGUMENTS,
+          "budget.steps can be at most %d, since neither this task nor %s has a budget."
+              .formatted(used + most, agent));
     }
-    if (child == null || !child.delegates().isEmpty()) {
-      // A report does not say what another worker's tools do, or what descendants called.
-      return report.getAttempt() > 0;
-    }
-    Set<String> called = report.getUsage().getPerTool().keySet();
-    return child.tools().stream()
-        .map(Tool::spec)
-        .anyMatch(spec -> called.contains(spec.name()) && spec.effect() != Effect.NONE);
+  }
+
+  /** The lead's default steps, if nothing else bounds what its model grants this agent. */
+  private @Nullable Long defaultSteps(String agent) {
+    AgentDefinition child = known.get(agent);
+    boolean unbounded =
+        definition.logic() == AgentDefinition.Logic.MODEL
+            && parent.getAllowance().getOwnSteps()
+            && (child == null
+                || (child.logic() == AgentDefinition.Logic.MODEL && !limits(child.budget())));
+    return unbounded ? parent.getAllowance().getSteps() : null;
+  }
+
+  private static boolean limits(@Nullable Budget budget) {
+    return !shareOf(budget).equals(Usages.noSpend());
   }
 
   RowClaim claim(RowChildren.Order row) {
@@ -184,6 +202,9 @@ final class ChildRequests {
     Budget asked = Objects.requireNonNullElse(contract.getBudget(), none);
     AgentDefinition child = known.get(contract.getAgent());
     Budget most = child == null ? none : Objects.requireNonNullElse(child.budget(), none);
+    checkSteps(contract.getAgent(), asked, 0);
+    // Any limit replaces a child's default steps, however high it is.
+    Long steps = share.getSteps() == null && limits(asked) ? defaultSteps(contract.getAgent()) : share.getSteps();
     Long cost = fill(null, share.getCostMicros(), micros(most.getCostUsd()));
     return Budget.newBuilder(asked)
         .setTokens(fill(asked.getTokens(), share.getTokens(), most.getTokens()))
@@ -191,7 +212,7 @@ final class ChildRequests {
             asked.getCostUsd() != null || cost == null
                 ? asked.getCostUsd()
                 : Double.valueOf(cost / MICROS_PER_USD))
-        .setSteps(fill(asked.getSteps(), share.getSteps(), most.getSteps()))
+        .setSteps(fill(asked.getSteps(), steps, most.getSteps()))
         .setToolCalls(fill(asked.getToolCalls(), share.getToolCalls(), most.getToolCalls()))
         .build();
   }

@@ -97,7 +97,7 @@ final class Execution {
         .setTokens(job.meter().tokens())
         // A call that may have had its effect has to end under its own idempotency key.
         .setMessagesRead(
-            tries > 0 && job.repeatable() ? null : scope.inbox().limitForApprovedCalls())
+            tries > 0 && job.repeatable() ? null : Long.valueOf(scope.inbox().read()))
         .setApprovalMs(
             tool != null && job.needsApproval()
                 ? Long.valueOf(tool.approvalExpires().toMillis())

@@ -6,7 +6,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The messages that an agent has been shown, and how many of them it has read. To take a message is
@@ -18,7 +17,6 @@ public final class Inbox {
   private long received;
   private long read;
   private boolean passesOn;
-  private boolean holdsApprovedCalls;
 
   Inbox(Control control) {
     this.control = control;
@@ -32,7 +30,6 @@ public final class Inbox {
   /** Like {@link #passOn}; besides, no approved call runs while a message is unread. */
   public void passOnToModel() {
     passOn();
-    holdsApprovedCalls = true;
   }
 
   /** All that was taken has been read. */
@@ -54,9 +51,8 @@ public final class Inbox {
     return waiting.isEmpty();
   }
 
-  /** How many messages an approved call may come after; null for any number. */
-  @Nullable Long limitForApprovedCalls() {
-    return holdsApprovedCalls ? Long.valueOf(read) : null;
+  long read() {
+    return read;
   }
 
   Optional<String> take() {

@@ -313,21 +313,23 @@ final class TaskChildren implements RowChildren {
       throw new StepException(ErrorClass.BAD_ARGUMENTS, String.valueOf(e.getMessage()));
     }
     var resume = new ResumeChild(childId, child.lastResult().getGeneration(), budget, message);
-    askToResume("resume child", resume, false);
+    long used = Objects.requireNonNull(child.lastResult().getReport()).getUsage().getSteps();
+    askToResume("resume child", resume, false, () -> contracts.checkSteps(child.request().getAgent(), budget, used));
     child.resumed(budget);
     holdShares();
   }
 
   @Override
   public void resumeRow(String childId, int generation, String message) {
-    askToResume("resume row", new ResumeChild(childId, generation, null, message), true);
+    askToResume("resume row", new ResumeChild(childId, generation, null, message), true, () -> {});
   }
 
-  private void askToResume(String stepName, ResumeChild resume, boolean row) {
+  private void askToResume(String stepName, ResumeChild resume, boolean row, Runnable check) {
     runtime(
         stepName,
         PlainJson.toTree(resume),
         step -> {
+          check.run();
           // A child may be past resuming, which its parent can report and survive.
           Ack ack = ask(Spawn.newBuilder().setRows(row).setResume(List.of(resume)));
           if (ack.getRefusal() != null) {

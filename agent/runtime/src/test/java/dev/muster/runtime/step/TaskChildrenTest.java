@@ -238,7 +238,7 @@ class TaskChildrenTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"helper,true", "middle,false", "elsewhere,false"})
+  @CsvSource({"helper,true", "helper,false", "middle,false", "elsewhere,false"})
   void freshRetryIsRefusedWhereAnEffectCannotBeRuledOut(String agent, boolean cutOff) {
     Agent retrying =
         context -> {
@@ -295,6 +295,8 @@ class TaskChildrenTest {
     rig.attempt(Wait.class);
     rig.backend.deliver(
         report("t.2-1", Status.FAILED)
+            .setAttempt(1)
+            .setNoEffects(used.equals("read"))
             .setUsage(Usage.newBuilder().setPerTool(Map.of(used, 1L)).build())
             .build());
 

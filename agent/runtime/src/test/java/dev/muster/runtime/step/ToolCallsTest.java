@@ -210,8 +210,11 @@ class ToolCallsTest {
     assertThat(rig.usage().getToolCalls()).isZero();
     rig.backend.send("pay more");
     rig.backend.answer("step-1", CallState.GRANTED, null);
+    rig.attempt(Report.class);
 
-    assertThat(rig.output()).isEqualTo("{'n':0}");
+    assertThat(rig.entries(Committed.class))
+        .singleElement()
+        .satisfies(call -> assertThat(call.getStep().getInput().getJson()).isEqualTo("{\"n\":0}"));
   }
 
   @Test
