@@ -43,6 +43,7 @@ public final class ProjectFiles {
     this.writable = new FilePatterns(root.get("worker").get("writable"));
     this.searchPath = root.environment().getOrDefault("PATH", "");
     settings.add(root.source());
+    addChecks(root.json().path("agents").findValues("checks"));
     texts(root.json().path("plugins")).forEach(jar -> files.add(folder.resolve(jar).normalize()));
     collect(root.json());
     JsonNode runCommand = root.json().path("tools").path("run_command");
@@ -77,11 +78,23 @@ public final class ProjectFiles {
 
   /** Keeps a file that an agent has just created from counting as the project's after a restart. */
   void noteCreated(Path file) throws IOException {
+    if (CheckSources.isTest(file)) {
+      Path named = workspace.resolve(workspace.toRealPath().relativize(file));
+      OwnFolder.replace(creationMark(named), new byte[0]);
+    }
     for (Path named : work) {
       if (isAmong(file, List.of(named))) {
         OwnFolder.replace(creationMark(named), new byte[0]);
       }
     }
+  }
+
+  /** Comes before all other commands, so that only the scripts of checks are read. */
+  private void addChecks(List<JsonNode> lists) {
+    lists.forEach(this::collect);
+    List<String> words = new ArrayList<>();
+    lists.forEach(checks -> checks.findValues("command").forEach(each -> words.addAll(texts(each))));
+    CheckSources.of(words, files, folder, workspace).forEach(this::addUnlessWork);
   }
 
   private void collect(JsonNode node) {
@@ -117,12 +130,15 @@ public final class ProjectFiles {
   private void addArgument(String argument) {
     for (String name :
         Stream.concat(Stream.of(argument), BETWEEN_NAMES.splitAsStream(argument)).toList()) {
-      Path file = folder.resolve(name).normalize();
-      if (!Files.isRegularFile(file) || Files.exists(creationMark(file))) {
-        work.add(file);
-      } else if (!writable.cover(folder.relativize(file))) {
-        files.add(file);
-      }
+      addUnlessWork(folder.resolve(name).normalize());
+    }
+  }
+
+  private void addUnlessWork(Path file) {
+    if (!Files.isRegularFile(file) || Files.exists(creationMark(file))) {
+      work.add(file);
+    } else if (!writable.cover(folder.relativize(file))) {
+      files.add(file);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.muster.tools;
 
+import org.junit.jupiter.params.provider.CsvSource;
 import static dev.muster.tools.ToolBench.error;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -87,6 +88,43 @@ class ProjectFilesTest {
   void aFileThatAnAgentCreatedIsStillWorkAfterARestart() throws Exception {
     change(new ToolBench(folder, PROJECT), "write_file", "answer.txt");
     assertThat(change(new ToolBench(folder, PROJECT), "write_file", "answer.txt").error()).isNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          pytest, tests | tests/test_sum.py             | true
+          pytest        | conftest.py                   | true
+          ./run.sh      | pkg/sum_test.go               | true
+          npm, run, ci  | package.json                  | true
+          npm, run, ci  | src/sum.test.ts               | true
+          make, all     | Makefile                      | true
+          pytest, tests | sum.py                        | false
+          pytest, tests | tests/test_draft.py           | false
+          pytest, tests | node_modules/a/a.test.js      | false
+          ./pay.sh      | tests/test_sum.py             | false
+          """)
+  void theTestsThatACheckRunsAreProtectedToo(String command, String path, boolean isProtected)
+      throws Exception {
+    Files.createDirectories(folder.resolve(path).getParent());
+    Files.writeString(folder.resolve(path), "original");
+    ToolBench.script(folder.resolve("run.sh"), "go test ./...");
+    String project =
+        "worker: {writable: ['**_draft.py']}\nagents: {a: {checks: [{command: [%s]}]}}";
+
+    change(new ToolBench(folder, project.formatted(command)), "write_file", path);
+
+    assertThat(folder.resolve(path)).hasContent(isProtected ? "original" : "changed");
+  }
+
+  @Test
+  void aTestThatAnAgentWroteIsStillWorkAfterARestart() throws Exception {
+    String project = "agents: {a: {checks: [{command: [pytest]}]}}";
+    change(new ToolBench(folder, project), "write_file", "test_new.py");
+
+    assertThat(change(new ToolBench(folder, project), "write_file", "test_new.py").error()).isNull();
   }
 
   @Test
