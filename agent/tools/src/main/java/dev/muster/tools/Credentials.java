@@ -1,6 +1,6 @@
 package dev.muster.tools;
 
-import com.fasterxml.jackson.databind.node.TextNode;
+import dev.muster.runtime.log.SecretMask;
 import dev.muster.api.TaskLog;
 import dev.muster.config.ConfigNode;
 import dev.muster.runtime.process.Finished;
@@ -21,9 +21,6 @@ final class Credentials {
   private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(30);
   private static final Pattern SECRET_NAME =
       Pattern.compile("(?i)key|token|secret|passw|credential|auth|cookie");
-
-  /** Hiding a shorter value would mangle ordinary output, and protect little. */
-  private static final int SHORTEST_SECRET = 6;
 
   private final ConfigNode node;
   private final Map<String, String> variables = new HashMap<>();
@@ -86,18 +83,7 @@ final class Credentials {
 
   /** Replaces each secret by its name, since what a tool prints goes to the journal. */
   String hide(String text) {
-    String hidden = text;
-    for (Map.Entry<String, String> secret : secrets.entrySet()) {
-      if (secret.getValue().length() >= SHORTEST_SECRET) {
-        String quoted = TextNode.valueOf(secret.getValue()).toString();
-        String mark = "[" + secret.getKey() + "]";
-        hidden =
-            hidden
-                .replace(secret.getValue(), mark)
-                .replace(quoted.substring(1, quoted.length() - 1), mark);
-      }
-    }
-    return hidden;
+    return new SecretMask(secrets).hide(text);
   }
 
   TaskLog hide(TaskLog log) {

@@ -51,7 +51,7 @@ public final class AttemptLog implements AutoCloseable {
       return OutputStream.nullOutputStream();
     }
     var lines = new LineBuffer(spent.get() < ALLOWANCE ? HEAD_BYTES : 0, TAIL_BYTES);
-    streams.add(new Open(step, source, stream, new SecretMask(secrets), lines));
+    streams.add(new Open(step, source, stream, SecretMask.forLines(secrets), lines));
     if (ticking.compareAndSet(false, true)) {
       Thread.ofVirtual().name("task-log").start(this::tick);
     }

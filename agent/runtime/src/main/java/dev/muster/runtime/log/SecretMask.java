@@ -1,5 +1,6 @@
 package dev.muster.runtime.log;
 
+import java.util.stream.Collectors;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.muster.schemas.common.Secrets;
 import java.net.URLEncoder;
@@ -9,8 +10,8 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Masks known secrets in printed lines, and whatever else has the shape of one. */
-final class SecretMask {
+/** Replaces known secrets by their names, in the spellings that programs print them in. */
+public final class SecretMask {
   /** Masking a shorter value would mangle ordinary text, and protect little. */
   private static final int SHORTEST = 6;
 
@@ -19,29 +20,42 @@ final class SecretMask {
       new TreeMap<>(
           Comparator.comparingInt(String::length).reversed().thenComparing(String::compareTo));
 
-  SecretMask(Map<String, String> secrets) {
-    secrets.forEach(
-        (name, value) ->
-            spellings(value)
-                .filter(spelling -> spelling.length() >= SHORTEST)
-                .forEach(spelling -> names.put(spelling, name)));
+  public SecretMask(Map<String, String> secrets) {
+    secrets.forEach((name, value) -> add(name, spellings(value)));
   }
 
-  /** The lines of one secret may be printed at different times. */
+  /** For a log, where the lines of one secret may be printed at different times. */
+  static SecretMask forLines(Map<String, String> secrets) {
+    var mask = new SecretMask(secrets);
+    secrets.forEach((name, value) -> mask.add(name, value.lines().map(String::strip)));
+    return mask;
+  }
+
+  private void add(String name, Stream<String> spellings) {
+    spellings.filter(each -> each.length() >= SHORTEST).forEach(each -> names.put(each, name));
+  }
+
   private static Stream<String> spellings(String value) {
-    return Stream.concat(
-        Stream.of(
-            value,
-            new String(JsonStringEncoder.getInstance().quoteAsString(value)),
-            URLEncoder.encode(value, StandardCharsets.UTF_8)),
-        value.lines().map(String::strip));
+    String json = new String(JsonStringEncoder.getInstance().quoteAsString(value));
+    String ascii =
+        json.chars()
+            .mapToObj(c -> c < 128 ? Character.toString(c) : "\\u%04x".formatted(c))
+            .collect(Collectors.joining());
+    return value.length() < SHORTEST
+        ? Stream.empty()
+        : Stream.of(value, json, ascii, URLEncoder.encode(value, StandardCharsets.UTF_8));
   }
 
+  /** Also masks whatever has the shape of a secret, which would spoil a result but not a log. */
   String apply(String text) {
+    return Secrets.redact(hide(text));
+  }
+
+  public String hide(String text) {
     String masked = text;
     for (Map.Entry<String, String> secret : names.entrySet()) {
       masked = masked.replace(secret.getKey(), "[" + secret.getValue() + "]");
     }
-    return Secrets.redact(masked);
+    return masked;
   }
 }

@@ -1,5 +1,6 @@
 package dev.muster.runtime.process;
 
+import dev.muster.runtime.log.SecretMask;
 import dev.muster.api.TaskLog;
 import dev.muster.config.ConfigNode;
 import java.io.IOException;
@@ -137,13 +138,13 @@ public record Program(
 
   /** Hides the values of its secret variables, should the program print them. */
   public String redact(String output) {
-    String clean = output;
-    for (Map.Entry<String, String> variable : secretValues().entrySet()) {
-      if (variable.getValue().length() >= SHORTEST_SECRET) {
-        clean = clean.replace(variable.getValue(), "[" + variable.getKey() + "]");
-      }
-    }
-    return clean;
+    Map<String, String> hidden = secretValues();
+    // A short value that is only named like a secret, as in SORT_KEY=status, is likely none.
+    hidden
+        .entrySet()
+        .removeIf(
+            each -> !secrets.contains(each.getKey()) && each.getValue().length() < SHORTEST_SECRET);
+    return new SecretMask(hidden).hide(output);
   }
 
   Map<String, String> secretValues() {

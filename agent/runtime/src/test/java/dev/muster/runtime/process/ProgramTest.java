@@ -101,6 +101,20 @@ class ProgramTest {
   }
 
   @Test
+  void secretIsHiddenHoweverItIsEscaped() {
+    Program program =
+        shell("")
+            .with(Map.of("PEM", "BEGIN\nbody", "LOGIN", "pa\"ß/word", "PIN", "471108"))
+            .with(Map.of("SORT_KEY", "status"))
+            .hiding(List.of("PEM", "LOGIN", "PIN"));
+
+    assertThat(
+            program.redact(
+                "BEGIN\\nbody pa\\\"ß/word pa\\\"\\u00df/word pa%22%C3%9F%2Fword 471108 status"))
+        .isEqualTo("[PEM] [LOGIN] [LOGIN] [LOGIN] [PIN] status");
+  }
+
+  @Test
   void floodOfOutputIsCountedAndUnreadInputBlocksNothing() throws Exception {
     Finished end =
         shell("head -c 5000000 /dev/zero; head -c 100000 /dev/zero >&2; echo last >&2; exit 7")
