@@ -8,6 +8,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.ProtocolException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -95,6 +96,8 @@ public final class Artifacts {
     if (reply.status() == 404) {
       throw new InvalidInputException(message);
     }
-    throw new IOException(message);
+    // A refusal has a type of its own, since asking again would not help.
+    boolean outage = reply.status() >= 502 && reply.status() <= 504;
+    throw outage ? new IOException(message) : new ProtocolException(message);
   }
 }

@@ -87,7 +87,16 @@ final class Session {
     return !over && lease.holds();
   }
 
+  /** An exception that escaped would cancel every later heartbeat. */
   synchronized void beat() {
+    try {
+      sendHeartbeat();
+    } catch (RuntimeException | Error e) {
+      LOG.error("A heartbeat failed", e);
+    }
+  }
+
+  private void sendHeartbeat() {
     if (!joined.isDone()) {
       outbox.resendBefore(Long.MAX_VALUE);
       return;

@@ -3,9 +3,7 @@ package dev.muster.worker.connection;
 import dev.muster.api.ArtifactStore;
 import dev.muster.client.Artifacts;
 import dev.muster.client.MusterException;
-import java.net.SocketException;
-import java.net.SocketTimeoutException;
-import java.net.UnknownHostException;
+import java.net.ProtocolException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -27,12 +25,8 @@ public record StackArtifacts(Artifacts client, BooleanSupplier hasLease) impleme
       try {
         return request.get();
       } catch (MusterException e) {
-        boolean outOfReach =
-            e.getCause() instanceof SocketException
-                || e.getCause() instanceof SocketTimeoutException
-                || e.getCause() instanceof UnknownHostException;
         try {
-          if (!outOfReach || !window.awaitRetry()) {
+          if (e.getCause() instanceof ProtocolException || !window.awaitRetry()) {
             throw e;
           }
         } catch (InterruptedException killed) {

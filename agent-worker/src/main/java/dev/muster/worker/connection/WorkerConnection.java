@@ -79,16 +79,7 @@ public final class WorkerConnection implements AutoCloseable {
     Thread.ofPlatform().daemon().name("muster-worker-in").start(this::readAll);
     var unused =
         heart.scheduleWithFixedDelay(
-            this::beat, BEAT.toMillis(), BEAT.toMillis(), TimeUnit.MILLISECONDS);
-  }
-
-  /** An exception that escaped would cancel every later heartbeat. */
-  private void beat() {
-    try {
-      session.beat();
-    } catch (RuntimeException | Error e) {
-      LOG.error("A heartbeat failed", e);
-    }
+            () -> session.beat(), BEAT.toMillis(), BEAT.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** Whether the scheduler is answering this worker. */

@@ -1,7 +1,11 @@
 package dev.muster.worker.connection;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.sun.net.httpserver.HttpServer;
+import dev.muster.client.Artifacts;
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.journal.Fence;
 import dev.muster.schemas.journal.JournalEntry;
@@ -10,14 +14,18 @@ import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BrokerOutageTest {
   @Test
@@ -41,6 +49,38 @@ class BrokerOutageTest {
 
         assertThat(write).isNotDone();
       }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 3", "502, 3", "503, 3", "403, 1"})
+  void anArtifactWaitsForAStoreThatIsDownButNotForOneThatRefuses(int status, int expected)
+      throws IOException {
+    var requests = new AtomicInteger();
+    var server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.createContext(
+        "/",
+        exchange -> {
+          try (exchange) {
+            exchange.getRequestBody().readAllBytes();
+            boolean up = requests.incrementAndGet() >= 3;
+            if (up || status > 0) {
+              exchange.sendResponseHeaders(up ? 201 : status, 0);
+              exchange.getResponseBody().write("{\"ref\":\"stored\"}".getBytes(UTF_8));
+            }
+          }
+        });
+    server.start();
+    try {
+      URI address = URI.create("http://127.0.0.1:" + server.getAddress().getPort());
+      var store = new StackArtifacts(Artifacts.at(address, null), () -> false);
+
+      Throwable refusal = catchThrowable(() -> store.put(new byte[] {1}));
+
+      assertThat(requests).hasValue(expected);
+      assertThat(refusal != null).isEqualTo(status == 403);
+    } finally {
+      server.stop(0);
     }
   }
 

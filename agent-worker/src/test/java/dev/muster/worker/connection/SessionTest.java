@@ -37,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.avro.specific.SpecificRecord;
@@ -51,10 +52,10 @@ class SessionTest {
   private final AtomicInteger effects = new AtomicInteger();
   private final CountDownLatch hanging = new CountDownLatch(1);
   private final CountDownLatch interrupted = new CountDownLatch(1);
-  private final Session session = newSession();
+  private final Session session = newSession(published);
   private long sequence;
 
-  private Session newSession() {
+  private Session newSession(List<Command> commands) {
     Agent agent =
         context -> {
           context.progress(Progress.newBuilder().setSummary("begun").build());
@@ -78,7 +79,7 @@ class SessionTest {
             .setCapacity(4)
             .setAgents(List.of())
             .build();
-    return new Session(offer, resources, new RecordingTransport(published), timeouts, now::get);
+    return new Session(offer, resources, new RecordingTransport(commands), timeouts, now::get);
   }
 
   private void hang() throws InterruptedException {
@@ -151,11 +152,34 @@ class SessionTest {
   @Test
   void joinIsRepeatedAndNoHeartbeatSentUntilItIsAnswered() {
     published.clear();
-    Session fresh = newSession();
+    Session fresh = newSession(published);
 
     fresh.beat();
 
     assertThat(published).hasSize(2).allMatch(command -> command.getBody() instanceof Join);
+  }
+
+  @Test
+  void heartbeatThatCannotBeSentEndsNoLaterOne() {
+    var broken = new AtomicBoolean();
+    Session fresh =
+        newSession(
+            new CopyOnWriteArrayList<>() {
+              @Override
+              public boolean add(Command command) {
+                if (broken.getAndSet(false)) {
+                  throw new IllegalStateException("The producer is closed.");
+                }
+                return published.add(command);
+              }
+            });
+    fresh.handle(new Event(1L, 0, 0L, null, null, null, new Ack("w/1", null, "")), 1);
+    broken.set(true);
+
+    fresh.beat();
+    fresh.beat();
+
+    assertThat(sent(Heartbeat.class)).hasSize(1);
   }
 
   @Test

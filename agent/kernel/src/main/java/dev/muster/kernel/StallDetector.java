@@ -1,10 +1,10 @@
 package dev.muster.kernel;
 
-import dev.muster.runtime.step.CallFingerprint;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.Prompt;
+import dev.muster.runtime.step.CallFingerprint;
 import dev.muster.schemas.task.Reason;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -61,7 +61,9 @@ final class CheckSources {
     }
     for (File entry : entries) {
       String name = entry.getName();
-      if (!name.startsWith(".") && !NOT_OWN.contains(name) && !Files.isSymbolicLink(entry.toPath())) {
+      if (!name.startsWith(".")
+          && !NOT_OWN.contains(name)
+          && !Files.isSymbolicLink(entry.toPath())) {
         addTests(entry.toPath(), tests);
       }
     }

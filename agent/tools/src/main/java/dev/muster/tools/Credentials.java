@@ -1,8 +1,8 @@
 package dev.muster.tools;
 
-import dev.muster.runtime.log.SecretMask;
 import dev.muster.api.TaskLog;
 import dev.muster.config.ConfigNode;
+import dev.muster.runtime.log.SecretMask;
 import dev.muster.runtime.process.Finished;
 import dev.muster.runtime.process.Program;
 import java.io.IOException;

@@ -93,7 +93,8 @@ public final class ProjectFiles {
   private void addChecks(List<JsonNode> lists) {
     lists.forEach(this::collect);
     List<String> words = new ArrayList<>();
-    lists.forEach(checks -> checks.findValues("command").forEach(each -> words.addAll(texts(each))));
+    lists.forEach(
+        checks -> checks.findValues("command").forEach(each -> words.addAll(texts(each))));
     CheckSources.of(words, files, folder, workspace).forEach(this::addUnlessWork);
   }
 

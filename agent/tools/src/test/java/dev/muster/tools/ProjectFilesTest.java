@@ -1,6 +1,5 @@
 package dev.muster.tools;
 
-import org.junit.jupiter.params.provider.CsvSource;
 import static dev.muster.tools.ToolBench.error;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,6 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ProjectFilesTest {
@@ -124,7 +124,8 @@ class ProjectFilesTest {
     String project = "agents: {a: {checks: [{command: [pytest]}]}}";
     change(new ToolBench(folder, project), "write_file", "test_new.py");
 
-    assertThat(change(new ToolBench(folder, project), "write_file", "test_new.py").error()).isNull();
+    assertThat(change(new ToolBench(folder, project), "write_file", "test_new.py").error())
+        .isNull();
   }
 
   @Test

@@ -1,6 +1,5 @@
 package dev.muster.runtime.log;
 
-import java.util.stream.Collectors;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.muster.schemas.common.Secrets;
 import java.net.URLEncoder;
@@ -8,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Replaces known secrets by their names, in the spellings that programs print them in. */

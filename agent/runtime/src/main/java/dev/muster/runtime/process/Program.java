@@ -1,8 +1,8 @@
 package dev.muster.runtime.process;
 
-import dev.muster.runtime.log.SecretMask;
 import dev.muster.api.TaskLog;
 import dev.muster.config.ConfigNode;
+import dev.muster.runtime.log.SecretMask;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

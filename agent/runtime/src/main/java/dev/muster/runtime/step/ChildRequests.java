@@ -204,7 +204,10 @@ final class ChildRequests {
     Budget most = child == null ? none : Objects.requireNonNullElse(child.budget(), none);
     checkSteps(contract.getAgent(), asked, 0);
     // Any limit replaces a child's default steps, however high it is.
-    Long steps = share.getSteps() == null && limits(asked) ? defaultSteps(contract.getAgent()) : share.getSteps();
+    Long steps =
+        share.getSteps() == null && limits(asked)
+            ? defaultSteps(contract.getAgent())
+            : share.getSteps();
     Long cost = fill(null, share.getCostMicros(), micros(most.getCostUsd()));
     return Budget.newBuilder(asked)
         .setTokens(fill(asked.getTokens(), share.getTokens(), most.getTokens()))

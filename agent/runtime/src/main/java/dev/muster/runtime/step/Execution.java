@@ -96,8 +96,7 @@ final class Execution {
         .setLane(job.meter().lane())
         .setTokens(job.meter().tokens())
         // A call that may have had its effect has to end under its own idempotency key.
-        .setMessagesRead(
-            tries > 0 && job.repeatable() ? null : Long.valueOf(scope.inbox().read()))
+        .setMessagesRead(tries > 0 && job.repeatable() ? null : Long.valueOf(scope.inbox().read()))
         .setApprovalMs(
             tool != null && job.needsApproval()
                 ? Long.valueOf(tool.approvalExpires().toMillis())

@@ -1,11 +1,9 @@
 package dev.muster.runtime.step;
 
-import dev.muster.schemas.task.Status;
-import dev.muster.schemas.task.Report;
-import dev.muster.schemas.journal.Ended;
 import dev.muster.schemas.journal.Abandoned;
 import dev.muster.schemas.journal.Checkpointed;
 import dev.muster.schemas.journal.Committed;
+import dev.muster.schemas.journal.Ended;
 import dev.muster.schemas.journal.Fence;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.Planned;
@@ -13,6 +11,8 @@ import dev.muster.schemas.journal.Signalled;
 import dev.muster.schemas.journal.Started;
 import dev.muster.schemas.journal.StepHead;
 import dev.muster.schemas.journal.Tied;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.Usage;
 import java.util.ArrayList;
 import java.util.HashMap;

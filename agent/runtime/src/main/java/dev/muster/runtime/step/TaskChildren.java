@@ -314,7 +314,11 @@ final class TaskChildren implements RowChildren {
     }
     var resume = new ResumeChild(childId, child.lastResult().getGeneration(), budget, message);
     long used = Objects.requireNonNull(child.lastResult().getReport()).getUsage().getSteps();
-    askToResume("resume child", resume, false, () -> contracts.checkSteps(child.request().getAgent(), budget, used));
+    askToResume(
+        "resume child",
+        resume,
+        false,
+        () -> contracts.checkSteps(child.request().getAgent(), budget, used));
     child.resumed(budget);
     holdShares();
   }

@@ -111,9 +111,16 @@ final class ToolCalls implements Tools {
     Step.Body body = step -> done.call().undo(done.result());
     ToolResult result =
         resultOf(
-        steps.run(
-            new Job(
-                StepKind.UNDO, spec.name(), input, Usages.zero(), meter(spec), spec, body, null)));
+            steps.run(
+                new Job(
+                    StepKind.UNDO,
+                    spec.name(),
+                    input,
+                    Usages.zero(),
+                    meter(spec),
+                    spec,
+                    body,
+                    null)));
     if (result.succeeded()) {
       earlier.undone(done.call().number());
     }
