@@ -1,7 +1,7 @@
 version: 1
 models:
   default:
-    # A local server by default. docs/how-to/model-agents.md shows the variables for a hosted model.
+    # A local server by default. examples/README.md shows the variables for a hosted model.
     provider: ${MODEL_PROVIDER:-openai}
     name: ${MODEL_NAME:-local}
     base_url: ${MODEL_URL:-http://127.0.0.1:8080/v1}
