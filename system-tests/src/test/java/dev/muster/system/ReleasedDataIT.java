@@ -1,7 +1,11 @@
 package dev.muster.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Status;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
@@ -15,6 +19,7 @@ import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -49,7 +54,7 @@ class ReleasedDataIT {
 
   static List<Path> releases() throws IOException {
     try (Stream<Path> archives = Files.list(RELEASED)) {
-      return archives.sorted().toList();
+      return archives.filter(Files::isRegularFile).sorted().toList();
     }
   }
 
@@ -71,6 +76,38 @@ class ReleasedDataIT {
       assertThat(Folders.lines(folder.resolve("drafts"))).hasSize(1);
       assertThat(Topic.all().stream().mapToInt(topic -> cluster.read(topic).size()).sum())
           .isGreaterThan(50);
+      cluster.muster("audit", "admission").expectExit(0);
+    }
+  }
+
+  /**
+   * The clerk's three tasks each logged 1, and have yet to log 2. One waits for approval. Two were
+   * in a call without effect when one was stopped, and then the stack was killed. They share a run,
+   * so that the scheduler never forgets the stopped one.
+   */
+  @Test
+  void modelTasksThatWereLeftHalfwayFinishAndRepeatNoEffect(@TempDir Path folder) throws Exception {
+    tar(folder, "-xzf", RELEASED.resolve("model-tasks/0.1.0.tar.gz").toString());
+
+    try (var model = new DictatedModel();
+        var cluster = Cluster.start(folder, Map.of("MODEL_URL", model.baseUrl()))) {
+      cluster.muster("approve", cluster.read(Topic.APPROVALS).getFirst().getId()).expectExit(0);
+      cluster.muster("resume", "stopped").expectExit(0);
+      Patience.until("each task has ended", () -> cluster.reports("shop").size() >= 4);
+
+      assertThat(cluster.reports("shop"))
+          .extracting(Report::getTaskId, Report::getStatus, Report::getReason)
+          .containsExactlyInAnyOrder(
+              tuple("stopped", Status.FAILED, Reason.STOPPED),
+              tuple("stopped", Status.SUCCEEDED, Reason.REPORTED),
+              tuple("killed", Status.SUCCEEDED, Reason.REPORTED),
+              tuple("unapproved", Status.SUCCEEDED, Reason.REPORTED));
+      for (String task : List.of("stopped", "killed", "unapproved")) {
+        assertThat(Folders.lines(folder.resolve(task + ".effects")))
+            .containsExactly("{\"n\":1}", "{\"n\":2}");
+        cluster.muster("replay", task).expectExit(0);
+      }
+      assertThat(model.answers()).as("only the turns that no journal holds").isEqualTo(5);
       cluster.muster("audit", "admission").expectExit(0);
     }
   }
