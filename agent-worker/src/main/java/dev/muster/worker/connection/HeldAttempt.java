@@ -26,6 +26,7 @@ import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalPage;
 import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.wire.AvroBinary;
 import java.util.ArrayList;
@@ -112,14 +113,21 @@ final class HeldAttempt implements Backend {
       return List.of();
     }
     String path =
-        "journals/%s?incarnation=%d&from=checkpoint&limit=1000&%s"
-            .formatted(Urls.escape(ref.getTaskId()), ref.getIncarnation(), place.get().asQuery());
+        Urls.with(
+            place.get().addTo(Route.TASK_JOURNAL.path(ref.getTaskId())),
+            "incarnation",
+            ref.getIncarnation(),
+            "from",
+            "checkpoint",
+            "limit",
+            1000);
     var entries = new ArrayList<JournalEntry>();
     for (String after = ""; after != null; ) {
       JournalPage page =
-          PlainJson.fromReply(transport.read(path + after, reply -> true), JournalPage.class);
+          PlainJson.fromReply(
+              transport.read(Urls.with(path, "after", after), reply -> true), JournalPage.class);
       entries.addAll(page.getEntries());
-      after = page.getNext() == null ? null : "&after=" + Urls.escape(page.getNext());
+      after = page.getNext();
     }
     return entries;
   }
@@ -177,17 +185,17 @@ final class HeldAttempt implements Backend {
 
   @Override
   public List<ChildResult> results(long after) throws InterruptedException {
-    return arrivals("results", after, ChildResult.class);
+    return arrivals(Route.RESULTS, "results", after, ChildResult.class);
   }
 
   @Override
   public List<Message> messages(long after) throws InterruptedException {
-    return arrivals("messages", after, Message.class);
+    return arrivals(Route.MESSAGES, "messages", after, Message.class);
   }
 
-  private <T extends SpecificRecord> List<T> arrivals(String name, long after, Class<T> type)
-      throws InterruptedException {
-    String path = "tasks/%s/%s?after=%d".formatted(Urls.escape(ref.getTaskId()), name, after);
+  private <T extends SpecificRecord> List<T> arrivals(
+      Route route, String name, long after, Class<T> type) throws InterruptedException {
+    String path = Urls.with(route.path(ref.getTaskId()), "after", after);
     JsonNode page = transport.read(path, reply -> !reply.path(name).isEmpty());
     return page.path(name).valueStream().map(item -> PlainJson.fromReply(item, type)).toList();
   }

@@ -11,13 +11,13 @@ import dev.muster.schemas.memory.MemoryReceipt;
 import dev.muster.schemas.memory.MemoryResult;
 import dev.muster.schemas.memory.RecallRequest;
 import dev.muster.schemas.memory.Recalled;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskRequest;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * Writes to memory by topic, where the writer's role is believed, and reads it over HTTP.
@@ -33,7 +33,9 @@ record StackMemory(
   @Override
   public Recalled recall(RecallRequest request) throws InterruptedException {
     JsonNode reply =
-        reads.query("memory/recall", PlainJson.toTree(request)).orElseThrow(StackMemory::missing);
+        reads
+            .query(Route.MEMORY_RECALL.path(), PlainJson.toTree(request))
+            .orElseThrow(StackMemory::missing);
     return PlainJson.fromReply(reply, Recalled.class);
   }
 
@@ -42,14 +44,21 @@ record StackMemory(
     // The user names the partition.
     long offset = await(commands.apply(command)).offset();
     JsonNode receipt =
-        read("memory/receipts?user=%s&id=%s&offset=" + offset, command.getUser(), command.getId())
+        read(Urls.with(
+                Route.MEMORY_RECEIPT.path(),
+                "user",
+                command.getUser(),
+                "id",
+                command.getId(),
+                "offset",
+                offset))
             .orElseThrow(StackMemory::missing);
     return PlainJson.fromReply(receipt, MemoryReceipt.class).getResults().getFirst();
   }
 
   @Override
-  public Optional<JsonNode> read(String route, String... values) throws InterruptedException {
-    return reads.find(route.formatted(Stream.of(values).map(Urls::escape).toArray()));
+  public Optional<JsonNode> read(String path) throws InterruptedException {
+    return reads.find(path);
   }
 
   @Override

@@ -44,8 +44,8 @@ record Untimed(Supplier<Control> control) {
       }
 
       @Override
-      public Optional<JsonNode> read(String route, String... values) {
-        return await(() -> link.read(route, values));
+      public Optional<JsonNode> read(String path) {
+        return await(() -> link.read(path));
       }
 
       @Override

@@ -22,13 +22,12 @@ public final class Worker implements AutoCloseable {
   private static final long REMINDER_SECONDS = 30;
 
   private final WorkerSettings settings;
-  private final Reads reads;
   private final WorkerConnection link;
 
   private Worker(
       WorkerSettings settings, Connection connection, URI server, @Nullable String token) {
     this.settings = settings;
-    this.reads = new Reads(server, token, this::hasLease);
+    var reads = new Reads(server, token, this::hasLease);
     WorkerResources resources =
         settings.resources(new StackArtifacts(Artifacts.at(server, token), this::hasLease));
     this.link =
@@ -65,7 +64,6 @@ public final class Worker implements AutoCloseable {
   @Override
   public void close() {
     link.close();
-    reads.close();
     settings.close();
   }
 

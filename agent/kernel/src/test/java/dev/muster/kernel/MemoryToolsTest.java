@@ -69,7 +69,7 @@ class MemoryToolsTest {
     }
 
     @Override
-    public Optional<JsonNode> read(String route, String... values) {
+    public Optional<JsonNode> read(String route) {
       if (route.startsWith("journals/")) {
         return Optional.of(PlainJson.toTree(new JournalPage(journal(), null)));
       }

@@ -5,6 +5,7 @@ import dev.muster.cli.output.CliException;
 import dev.muster.client.Artifacts;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.stack.LocalStack;
 import java.net.URI;
@@ -78,7 +79,7 @@ public final class Stack implements AutoCloseable {
   }
 
   public void apply(Limits limits) {
-    api().put("limits", PlainJson.toTree(limits));
+    api().send(Route.SET_LIMITS, PlainJson.toTree(limits));
   }
 
   public Artifacts artifacts() {
@@ -94,7 +95,7 @@ public final class Stack implements AutoCloseable {
     if (cluster.isGiven()) {
       return cluster.connection(ClusterOptions.Address.UNKNOWN);
     }
-    JsonNode stack = api().get("stack");
+    JsonNode stack = api().get(Route.STACK.path());
     String namespace = stack.path("namespace").asText();
     String wanted = cluster.namespace();
     if (wanted != null && !wanted.equals(namespace)) {

@@ -2,8 +2,10 @@ package dev.muster.cli.debug;
 
 import dev.muster.cli.connection.Api;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.time.Duration;
@@ -23,7 +25,7 @@ final class DeltaReader implements AutoCloseable {
   private final Thread reader;
 
   DeltaReader(Api api, String task) {
-    String path = Api.with(Api.with("events", "task", task), "type", TYPE);
+    String path = Urls.with(Route.EVENTS.path(), "task", task, "type", TYPE);
     this.reader = Thread.ofPlatform().daemon().name("deltas").start(() -> follow(api, path));
   }
 

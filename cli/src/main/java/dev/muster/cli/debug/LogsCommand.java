@@ -7,10 +7,12 @@ import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.journal.Ended;
 import dev.muster.schemas.journal.Fence;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import dev.muster.stack.Journals;
 import java.time.Duration;
 import java.time.Instant;
@@ -91,7 +93,7 @@ public final class LogsCommand extends StackCommand {
   }
 
   private Optional<JsonNode> state(Api api) {
-    return api.find(Api.path("tasks/%s", task)).map(detail -> detail.path("task"));
+    return api.find(Route.TASK.path(task)).map(detail -> detail.path("task"));
   }
 
   private static boolean isLive(Optional<JsonNode> state) {
@@ -100,9 +102,9 @@ public final class LogsCommand extends StackCommand {
 
   private void readOn(Api api, LogView view) {
     String path =
-        Api.with(Api.path("journals/%s?limit=%s", task, PAGE), "incarnation", incarnation);
+        Urls.with(Route.TASK_JOURNAL.path(task), "limit", PAGE, "incarnation", incarnation);
     for (boolean more = true; more; ) {
-      JsonNode page = api.find(Api.with(path, "after", entriesRead)).orElseGet(Api::body);
+      JsonNode page = api.find(Urls.with(path, "after", entriesRead)).orElseGet(Api::body);
       for (JsonNode json : page.path("entries")) {
         JournalEntry entry = PlainJson.fromReply(json, JournalEntry.class);
         entriesRead++;

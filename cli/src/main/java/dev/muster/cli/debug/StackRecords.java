@@ -1,13 +1,14 @@
 package dev.muster.cli.debug;
 
-import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
 import dev.muster.kernel.replay.Provenance;
 import dev.muster.kernel.replay.Recording;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.Report;
 import dev.muster.stack.Journals;
 import java.util.ArrayList;
@@ -22,21 +23,21 @@ record StackRecords(Stack stack) implements Provenance.Records {
   public Optional<Report> report(String taskId) {
     return stack
         .api()
-        .find(Api.path("tasks/%s", taskId))
+        .find(Route.TASK.path(taskId))
         .filter(detail -> detail.hasNonNull("report"))
         .map(detail -> PlainJson.fromReply(detail.path("report"), Report.class));
   }
 
   @Override
   public Optional<Recording> journal(String taskId) {
-    String path = Api.path("journals/%s", taskId);
-    if (stack.api().find(Api.with(path, "limit", 1)).isEmpty()) {
+    String path = Route.TASK_JOURNAL.path(taskId);
+    if (stack.api().find(Urls.with(path, "limit", 1)).isEmpty()) {
       return Optional.empty();
     }
     List<JournalEntry> entries = new ArrayList<>();
     stack
         .api()
-        .pages(Api.with(path, "limit", PAGE), "entries")
+        .pages(Urls.with(path, "limit", PAGE), "entries")
         .forEach(entry -> entries.add(PlainJson.fromReply(entry, JournalEntry.class)));
     return Optional.of(Journals.recording(entries, stack.artifacts()::get));
   }

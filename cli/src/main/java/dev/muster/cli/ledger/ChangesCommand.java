@@ -7,6 +7,8 @@ import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
+import dev.muster.schemas.common.Urls;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.rows.CellText;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,14 +27,14 @@ final class ChangesCommand extends StackCommand {
 
   @Override
   protected int run(Stack stack) {
-    String all = Api.path("ledgers/%s/changes?limit=1000", selection.ledger());
+    String all = Urls.with(Route.LEDGER_CHANGES.path(selection.ledger()), "limit", 1000);
     var paths = new ArrayList<String>();
     if (selection.namesRows()) {
       LedgerTable table = selection.onlyTable(stack.api());
-      String ofTable = Api.with(all, "table", table.name());
+      String ofTable = Urls.with(all, "table", table.name());
       selection
           .rows(stack.api(), table)
-          .forEach(row -> paths.add(Api.with(ofTable, "row", row.path("number"))));
+          .forEach(row -> paths.add(Urls.with(ofTable, "row", row.path("number"))));
     } else {
       paths.add(all);
     }
@@ -46,11 +48,11 @@ final class ChangesCommand extends StackCommand {
 
   private Stream<JsonNode> pages(Api api, String path) {
     return Stream.iterate(
-            api.get(Api.with(path, "after", after)),
+            api.get(Urls.with(path, "after", after)),
             Objects::nonNull,
             page ->
                 page.hasNonNull("next")
-                    ? api.get(Api.with(path, "after", page.path("next").asText()))
+                    ? api.get(Urls.with(path, "after", page.path("next").asText()))
                     : null)
         .flatMap(page -> page.path("changes").valueStream());
   }

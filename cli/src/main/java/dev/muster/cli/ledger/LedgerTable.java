@@ -4,7 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.TextTable;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.rows.CellText;
 import dev.muster.schemas.task.Report;
 import java.util.ArrayList;
@@ -45,7 +47,7 @@ public final class LedgerTable {
   }
 
   static List<LedgerTable> all(Api api, String ledger) {
-    return api.get(Api.path("ledgers/%s", ledger))
+    return api.get(Route.LEDGER_TABLES.path(ledger))
         .path("tables")
         .valueStream()
         .map(state -> new LedgerTable(ledger, state))
@@ -86,7 +88,7 @@ public final class LedgerTable {
   }
 
   String rowsPath() {
-    return Api.path("ledgers/%s/rows?table=%s&limit=%s", ledger, name(), PAGE_ROWS);
+    return Urls.with(Route.LEDGER_ROWS.path(ledger), "table", name(), "limit", PAGE_ROWS);
   }
 
   /** A value alone stands for the key, where the key is one column. */

@@ -9,6 +9,7 @@ import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.rows.CellText;
 import java.util.Iterator;
 import java.util.List;
@@ -56,9 +57,7 @@ final class ResolveCommand extends StackCommand {
             .put("column", cell)
             .put("seen", row.path("sequence").asLong());
     output.json(
-        stack
-            .api()
-            .post(Api.path("ledgers/%s/resolve", selection.ledger()), body.set("value", chosen)));
+        stack.api().send(Route.LEDGER_RESOLVE, body.set("value", chosen), selection.ledger()));
     output.line("%s: %s is now %s.".formatted(CellText.ofKey(row.path("key")), cell, chosen));
     return Exit.OK;
   }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.CliException;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.common.Urls;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -65,10 +66,10 @@ final class Selection {
   Iterable<JsonNode> rows(Api api, LedgerTable from, String... flags) {
     String path = from.rowsPath();
     for (String condition : where) {
-      path = Api.with(path, "where", from.condition(condition));
+      path = Urls.with(path, "where", from.condition(condition));
     }
     for (String flag : flags) {
-      path = Api.with(path, flag, true);
+      path = Urls.with(path, flag, true);
     }
     return api.pages(path, "rows");
   }

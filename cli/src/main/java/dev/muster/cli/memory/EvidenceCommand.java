@@ -1,10 +1,11 @@
 package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Outline;
+import dev.muster.schemas.common.Urls;
+import dev.muster.schemas.routes.Route;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -15,7 +16,7 @@ final class EvidenceCommand extends UserCommand {
 
   @Override
   protected int run(Stack stack) {
-    JsonNode evidence = stack.api().get(Api.with(route("evidence"), "id", id));
+    JsonNode evidence = stack.api().get(Urls.with(path(Route.MEMORY_EVIDENCE), "id", id));
     output.json(evidence);
     Outline.of(evidence).forEach(output::line);
     return Exit.OK;

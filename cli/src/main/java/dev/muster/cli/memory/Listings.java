@@ -1,13 +1,14 @@
 package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.Memory;
+import dev.muster.schemas.routes.Route;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,7 @@ final class Listings {
     @Override
     protected int run(Stack stack) {
       output.list(
-          stack.api().pages(route("records"), "memories"),
+          stack.api().pages(path(Route.MEMORY_RECORDS), "memories"),
           new TextTable("ID", "VERSION", "STATE", "KIND", "SCOPE", "TEXT"),
           json -> {
             Memory memory = PlainJson.fromReply(json, Memory.class);
@@ -48,7 +49,7 @@ final class Listings {
     @Override
     protected int run(Stack stack) {
       output.list(
-          stack.api().pages(Api.with("memory/review", "user", namedUser), "memories"),
+          stack.api().pages(Urls.with(Route.MEMORY_REVIEW.path(), "user", namedUser), "memories"),
           new TextTable("USER", "ID", "SCOPE", "SOURCES", "WHY", "TEXT"),
           json -> {
             Memory memory = PlainJson.fromReply(json, Memory.class);
@@ -89,7 +90,7 @@ final class Listings {
       List<JsonNode> newestFirst = new ArrayList<>();
       stack
           .api()
-          .pages(Api.with(route("history"), "id", id), "changes")
+          .pages(Urls.with(path(Route.MEMORY_HISTORY), "id", id), "changes")
           .forEach(change -> newestFirst.add(change.get("memory")));
       output.list(
           newestFirst.reversed(),

@@ -1,16 +1,17 @@
 package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.RecallTrace;
 import dev.muster.schemas.memory.TracedCandidate;
+import dev.muster.schemas.routes.Route;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -36,19 +37,17 @@ final class MemoryTraceCommand extends UserCommand {
     }
     List<JsonNode> traces = new ArrayList<>();
     if (task == null) {
-      String one = Api.with(Api.with(route("traces"), "id", id), "limit", 1);
+      String one = Urls.with(path(Route.MEMORY_TRACES), "id", id, "limit", 1);
       stack.api().get(one).path("traces").forEach(traces::add);
     } else {
       if (namedUser == null) {
         namedUser =
-            stack
-                .api()
-                .get(Api.path("tasks/%s", task))
-                .findPath("request")
-                .path("user")
-                .textValue();
+            stack.api().get(Route.TASK.path(task)).findPath("request").path("user").textValue();
       }
-      stack.api().pages(Api.with(route("traces"), "task", task), "traces").forEach(traces::add);
+      stack
+          .api()
+          .pages(Urls.with(path(Route.MEMORY_TRACES), "task", task), "traces")
+          .forEach(traces::add);
     }
     if (traces.isEmpty()) {
       output.line("No recall is on record.");

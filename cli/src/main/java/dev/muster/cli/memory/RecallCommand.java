@@ -13,6 +13,7 @@ import dev.muster.schemas.memory.RecallRequest;
 import dev.muster.schemas.memory.Recalled;
 import dev.muster.schemas.memory.Scope;
 import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.routes.Route;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -59,7 +60,7 @@ final class RecallCommand extends UserCommand {
                 queries, (fields, line) -> request(takeUser(fields), fields.retain("query")));
     Set<String> notes = new HashSet<>();
     for (RecallRequest request : requests) {
-      JsonNode reply = stack.api().post("memory/recall", PlainJson.toTree(request));
+      JsonNode reply = stack.api().send(Route.MEMORY_RECALL, PlainJson.toTree(request));
       Recalled recalled = PlainJson.fromReply(reply, Recalled.class);
       // A count that runs down is still the same note.
       if (!recalled.getNote().isEmpty() && notes.add(recalled.getNote().replaceAll("\\d+", ""))) {

@@ -1,11 +1,12 @@
 package dev.muster.cli.memory;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.Output;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.IndexStatus;
+import dev.muster.schemas.routes.Route;
 
 /** Waits for a user's vectors, as long as they are being made. */
 final class Searchable {
@@ -17,7 +18,7 @@ final class Searchable {
 
   static void await(Stack stack, String user, Output output) throws InterruptedException {
     for (int troubled = 0; ; Thread.sleep(POLL_MILLIS)) {
-      JsonNode reply = stack.api().get(Api.with("memory/index", "user", user));
+      JsonNode reply = stack.api().get(Urls.with(Route.MEMORY_INDEX.path(), "user", user));
       IndexStatus status = PlainJson.fromReply(reply, IndexStatus.class);
       if (status.getPending() == 0) {
         return;

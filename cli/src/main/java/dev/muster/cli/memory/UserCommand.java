@@ -9,12 +9,14 @@ import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Words;
 import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.Effect;
 import dev.muster.schemas.memory.MemoryReceipt;
 import dev.muster.schemas.memory.MemoryResult;
 import dev.muster.schemas.memory.MemoryState;
 import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.routes.Route;
 import java.util.List;
 import java.util.Objects;
 import org.apache.avro.specific.SpecificRecord;
@@ -44,15 +46,15 @@ abstract class UserCommand extends StackCommand {
     return user;
   }
 
-  final String route(String name) {
-    return Api.with("memory/" + name, "user", user());
+  final String path(Route route) {
+    return Urls.with(route.path(), "user", user());
   }
 
   static List<MemoryResult> send(Stack stack, String user, SpecificRecord action) {
     ObjectNode typed = Api.body().put("type", action.getSchema().getName());
     typed.setAll((ObjectNode) PlainJson.toTree(action));
     JsonNode receipt =
-        stack.api().post("memory/commands", Api.body().put("user", user).set("action", typed));
+        stack.api().send(Route.MEMORY_COMMAND, Api.body().put("user", user).set("action", typed));
     return PlainJson.fromReply(receipt, MemoryReceipt.class).getResults();
   }
 

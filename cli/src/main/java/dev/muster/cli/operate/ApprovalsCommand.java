@@ -8,6 +8,7 @@ import dev.muster.cli.output.Outline;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.tasks.Remedies;
+import dev.muster.schemas.routes.Route;
 import java.time.Duration;
 import java.time.Instant;
 import picocli.CommandLine.Command;
@@ -18,7 +19,7 @@ public final class ApprovalsCommand extends StackCommand {
   @Override
   protected int run(Stack stack) {
     boolean any = false;
-    for (JsonNode approval : stack.api().pages("approvals", "approvals")) {
+    for (JsonNode approval : stack.api().pages(Route.APPROVALS.path(), "approvals")) {
       any = true;
       output.json(approval);
       Instant expires = Instant.parse(approval.path("expires_at").asText());

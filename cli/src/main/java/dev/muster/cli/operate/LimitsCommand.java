@@ -12,6 +12,7 @@ import dev.muster.config.ConfigFile;
 import dev.muster.config.LimitsConfig;
 import dev.muster.schemas.common.Durations;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,9 +42,9 @@ public final class LimitsCommand extends StackCommand {
         throw CliException.badInput("Use 'muster limits' or 'muster limits apply FILE'.");
       }
       JsonNode limits = PlainJson.toTree(LimitsConfig.read(ConfigFile.read(file)));
-      return OperatorCommand.print(stack.api().put("limits", limits), output);
+      return OperatorCommand.print(stack.api().send(Route.SET_LIMITS, limits), output);
     }
-    JsonNode overview = stack.api().get("overview");
+    JsonNode overview = stack.api().get(Route.OVERVIEW.path());
     output.json(overview.path("limits"));
     output.table(limits(overview), "");
     output.line("");

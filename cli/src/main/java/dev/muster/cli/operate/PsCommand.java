@@ -10,6 +10,8 @@ import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.SafeText;
 import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
+import dev.muster.schemas.common.Urls;
+import dev.muster.schemas.routes.Route;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -60,13 +62,13 @@ public final class PsCommand extends StackCommand {
     Api api = stack.api();
     if (workers) {
       output.list(
-          api.get("overview").path("workers"),
+          api.get(Route.OVERVIEW.path()).path("workers"),
           new TextTable("WORKER", "HOST", "RUNNING", "AGENTS"),
           PsCommand::workerRow,
           "No worker has joined.");
     } else if (runs) {
       output.list(
-          capped(api.pages(Api.with("runs", "live", all ? null : true), "runs")),
+          capped(api.pages(Urls.with(Route.RUNS.path(), "live", all ? null : true), "runs")),
           new TextTable(
               "RUN", "STATE", "AGE", "TASKS", "RUNNING", "SUCCEEDED", "PARTIAL", "FAILED"),
           PsCommand::runRow,
@@ -79,7 +81,7 @@ public final class PsCommand extends StackCommand {
 
   private void listTasks(Api api) {
     if (!output.isJson()) {
-      output.line(headline(api.get("overview")) + "\n");
+      output.line(headline(api.get(Route.OVERVIEW.path())) + "\n");
     }
     var table = new TextTable("TASK", "RUN", "AGENT", "STATE", "FOR", "NOTE");
     for (JsonNode row : capped(all && run == null ? tasksOfEveryRun(api) : tasks(api, run))) {
@@ -101,14 +103,14 @@ public final class PsCommand extends StackCommand {
   }
 
   private Iterable<JsonNode> tasks(Api api, @Nullable String ofRun) {
-    String path = Api.with("tasks?limit=" + (SHOWN + 1), "run", ofRun);
-    return api.pages(Api.with(path, "live", all ? null : true), "tasks");
+    String path = Urls.with(Route.TASKS.path(), "limit", SHOWN + 1, "run", ofRun);
+    return api.pages(Urls.with(path, "live", all ? null : true), "tasks");
   }
 
   /** Ended tasks are listed only by their run. */
   private Iterable<JsonNode> tasksOfEveryRun(Api api) {
     return () ->
-        StreamSupport.stream(api.pages("runs", "runs").spliterator(), false)
+        StreamSupport.stream(api.pages(Route.RUNS.path(), "runs").spliterator(), false)
             .map(each -> tasks(api, each.path("run_id").asText()))
             .flatMap(tasks -> StreamSupport.stream(tasks.spliterator(), false))
             .limit(output.isJson() ? Long.MAX_VALUE : SHOWN + 1)

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.CliException;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -40,6 +41,6 @@ public final class ReconcileCommand extends OperatorCommand {
     if (result != null) {
       body.set("result", PlainJson.parseOrText(result));
     }
-    return api.post(Api.path("tasks/%s/reconcile", task), body);
+    return api.send(Route.RECONCILE, body, task);
   }
 }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.cli.connection.Api;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.Route;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -29,7 +30,7 @@ public final class ResumeCommand extends OperatorCommand {
   JsonNode send(Api api) {
     ObjectNode body = Api.body();
     budget.forEach((key, value) -> raise(body.withObjectProperty("budget"), key, value));
-    return api.post(target.path() + "/resume", body);
+    return target.send(api, Route.RESUME_TASK, Route.RESUME_RUN, body);
   }
 
   private static void raise(ObjectNode budget, String key, String text) {

@@ -2,6 +2,7 @@ package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.connection.Api;
+import dev.muster.schemas.routes.Route;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -16,6 +17,6 @@ public final class SendCommand extends OperatorCommand {
 
   @Override
   JsonNode send(Api api) {
-    return api.post(Api.path("tasks/%s/messages", task), Api.body().put("text", text));
+    return api.send(Route.SEND, Api.body().put("text", text), task);
   }
 }

@@ -2,6 +2,7 @@ package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.connection.Api;
+import dev.muster.schemas.routes.Route;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -12,6 +13,6 @@ public final class StopCommand extends OperatorCommand {
 
   @Override
   JsonNode send(Api api) {
-    return api.post(target.path() + "/stop", Api.body());
+    return target.send(api, Route.STOP_TASK, Route.STOP_RUN, Api.body());
   }
 }

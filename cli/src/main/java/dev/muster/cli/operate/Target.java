@@ -1,7 +1,9 @@
 package dev.muster.cli.operate;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.connection.Api;
 import dev.muster.cli.output.CliException;
+import dev.muster.schemas.routes.Route;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -14,12 +16,12 @@ final class Target {
   @Option(names = "--run", paramLabel = "RUN", description = "A run's id, in place of TASK.")
   private @Nullable String run;
 
-  String path() {
+  JsonNode send(Api api, Route ofTask, Route ofRun, JsonNode body) {
     if (task != null && run == null) {
-      return Api.path("tasks/%s", task);
+      return api.send(ofTask, body, task);
     }
     if (run != null && task == null) {
-      return Api.path("runs/%s", run);
+      return api.send(ofRun, body, run);
     }
     throw CliException.badInput("Name either a TASK or a --run RUN.");
   }

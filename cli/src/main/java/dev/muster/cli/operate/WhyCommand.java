@@ -1,13 +1,13 @@
 package dev.muster.cli.operate;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.Stack;
 import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
 import dev.muster.cli.tasks.Remedies;
+import dev.muster.schemas.routes.Route;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -20,7 +20,7 @@ public final class WhyCommand extends StackCommand {
 
   @Override
   protected int run(Stack stack) {
-    JsonNode detail = stack.api().get(Api.path("tasks/%s", task));
+    JsonNode detail = stack.api().get(Route.TASK.path(task));
     JsonNode why = detail.path("why");
     output.json(why);
     output.line(

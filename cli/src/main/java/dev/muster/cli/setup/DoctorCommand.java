@@ -13,6 +13,8 @@ import dev.muster.cli.output.Words;
 import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
+import dev.muster.schemas.common.Urls;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;
@@ -117,21 +119,22 @@ public final class DoctorCommand implements Callable<Integer> {
   }
 
   private static boolean checkStack(Checks checks, Api api) {
-    if (!checks.run("gateway", () -> "serves " + api.get("stack").path("namespace").asText())) {
+    if (!checks.run(
+        "gateway", () -> "serves " + api.get(Route.STACK.path()).path("namespace").asText())) {
       return false;
     }
     if (checks.run("scheduler", () -> scheduler(api))
-        && api.get("overview").path("workers").isEmpty()) {
+        && api.get(Route.OVERVIEW.path()).path("workers").isEmpty()) {
       checks.warn("workers", "none has joined, so nothing runs");
     }
-    checks.run("journal", () -> answers(api, "journals/muster-doctor"));
-    checks.run("ledger", () -> answers(api, "ledgers?limit=1"));
-    checks.run("memory", () -> answers(api, "memory/records?limit=1"));
+    checks.run("journal", () -> answers(api, Route.TASK_JOURNAL.path("muster-doctor")));
+    checks.run("ledger", () -> answers(api, Urls.with(Route.LEDGERS.path(), "limit", 1)));
+    checks.run("memory", () -> answers(api, Urls.with(Route.MEMORY_RECORDS.path(), "limit", 1)));
     return true;
   }
 
   private static String scheduler(Api api) {
-    JsonNode overview = api.get("overview");
+    JsonNode overview = api.get(Route.OVERVIEW.path());
     return Words.count(overview.at("/limits/slots").asInt(), "slot")
         + ", "
         + Words.count(overview.path("workers").size(), "worker");

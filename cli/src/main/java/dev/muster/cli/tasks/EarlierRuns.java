@@ -7,6 +7,7 @@ import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.SafeText;
 import dev.muster.cli.tasks.StartedTasks.Task;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
@@ -106,7 +107,7 @@ public final class EarlierRuns {
 
   private void stopLeft() throws InterruptedException {
     for (Task task : left) {
-      JsonNode receipt = stack.api().post(Api.path("tasks/%s/stop", task.id()), Api.body());
+      JsonNode receipt = stack.api().send(Route.STOP_TASK, Api.body(), task.id());
       output.note(receipt.path("message").asText());
     }
     // A batch's rows are free for another batch only once they have ended.
@@ -120,7 +121,7 @@ public final class EarlierRuns {
 
   private Set<String> liveRoots() {
     Set<String> roots = new LinkedHashSet<>();
-    for (JsonNode row : stack.api().pages("tasks", "tasks")) {
+    for (JsonNode row : stack.api().pages(Route.TASKS.path(), "tasks")) {
       if (!row.path("task").hasNonNull("parent_id")) {
         roots.add(row.at("/task/task_id").asText());
       }
@@ -134,7 +135,7 @@ public final class EarlierRuns {
   }
 
   private Optional<JsonNode> detail(String id) {
-    return stack.api().find(Api.path("tasks/%s", id));
+    return stack.api().find(Route.TASK.path(id));
   }
 
   private String list(List<String> ids) {

@@ -1,12 +1,12 @@
 package dev.muster.cli.tasks;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.output.Words;
 import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.Status;
 import java.time.Duration;
 import java.util.HashMap;
@@ -85,7 +85,7 @@ final class Progress {
   /** The wait rests on Kafka alone, so it goes on when HTTP is down or closed to this user. */
   private Optional<JsonNode> describe(String task) {
     try {
-      return stack.isKafkaOnly() ? Optional.empty() : stack.api().find(Api.path("tasks/%s", task));
+      return stack.isKafkaOnly() ? Optional.empty() : stack.api().find(Route.TASK.path(task));
     } catch (CliException e) {
       return Optional.empty();
     }

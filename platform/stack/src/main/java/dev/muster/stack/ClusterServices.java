@@ -4,6 +4,7 @@ import dev.muster.config.ConfigNode;
 import dev.muster.kit.ServiceSettings;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Connection;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -6,6 +6,7 @@ import dev.muster.infra.InUseException;
 import dev.muster.infra.Ports;
 import dev.muster.infra.registry.EmbeddedRegistry;
 import dev.muster.kit.ServiceSettings;
+import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.TopicSetup;

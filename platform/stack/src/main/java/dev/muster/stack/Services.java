@@ -3,6 +3,7 @@ package dev.muster.stack;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.muster.kit.HealthCheck;
+import dev.muster.schemas.routes.ServiceName;
 import io.micronaut.context.ApplicationContext;
 import io.micronaut.runtime.server.EmbeddedServer;
 import java.util.ArrayList;

@@ -20,14 +20,15 @@ import org.jspecify.annotations.Nullable;
  * Calls a Muster server, at paths from {@link Route#path}. It uses HttpURLConnection, since
  * HttpClient's start-up alone is a third of a short command's time.
  *
+ * @param base what every path is appended to
  * @param headers sent with every request
  */
 public record ApiClient(
-    String server, Map<String, String> headers, Duration connectTime, Duration replyTime) {
+    String base, Map<String, String> headers, Duration connectTime, Duration replyTime) {
 
   public static ApiClient at(URI server, @Nullable String token, Duration replyTime) {
     return new ApiClient(
-        server.toString().replaceAll("/+$", ""),
+        server.toString().replaceAll("/+$", "") + Route.API + "/",
         token == null ? Map.of() : Map.of("Authorization", "Bearer " + token),
         Duration.ofSeconds(5),
         replyTime);
@@ -76,11 +77,11 @@ public record ApiClient(
   /** Leaves out the headers, which hold the token. */
   @Override
   public String toString() {
-    return server;
+    return base;
   }
 
   private HttpURLConnection request(String method, String path) throws IOException {
-    var http = (HttpURLConnection) URI.create(server + path).toURL().openConnection();
+    var http = (HttpURLConnection) URI.create(base + path).toURL().openConnection();
     http.setRequestMethod(method);
     http.setConnectTimeout((int) connectTime.toMillis());
     http.setReadTimeout((int) replyTime.toMillis());

@@ -1,10 +1,10 @@
 package dev.muster.schemas.routes;
 
-import static dev.muster.schemas.routes.Service.GATEWAY;
-import static dev.muster.schemas.routes.Service.JOURNAL;
-import static dev.muster.schemas.routes.Service.LEDGER;
-import static dev.muster.schemas.routes.Service.MEMORY;
-import static dev.muster.schemas.routes.Service.SCHEDULER;
+import static dev.muster.schemas.routes.ServiceName.GATEWAY;
+import static dev.muster.schemas.routes.ServiceName.JOURNAL;
+import static dev.muster.schemas.routes.ServiceName.LEDGER;
+import static dev.muster.schemas.routes.ServiceName.MEMORY;
+import static dev.muster.schemas.routes.ServiceName.SCHEDULER;
 
 import dev.muster.schemas.admission.Answer;
 import dev.muster.schemas.admission.Call;
@@ -316,9 +316,9 @@ public enum Route {
     return spec.path;
   }
 
-  /** The path from the server's root, with each variable replaced by the next value, escaped. */
+  /** The path below {@link #API}, with each variable replaced by the next value, escaped. */
   public String path(Object... values) {
-    String[] parts = VARIABLE.split(spec.path, -1);
+    String[] parts = VARIABLE.split(spec.path.replace(API + "/", ""), -1);
     if (parts.length != values.length + 1) {
       throw new IllegalArgumentException(spec.path + " cannot take " + List.of(values));
     }
@@ -330,7 +330,7 @@ public enum Route {
   }
 
   /** The service to which a gateway forwards the route; null if it is never forwarded. */
-  public @Nullable Service owner() {
+  public @Nullable ServiceName owner() {
     return spec.owner;
   }
 

@@ -13,7 +13,7 @@ final class RouteSpec {
 
   final String method;
   final String path;
-  final @Nullable Service owner;
+  final @Nullable ServiceName owner;
   final String summary;
   final List<Parameter> parameters = new ArrayList<>();
   List<Role> roles = List.of();
@@ -21,7 +21,7 @@ final class RouteSpec {
   BodyType reply = new BodyType.Binary();
   @Nullable OperatorAction action;
 
-  RouteSpec(String method, String path, @Nullable Service owner, String summary) {
+  RouteSpec(String method, String path, @Nullable ServiceName owner, String summary) {
     this.method = method;
     this.path = path;
     this.owner = owner;

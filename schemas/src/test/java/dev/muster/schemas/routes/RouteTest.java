@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.wire.AvroBinary;
 import java.util.Arrays;
 import java.util.Objects;
@@ -13,9 +14,14 @@ import org.junit.jupiter.api.Test;
 class RouteTest {
   @Test
   void pathEscapesEachValueAndNeedsThemAll() {
-    assertThat(Route.REPORT.path("a/b c?$1", 2))
-        .isEqualTo("/api/v1/tasks/a%2Fb%20c%3F%241/reports/2");
+    assertThat(Route.REPORT.path("a/b c?$1", 2)).isEqualTo("tasks/a%2Fb%20c%3F%241/reports/2");
     assertThatThrownBy(() -> Route.REPORT.path("a")).hasMessageContaining("{generation}");
+  }
+
+  @Test
+  void queryEscapesValuesAndLeavesOutNulls() {
+    assertThat(Urls.with(Urls.with(Route.TASKS.path(), "run", "a&b", "after", null), "limit", 5))
+        .isEqualTo("tasks?run=a%26b&limit=5");
   }
 
   @Test

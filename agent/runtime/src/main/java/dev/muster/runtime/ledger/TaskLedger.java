@@ -130,6 +130,7 @@ public final class TaskLedger implements Ledger {
     return PlainJson.fromReply(page, ItemPage.class);
   }
 
+  /** Not taken from the route catalogue: journals hold this text, and replay compares it. */
   static String route(Selection selection) {
     var route = new StringBuilder("/rows?incomplete=" + selection.incomplete());
     route.append("&table=").append(Urls.escape(Objects.requireNonNullElse(selection.table(), "")));

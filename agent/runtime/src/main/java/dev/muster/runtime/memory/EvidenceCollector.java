@@ -6,6 +6,7 @@ import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.Secrets;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalPage;
@@ -15,6 +16,7 @@ import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.Evidence;
 import dev.muster.schemas.memory.EvidenceKind;
 import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.ErrorClass;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -55,7 +57,7 @@ final class EvidenceCollector {
 
   /** When the task was accepted; null if the scheduler no longer knows it. */
   @Nullable Instant accepted() throws InterruptedException {
-    return link.read("tasks/%s", taskId)
+    return link.read(Route.TASK.path(taskId))
         .map(detail -> Instant.ofEpochMilli(detail.at("/task/accepted_ms").asLong()))
         .orElse(null);
   }
@@ -63,7 +65,7 @@ final class EvidenceCollector {
   /** What a person told this root task that the claim repeats, or was drawn from. */
   Optional<Evidence> told(String claim) throws InterruptedException {
     List<String> messages =
-        link.read("tasks/%s/messages?limit=1000", taskId).stream()
+        link.read(Urls.with(Route.MESSAGES.path(taskId), "limit", 1000)).stream()
             .flatMap(page -> page.path("messages").valueStream())
             .map(message -> message.path("text").asText().strip())
             .toList();
@@ -109,7 +111,8 @@ final class EvidenceCollector {
   /** Shows each entry of the task's journal, and says whether it has one. */
   boolean readJournal(Consumer<JournalEntry> reader) throws InterruptedException {
     for (String after = ""; after != null; ) {
-      Optional<JsonNode> reply = link.read("journals/%s?limit=1000&after=%s", taskId, after);
+      Optional<JsonNode> reply =
+          link.read(Urls.with(Route.TASK_JOURNAL.path(taskId), "limit", 1000, "after", after));
       if (reply.isEmpty()) {
         return false;
       }

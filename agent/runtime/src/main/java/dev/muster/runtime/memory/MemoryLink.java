@@ -29,7 +29,7 @@ public interface MemoryLink {
         }
 
         @Override
-        public Optional<JsonNode> read(String route, String... values) {
+        public Optional<JsonNode> read(String path) {
           return Optional.empty();
         }
 
@@ -44,10 +44,8 @@ public interface MemoryLink {
   /** Publishes a command with one result, and waits for that. */
   MemoryResult send(MemoryCommand command) throws InterruptedException;
 
-  /**
-   * Reads a route of the stack, with each {@code %s} filled in; empty if there is no such thing.
-   */
-  Optional<JsonNode> read(String route, String... values) throws InterruptedException;
+  /** Reads a path from the route catalogue; empty if there is no such thing. */
+  Optional<JsonNode> read(String path) throws InterruptedException;
 
   /** Publishes a task that is no part of the caller's run. */
   void submit(TaskRequest request) throws InterruptedException;

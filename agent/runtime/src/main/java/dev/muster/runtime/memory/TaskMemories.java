@@ -13,6 +13,7 @@ import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Secrets;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.BeginReflection;
@@ -36,6 +37,7 @@ import dev.muster.schemas.memory.ScopeLevel;
 import dev.muster.schemas.memory.Writer;
 import dev.muster.schemas.memory.WriterRole;
 import dev.muster.schemas.request.MemoryCheck;
+import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskRequest;
 import java.util.ArrayDeque;
@@ -115,7 +117,7 @@ public final class TaskMemories implements Memories {
   public Evidence evidence(String id) {
     Step.Body read =
         step ->
-            link.read("memory/evidence?user=%s&id=%s", user(), id)
+            link.read(Urls.with(Route.MEMORY_EVIDENCE.path(), "user", user(), "id", id))
                 .orElseThrow(
                     () -> new InvalidInputException("There is no evidence " + Spelling.quote(id)));
     return PlainJson.fromReply(record("memory.evidence", id, read), Evidence.class);
@@ -148,7 +150,8 @@ public final class TaskMemories implements Memories {
         step ->
             // Siblings do not see each other's work.
             (isLead()
-                    ? link.read("memory/review?user=%s&run=%s", user(), runId())
+                    ? link.read(
+                        Urls.with(Route.MEMORY_REVIEW.path(), "user", user(), "run", runId()))
                     : Optional.<JsonNode>empty())
                 .orElse(JsonNodeFactory.instance.objectNode());
     return record("memory.candidates", "", read)
@@ -166,7 +169,8 @@ public final class TaskMemories implements Memories {
         id,
         () -> {
           String claim =
-              link.read("memory/history?user=%s&id=%s&limit=1", user(), id)
+              link.read(
+                      Urls.with(Route.MEMORY_HISTORY.path(), "user", user(), "id", id, "limit", 1))
                   .map(page -> page.at("/changes/0/memory/text").asText())
                   .orElse("");
           return new Confirm(

@@ -38,7 +38,8 @@ final class Snapshots {
               .getAuthorization()
               .map(token -> Map.of(HttpHeaders.AUTHORIZATION, token))
               .orElse(Map.of());
-      var reply = new ApiClient(api.toString(), headers, TIMEOUT, TIMEOUT).call("GET", path, null);
+      var reply =
+          new ApiClient(api + Route.API + "/", headers, TIMEOUT, TIMEOUT).call("GET", path, null);
       return reply.status() == HttpStatus.OK.getCode() ? reply.json() : NullNode.getInstance();
     } catch (IOException | URISyntaxException e) {
       return NullNode.getInstance();

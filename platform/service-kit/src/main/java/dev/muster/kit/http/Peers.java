@@ -1,7 +1,7 @@
 package dev.muster.kit.http;
 
 import dev.muster.schemas.routes.Route;
-import dev.muster.schemas.routes.Service;
+import dev.muster.schemas.routes.ServiceName;
 import io.micronaut.context.annotation.Requires;
 import io.micronaut.context.env.Environment;
 import io.micronaut.core.annotation.Order;
@@ -44,7 +44,7 @@ final class Peers {
   Peers(Forwarder forwarder, Environment environment) {
     this.forwarder = forwarder;
     for (Route route : Route.values()) {
-      if (route.owner() != null && route.owner() != Service.GATEWAY) {
+      if (route.owner() != null && route.owner() != ServiceName.GATEWAY) {
         templates.put(route, UriMatchTemplate.of(route.template()));
       }
     }

@@ -3,7 +3,7 @@ package dev.muster.schemas.routes;
 import java.util.Locale;
 
 /** A service that a process may host. Each module's beans require the property of their role. */
-public enum Service {
+public enum ServiceName {
   SCHEDULER,
   JOURNAL,
   LEDGER,
