@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads committed state from the stack, and waits out outages and lag. */
-public final class Reads implements AutoCloseable {
+public final class Reads {
 
   private static final Duration REPLY_TIME = Duration.ofSeconds(30);
 
@@ -90,7 +90,4 @@ public final class Reads implements AutoCloseable {
     throw AttemptAbort.failed(
         ErrorClass.TRANSIENT, "The worker could not read " + api + path + ": " + problem);
   }
-
-  @Override
-  public void close() {}
 }

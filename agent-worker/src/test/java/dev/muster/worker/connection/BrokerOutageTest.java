@@ -35,8 +35,8 @@ class BrokerOutageTest {
       Map<String, String> impatient = Map.of("bootstrap.servers", address, "max.block.ms", "1");
       var connection =
           new Connection(new Namespace("muster"), impatient, RegistryClient.inMemory());
-      try (var reads = new Reads(URI.create("http://" + address), null, () -> false);
-          var transport = new KafkaTransport(connection, reads)) {
+      var reads = new Reads(URI.create("http://" + address), null, () -> false);
+      try (var transport = new KafkaTransport(connection, reads)) {
         Future<Position> write =
             transport.append(
                 JournalEntry.newBuilder()
