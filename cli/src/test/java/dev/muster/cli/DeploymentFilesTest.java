@@ -3,6 +3,7 @@ package dev.muster.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.worker.wiring.WorkerSettings;
@@ -59,7 +60,7 @@ class DeploymentFilesTest {
 
     try (var worker = WorkerSettings.of(ConfigFile.read(copy))) {
       assertThat(worker.agents()).contains("host");
-      assertThat(worker.cluster().createTopics()).isFalse();
+      assertThat(ClusterConfig.read(ConfigFile.read(copy)).createTopics()).isFalse();
     }
   }
 }

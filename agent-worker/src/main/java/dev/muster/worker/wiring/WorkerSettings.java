@@ -2,7 +2,6 @@ package dev.muster.worker.wiring;
 
 import dev.muster.api.ArtifactStore;
 import dev.muster.config.ClusterConfig;
-import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
 import dev.muster.config.LimitsConfig;
 import dev.muster.runtime.step.AgentDefinition;
@@ -34,7 +33,6 @@ public final class WorkerSettings implements AutoCloseable {
   private static final Duration DEFAULT_DRAIN_TIME = Duration.ofSeconds(20);
 
   private final Limits limits;
-  private final ClusterConfig cluster;
   private final int capacity;
   private final Duration drainTime;
   private final Catalog catalog;
@@ -45,7 +43,8 @@ public final class WorkerSettings implements AutoCloseable {
     ConfigNode worker = root.get("worker");
     worker.allowOnly(List.of("capacity", "workspace", "writable", "drain_timeout"));
     this.limits = LimitsConfig.read(root);
-    this.cluster = ClusterConfig.read(root);
+    // Only checked here: whoever connects reads it.
+    ClusterConfig.read(root);
     // By default the installation's slots are the only limit.
     this.capacity =
         worker
@@ -70,10 +69,6 @@ public final class WorkerSettings implements AutoCloseable {
   }
 
   /** Any fault in the file is an {@link InvalidInputException} that names its key. */
-  public static WorkerSettings load(Path file) {
-    return of(ConfigFile.read(file));
-  }
-
   public static WorkerSettings of(ConfigNode root) {
     return new WorkerSettings(root);
   }
@@ -86,10 +81,6 @@ public final class WorkerSettings implements AutoCloseable {
   /** The file's limits and lanes. */
   public Configure configure() {
     return new Configure(limits);
-  }
-
-  public ClusterConfig cluster() {
-    return cluster;
   }
 
   public WorkerResources resources(ArtifactStore artifacts) {
