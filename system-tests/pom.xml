@@ -15,8 +15,6 @@
 
   <properties>
     <uncompiled.tests>**/ContainersIT.java</uncompiled.tests>
-    <!-- A test class mostly waits for its stack, so two run side by side. -->
-    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>
@@ -69,6 +67,18 @@
   </build>
 
   <profiles>
+    <!-- A test class mostly waits for its stack, so two run side by side. To share them out, Maven
+         loads them in its own JVM, which must be new enough. -->
+    <profile>
+      <id>two-forks</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <forkCount>2</forkCount>
+      </properties>
+    </profile>
+
     <!-- These two need the machine to themselves. -->
     <profile>
       <id>cluster</id>

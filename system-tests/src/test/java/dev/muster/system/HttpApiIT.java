@@ -25,12 +25,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * A whole stack with tokens, held to its own OpenAPI document, and watched as an operator would.
  */
+@Tag("full")
 class HttpApiIT {
   private static final List<String> ROLES = List.of("submit", "read", "operate", "approve");
   private static final String NOBODY = "nobody";
