@@ -131,20 +131,20 @@ class ModelEndpointTest {
 
       ModelException failure = failure(model(entry, Map.of("HTTPS_PROXY", place)));
 
-      assertThat(answering.get()).isPositive();
+      answering.get().close();
       assertThat(failure).hasMessageContaining(words);
       assertThat(failure.isUnreachable()).isTrue();
       assertThat(failure.kind().maybeBilled()).isFalse();
     }
   }
 
-  private static int answerInPlainText(ServerSocket server) throws IOException {
-    try (Socket client = server.accept()) {
-      int read = client.getInputStream().read(new byte[1 << 16]);
-      client
-          .getOutputStream()
-          .write("HTTP/1.1 502 No\r\nContent-Length: 0\r\n\r\n".getBytes(StandardCharsets.UTF_8));
-      return read;
-    }
+  /** Leaves the connection open: the JDK can take a hang-up for the end of the handshake. */
+  private static Socket answerInPlainText(ServerSocket server) throws IOException {
+    Socket client = server.accept();
+    assertThat(client.getInputStream().read(new byte[1 << 16])).isPositive();
+    client
+        .getOutputStream()
+        .write("HTTP/1.1 502 No\r\nContent-Length: 0\r\n\r\n".getBytes(StandardCharsets.UTF_8));
+    return client;
   }
 }
