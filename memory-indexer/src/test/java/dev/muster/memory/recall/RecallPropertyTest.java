@@ -42,10 +42,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random commands from every kind of writer, against an index that nominates anything at all. */
+@Tag("full")
 class RecallPropertyTest {
   private static final List<String> USERS = List.of("ann", "ann\u00e9", "an", "bob");
   private static final List<Scope> SCOPES =

@@ -40,11 +40,13 @@ import org.apache.kafka.clients.producer.Producer;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Writes and event streams on a real broker, with the test in the scheduler's place. */
+@Tag("full")
 @Timeout(120)
 class GatewayIT {
   private static final int REPLAY_LIMIT = 500;
