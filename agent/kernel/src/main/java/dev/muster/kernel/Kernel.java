@@ -52,7 +52,7 @@ final class Kernel {
   /** Surveys the task, which fixes the start of every context. */
   Kernel(TaskContext context, Setup setup, Dependencies dependencies) {
     this.context = (JournalledContext) context;
-    this.context.inbox().passOnToModel();
+    this.context.inbox().passOn();
     this.setup = setup;
     this.state = new TaskState(setup, context.request());
     int resultTokens = Math.min(setup.context().resultTokens(), setup.model().inputTokens() / 8);

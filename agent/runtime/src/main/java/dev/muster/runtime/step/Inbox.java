@@ -27,11 +27,6 @@ public final class Inbox {
     passesOn = true;
   }
 
-  /** Like {@link #passOn}; besides, no approved call runs while a message is unread. */
-  public void passOnToModel() {
-    passOn();
-  }
-
   /** All that was taken has been read. */
   public void confirm() {
     read = received - waiting.size();
