@@ -64,6 +64,8 @@ class SetUpTest {
         "kafka: {bootstrap_servers: '127.0.0.1:1'}       | kafka     | --schema-registry-url",
         "artifacts: {s3: {bucket: b}}                    | artifacts | region: is required",
         "artifacts: {s3: {bucket: b, regoin: r}}         | artifacts | 'region'",
+        "models: {m: {provider: openai, nmae: m}}        | config    | nmae",
+        "memory: {embeder: {}}                           | config    | embeder",
         "artifacts: {folder: a, s3: {bucket: b}}         | artifacts | not both",
       })
   void doctorNamesWhatIsWrong(String yaml, String check, String cause) throws IOException {

@@ -274,7 +274,7 @@ final class Round {
     return news;
   }
 
-  /** Whether a call failed in a way that trying it again will not mend. */
+  /** Whether a call failed in a way that trying it again will not fix. */
   boolean hitDeadEnd() {
     return deadEnd;
   }

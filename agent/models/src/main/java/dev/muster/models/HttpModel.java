@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A model behind an HTTP endpoint. It repeats a request only after a refusal that costs nothing and
- * that it can mend: of an expired key, of the default limit on the reply, or of an {@link Extra}.
+ * that it can fix: of an expired key, of the default limit on the reply, or of an {@link Extra}.
  */
 public final class HttpModel implements Model {
   private final ModelConfig config;

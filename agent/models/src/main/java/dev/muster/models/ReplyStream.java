@@ -22,7 +22,7 @@ abstract class ReplyStream {
     this.deltas = deltas;
   }
 
-  /** Takes the next event, and says whether it was the last. Unknown ones are passed over. */
+  /** Takes the next event, and says whether it was the last. Unknown ones are ignored. */
   abstract boolean accept(JsonNode event);
 
   /** Whether the provider has said how the reply ended. */

@@ -97,7 +97,7 @@ final class ReviewCommands {
     }
   }
 
-  @Command(name = "tidy", description = "Run upkeep over all of a user's memories now.")
+  @Command(name = "tidy", description = "Run maintenance over all of a user's memories now.")
   static final class TidyCommand extends UserCommand {
     @Override
     protected int run(Stack stack) {

@@ -110,6 +110,7 @@ public final class DoctorCommand implements Callable<Integer> {
     ConfigNode read = ConfigFile.read(file);
     project = read;
     options.cluster().fillFrom(ClusterConfig.read(read));
+    ProjectChecks.sections(read);
     if (!read.get("agents").isPresent()) {
       return file + " has no agents";
     }

@@ -51,7 +51,7 @@ final class Maintenance {
   static MemoryResult tidy(MemoryEdit edit) {
     edit.needPerson();
     edit.schedule(ChoreKind.CHECK_ALL, "", edit.now);
-    return MemoryEdit.done("upkeep has begun");
+    return MemoryEdit.done("maintenance has begun");
   }
 
   static MemoryResult beginReflection(MemoryEdit edit, BeginReflection command) {

@@ -12,14 +12,18 @@ import org.jspecify.annotations.Nullable;
 public final class MemorySection {
   private MemorySection() {}
 
+  static EmbedderSettings read(ConfigNode project) {
+    project.get("memory").allowOnly(List.of("embedder"));
+    return project.get("memory").get("embedder").as(EmbedderSettings.class);
+  }
+
   /** Call it with the data folder occupied, before the services start. */
   public static void apply(@Nullable ConfigNode project, DataFolder data) throws IOException {
     if (project == null) {
       return;
     }
-    project.get("memory").allowOnly(List.of("embedder"));
     ConfigNode node = project.get("memory").get("embedder");
-    var chosen = new ChosenEmbedder(node.as(EmbedderSettings.class), project.folder().toString());
+    var chosen = new ChosenEmbedder(read(project), project.folder().toString());
     try {
       chosen.keepIn(data.state());
     } catch (InvalidInputException e) {

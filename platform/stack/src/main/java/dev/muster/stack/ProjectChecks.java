@@ -35,6 +35,12 @@ public final class ProjectChecks {
 
   private ProjectChecks() {}
 
+  /** Reads the sections that a worker may never look at. */
+  public static void sections(ConfigNode file) {
+    MemorySection.read(file);
+    var unused = new Models(file);
+  }
+
   /** Refuses a batch's input, or its file of rows, as a worker would. */
   public static void batch(JsonNode input, byte[] rows) {
     BatchPlan.check(input, rows);

@@ -40,7 +40,7 @@ final class RecordedSteps {
   private int lastCommitGeneration = 1;
   private @Nullable String workspace;
 
-  /** With {@code fromStart} every step is kept, and checkpoints are passed over. */
+  /** With {@code fromStart} every step is kept, and checkpoints are ignored. */
   RecordedSteps(List<JournalEntry> entries, boolean fromStart) {
     for (JournalEntry entry : entries) {
       switch (entry.getBody()) {
