@@ -35,6 +35,8 @@
     <module>agent/kernel</module>
     <module>agent-worker</module>
     <module>platform/gateway</module>
+    <module>platform/triggers</module>
+    <module>platform/task-index</module>
     <module>platform/stack</module>
     <module>cli</module>
     <module>system-tests</module>
@@ -47,6 +49,8 @@
     <maven.compiler.proc>none</maven.compiler.proc>
     <avro.version>1.12.2</avro.version>
     <kafka.version>4.4.0</kafka.version>
+    <lucene.version>10.6.0</lucene.version>
+    <protobuf.version>4.36.2</protobuf.version>
     <micronaut.version>4.10.8</micronaut.version>
     <micronaut.core.version>4.10.15</micronaut.core.version>
     <!-- Tests with these tags run only in the profile of the same name. -->
@@ -62,7 +66,7 @@
       <dependency>
         <groupId>com.google.protobuf</groupId>
         <artifactId>protobuf-java</artifactId>
-        <version>4.36.2</version>
+        <version>${protobuf.version}</version>
       </dependency>
       <dependency>
         <groupId>dev.muster</groupId>
@@ -142,6 +146,16 @@
       </dependency>
       <dependency>
         <groupId>dev.muster</groupId>
+        <artifactId>triggers</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
+        <artifactId>task-index</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.muster</groupId>
         <artifactId>stack</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -167,6 +181,21 @@
       </dependency>
 
       <!-- Everything above the Micronaut platform overrides the version that it pins. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java-util</artifactId>
+        <version>${protobuf.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.code.gson</groupId>
+        <artifactId>gson</artifactId>
+        <version>2.13.1</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.j2objc</groupId>
+        <artifactId>j2objc-annotations</artifactId>
+        <version>3.0.0</version>
+      </dependency>
       <dependency>
         <groupId>org.apache.kafka</groupId>
         <artifactId>kafka-clients</artifactId>

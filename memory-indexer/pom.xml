@@ -15,7 +15,6 @@
 
   <properties>
     <maven.compiler.proc>full</maven.compiler.proc>
-    <lucene.version>10.6.0</lucene.version>
   </properties>
 
   <dependencies>

@@ -41,6 +41,14 @@
     </dependency>
     <dependency>
       <groupId>dev.muster</groupId>
+      <artifactId>triggers</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
+      <artifactId>task-index</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.muster</groupId>
       <artifactId>agent-worker</artifactId>
     </dependency>
     <dependency>

@@ -43,8 +43,10 @@ class ArchitectureTest {
       ledger: kit
       memory: kit
       gateway: kit client
+      trigger: api kit client config expressions
+      index: kit
       infra:
-      stack: api client config runtime models kernel worker kit scheduler journal ledger memory gateway infra
+      stack: api client config runtime models kernel worker kit scheduler journal ledger memory gateway trigger index infra
       cli: api client config stack kernel.replay
       """;
 
