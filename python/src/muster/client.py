@@ -56,6 +56,7 @@ class Client:
         self._producer = Producer(
             {
                 "message.timeout.ms": _BROKER_SECONDS * 1000,
+                "partitioner": "murmur2_random",  # Java's, so that both agree on a key's partition
                 **self._kafka,
                 "enable.idempotence": True,
             }
@@ -82,7 +83,7 @@ class Client:
                     rejection = self._decode(message)
                     if _is_at(rejection, sent):
                         raise Rejected(rejection)
-                elif message.key() == sent.key():
+                elif message.key() == named["task_id"].encode():
                     body = self._decode(message)["body"]
                     # Another requester may be using this id, so a report counts only after this.
                     taken = taken or _is_at(body.get("origin"), sent)
@@ -115,9 +116,9 @@ class Client:
         if len(value) > _REQUEST_BYTES:
             raise ValueError(f"The request has {len(value)} bytes; the most is {_REQUEST_BYTES}.")
         outcomes: list[tuple[KafkaError | None, Message]] = []
-        self._producer.produce(
-            topic, value, record["task_id"], on_delivery=lambda *outcome: outcomes.append(outcome)
-        )
+        # Requests that must keep their order share a partition.
+        key = record.get("key") or record.get("conversation") or record["task_id"]
+        self._producer.produce(topic, value, key, on_delivery=lambda *done: outcomes.append(done))
         while not outcomes:
             self._producer.poll(0.1)
         error, message = outcomes[0]

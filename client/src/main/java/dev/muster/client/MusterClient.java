@@ -87,7 +87,7 @@ public final class MusterClient implements AutoCloseable {
   /** Publishes a request whose spans belong to the caller's trace, given in the W3C's form. */
   public Ticket submit(TaskRequest request, @Nullable String traceparent) {
     String inputHash = RequestCheck.check(request).getInputHash();
-    var record = connection.record(Topic.REQUESTS, request.getTaskId(), request);
+    var record = connection.record(Topic.REQUESTS, RequestCheck.recordKey(request), request);
     if (traceparent != null) {
       record.headers().add(Topic.TRACE_HEADER, traceparent.getBytes(UTF_8));
     }

@@ -6,6 +6,7 @@ import dev.muster.schemas.admission.Call;
 import dev.muster.schemas.admission.Ending;
 import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.Progress;
+import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.request.UnknownOutcomes;
@@ -13,6 +14,7 @@ import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskError;
+import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.wire.AvroBinary;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -86,12 +88,17 @@ final class Reports {
 
   /** Fills in what an agent is not trusted with, or cannot know. */
   static void stamp(CommandContext context, TaskState task, Report report) {
+    Submit submit = context.requestOf(task);
+    TaskRequest request = submit.getRequest();
     Long started = task.getStartedMs();
     report.setTaskId(task.getTaskId());
     report.setRunId(task.getRunId());
     report.setParentId(task.getParentId());
     report.setAgent(task.getAgent());
-    report.setLabels(context.requestOf(task).getRequest().getLabels());
+    report.setLabels(request.getLabels());
+    report.setKey(request.getKey());
+    report.setConversation(request.getConversation());
+    report.setUser(submit.getNamesUser() ? request.getUser() : null);
     report.setInputHash(task.getInputHash());
     report.setGeneration(task.getGeneration());
     report.setAttempt(task.getAttempt());

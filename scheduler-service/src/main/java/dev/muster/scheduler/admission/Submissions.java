@@ -74,7 +74,8 @@ final class Submissions {
     TaskRequest request =
         inherit(
             submit.getRequest(), parent == null ? null : context.requestOf(parent).getRequest());
-    String salt = (parent == null ? submit : context.requestOf(parent)).getSalt();
+    Submit root = parent == null ? submit : context.requestOf(parent);
+    String salt = root.getSalt();
     TaskState task = new TaskState();
     task.setTaskId(request.getTaskId());
     task.setRunId(requireNonNull(request.getRunId()));
@@ -96,7 +97,14 @@ final class Submissions {
     context.save(task);
     context.draft.put(
         Tables.REQUESTS.key(task.getTaskId()),
-        new Submit(request, submit.getInputHash(), null, submit.getTraceparent(), salt, null));
+        new Submit(
+            request,
+            submit.getInputHash(),
+            null,
+            submit.getTraceparent(),
+            salt,
+            null,
+            root.getNamesUser()));
     Runs.addMember(context, task);
     context.emit(
         task,

@@ -79,6 +79,7 @@ final class Screening {
       submit.setOrigin(new Origin(record.topic(), record.partition(), record.offset()));
       submit.setTraceparent(traceparent(record));
       submit.setSalt(UUID.randomUUID().toString());
+      submit.setNamesUser(true);
       return new Passed(new Command(null, null, submit), List.of());
     } catch (InvalidInputException e) {
       boolean large = RequestCheck.isTooLarge(request);

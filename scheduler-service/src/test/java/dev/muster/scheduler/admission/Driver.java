@@ -143,7 +143,9 @@ final class Driver {
 
   void submit(TaskRequest.Builder... requests) {
     for (TaskRequest.Builder request : requests) {
-      send(new Command(null, null, new Submit(request.build(), "hash", null, null, "salt", null)));
+      send(
+          new Command(
+              null, null, new Submit(request.build(), "hash", null, null, "salt", null, true)));
     }
   }
 
@@ -158,7 +160,7 @@ final class Driver {
         .setUsage(used(0))
         .setChildren(
             Arrays.stream(children)
-                .map(child -> new Submit(child.build(), "hash", null, null, "salt", null))
+                .map(child -> new Submit(child.build(), "hash", null, null, "salt", null, true))
                 .toList());
   }
 

@@ -159,7 +159,13 @@ class GateTest {
             null,
             null,
             new Submit(
-                request("1").build(), "other", new Origin("requests", 2, 7L), null, "", null)));
+                request("1").build(),
+                "other",
+                new Origin("requests", 2, 7L),
+                null,
+                "",
+                null,
+                false)));
 
     assertThat(driver.startOrder()).containsExactly("1");
     assertThat(driver.all(Repeated.class).getLast().getReport()).isEqualTo(driver.report("1"));

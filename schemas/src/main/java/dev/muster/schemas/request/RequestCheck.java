@@ -30,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 public final class RequestCheck {
   public static final String BATCH_AGENT = "muster.batch";
 
+  public static final int LONGEST_KEY = 1_000;
+
   private static final int LONGEST_NAME = 200;
 
   /** A child's id is made from its parent's, so it needs room that a root's must leave. */
@@ -67,6 +69,13 @@ public final class RequestCheck {
   /** Checks a request that a worker made for a child, which may carry reserved labels. */
   public static Submit checkChild(TaskRequest request) {
     return check(request, LONGEST_CHILD_ID);
+  }
+
+  /** The key of its Kafka record. Requests that must keep their order share a partition. */
+  public static String recordKey(TaskRequest request) {
+    return request.getKey() != null
+        ? request.getKey()
+        : Objects.requireNonNullElse(request.getConversation(), request.getTaskId());
   }
 
   public static boolean isTooLarge(TaskRequest request) {
@@ -107,6 +116,13 @@ public final class RequestCheck {
     name("ledger", request.getLedger(), longestId);
     name("agent", request.getAgent(), LONGEST_NAME);
     name("user", request.getUser(), LONGEST_NAME);
+    name("conversation", request.getConversation(), LONGEST_NAME);
+    String key = request.getKey();
+    // Keys come from other systems' records, so any text will do.
+    require(
+        key == null || (!key.isEmpty() && key.length() <= LONGEST_KEY),
+        "key",
+        () -> "must have from 1 to " + LONGEST_KEY + " characters");
     if (request.getTools() != null) {
       request.getTools().forEach(tool -> name("tools", tool, LONGEST_NAME));
     }
@@ -119,8 +135,8 @@ public final class RequestCheck {
     checkJson(request);
     TaskRequest whole =
         request.getAgent().equals(BATCH_AGENT) ? withBatchLedger(request, longestId) : request;
-    return new Submit(
-        whole, Hashes.ofJson(content(whole, PlainJson.toTree(whole))), null, null, "", null);
+    String hash = Hashes.ofJson(content(whole, PlainJson.toTree(whole)));
+    return new Submit(whole, hash, null, null, "", null, false);
   }
 
   private static void checkJson(TaskRequest request) {

@@ -33,6 +33,8 @@ class RequestCheckTest {
           'task_id': ' '                  | task_id: must not be empty
           'run_id': 'a\\nb'               | run_id: 'a?b' has a control character
           'task_id': '..'                 | task_id: cannot be part of a URL
+          'key': ''                       | key: must have from 1 to 1000 characters
+          'conversation': ' '             | conversation: must not be empty
           'budget': {'tokens': -1}        | budget.tokens: must be from 0
           'budget': {'cost_usd': 1e-9}    | budget.cost_usd: must be 0, or from
           'budget': {'hard_timeout': '5'} | budget.hard_timeout: '5' is not a duration
@@ -89,6 +91,13 @@ class RequestCheckTest {
 
     assertThat(hash(request("'budget': {'steps': 3}, 'priority': 0")))
         .isEqualTo(Hashes.sha256(content.replace('\'', '"')));
+  }
+
+  @Test
+  void requestsThatKeepAnOrderShareARecordKey() {
+    assertThat(RequestCheck.recordKey(request(""))).isEqualTo("t");
+    assertThat(RequestCheck.recordKey(request("'conversation': 'c'"))).isEqualTo("c");
+    assertThat(RequestCheck.recordKey(request("'conversation': 'c', 'key': 'k'"))).isEqualTo("k");
   }
 
   @Test

@@ -65,7 +65,8 @@ final class Operator {
                   null,
                   null,
                   "salt",
-                  null)));
+                  null,
+                  true)));
     }
     if (world.chance(0.01)) {
       world.send(newLimits());
@@ -122,7 +123,8 @@ final class Operator {
       request.setBudget(Budget.newBuilder().setTokens(100L).setHardTimeout("10s").build());
     }
     Command command =
-        new Command(null, null, new Submit(request.build(), "hash", null, null, "salt", null));
+        new Command(
+            null, null, new Submit(request.build(), "hash", null, null, "salt", null, true));
     submitted.add(command);
     world.send(command);
   }

@@ -135,7 +135,7 @@ final class SimulatedAttempt {
               .setGoal("part")
               .setBudget(share)
               .build();
-      children.add(new Submit(request, "hash", null, null, "salt", null));
+      children.add(new Submit(request, "hash", null, null, "salt", null, true));
     }
     Integer concurrency = journal.plan.size() % 2 == 0 ? 1 : null;
     spawnId =
