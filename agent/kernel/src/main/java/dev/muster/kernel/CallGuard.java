@@ -84,9 +84,10 @@ final class CallGuard {
     return new Outside(tool, arguments);
   }
 
-  private static void requirePhase(Phase phase, OwnTool.Use use) {
+  private void requirePhase(Phase phase, OwnTool.Use use) {
     if (phase == Phase.WRAP_UP && use != OwnTool.Use.RECORDS) {
-      throw new CallRefusal("The work has ended. Call report.");
+      throw new CallRefusal(
+          "The work has ended. " + (offer.setup().marksShortfall() ? "Answer." : "Call report."));
     }
     if (phase == Phase.PLAN && use != OwnTool.Use.RECORDS && use != OwnTool.Use.READS) {
       throw new CallRefusal("Nothing may be changed before there is a plan. Call set_plan.");

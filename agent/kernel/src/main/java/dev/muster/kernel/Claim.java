@@ -1,6 +1,7 @@
 package dev.muster.kernel;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
@@ -14,6 +15,8 @@ import java.util.regex.Pattern;
 /** The model's word that a step or the task is done. It counts for nothing until it is verified. */
 record Claim(Status status, String summary, JsonNode output, JsonNode details) {
   private static final Pattern FENCED = Pattern.compile("(?s)```(?:json)?\\s*(.*?)\\s*```");
+  private static final Pattern SHORTFALL =
+      Pattern.compile("(?is)[*_`]*\\[(not|partly) done][*_`:.]*\\s*(.*)");
 
   static Claim ofReport(JsonNode arguments, JsonNode output) {
     Status status = Status.valueOf(arguments.path("status").asText().toUpperCase(Locale.ROOT));
@@ -28,6 +31,21 @@ record Claim(Status status, String summary, JsonNode output, JsonNode details) {
     }
     String text = citations.strip(answer);
     return new Claim(Status.SUCCEEDED, text, TextNode.valueOf(text), citations.facts(answer));
+  }
+
+  /** A plain answer, which may begin with a mark that says that the work is not all done. */
+  static Claim ofMarkedAnswer(String answer, OutputSchemas schemas, AnswerCitations citations) {
+    Matcher mark = SHORTFALL.matcher(answer);
+    if (!mark.matches()) {
+      return ofAnswer(answer, schemas, citations);
+    }
+    Claim rest = ofAnswer(mark.group(2), schemas, citations);
+    boolean usable = mark.group(1).equalsIgnoreCase("partly") && !rest.summary.isEmpty();
+    return new Claim(
+        usable ? Status.PARTIAL : Status.FAILED,
+        rest.summary.isEmpty() ? answer : rest.summary,
+        usable && schemas.problems(rest.output).isEmpty() ? rest.output : MissingNode.getInstance(),
+        rest.details);
   }
 
   /** A plain answer, as a journal of the first format read it. */

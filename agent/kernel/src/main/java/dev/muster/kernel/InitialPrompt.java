@@ -27,7 +27,9 @@ final class InitialPrompt {
     // Marks inside a structured answer would become part of its values.
     return !setup.canAct()
         ? ""
-        : PromptTexts.get("tool_rules") + (schemas.isEmpty() ? PromptTexts.get("cite") : "");
+        : PromptTexts.get("tool_rules")
+            + (schemas.isEmpty() ? PromptTexts.get("cite") : "")
+            + (setup.marksShortfall() ? PromptTexts.get("shortfall") : "");
   }
 
   /** What the model would otherwise learn only by failing, or by waiting. */

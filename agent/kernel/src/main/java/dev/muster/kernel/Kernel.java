@@ -227,6 +227,8 @@ final class Kernel {
       state.claim = Claim.ofFirstFormat(text, !state.schemas.isEmpty());
     } else if (AnswerText.isUnparsedCall(text, tools)) {
       assembler.tell(PromptTexts.get("call_unreadable"));
+    } else if (setup.marksShortfall()) {
+      state.claim = Claim.ofMarkedAnswer(text, state.schemas, citations);
     } else {
       state.claim = Claim.ofAnswer(text, state.schemas, citations);
     }
@@ -351,7 +353,8 @@ final class Kernel {
     if (state.archive.entries().isEmpty() && state.findings.all().isEmpty()) {
       return Event.HALTED;
     }
-    assembler.tell(PromptTexts.get("wrap_up", halt.clause()));
+    assembler.tell(
+        PromptTexts.get(setup.marksShortfall() ? "wrap_up_answer" : "wrap_up", halt.clause()));
     try {
       for (int i = 0; i < WRAP_UP_CALLS && state.claim == null; i++) {
         Optional<Reply> reply = calls.wrapUp(assembler).map(ModelCalls.Called::reply);

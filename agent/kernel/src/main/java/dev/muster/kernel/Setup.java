@@ -49,7 +49,7 @@ record Setup(
     List<ToolResult.Image> images,
     double tokenScale) {
 
-  static final int FORMAT = 2;
+  static final int FORMAT = 3;
 
   Setup {
     images = requireNonNullElse(images, List.of());
@@ -161,7 +161,15 @@ record Setup(
   }
 
   boolean isFirstFormat() {
-    return format < FORMAT;
+    return format == 0;
+  }
+
+  /**
+   * Whether the model says in its answer that it could not finish, and is not told of {@code
+   * report}. Beside the agent's own tools, one more makes a small model get their arguments wrong.
+   */
+  boolean marksShortfall() {
+    return format >= 3 && !findings && canAct();
   }
 
   boolean keepsFindings() {

@@ -21,7 +21,7 @@ record ToolOffer(Setup setup, TaskState state, List<Prompt.Function> all) {
     return switch (tool.name()) {
       case "note" -> false;
       case "read_evidence" -> state.archive.hidesText() || setup.ledger() || setup.memory() != null;
-      case "report" -> !state.answersOnly;
+      case "report" -> !state.answersOnly && !setup.marksShortfall();
       default -> true;
     };
   }

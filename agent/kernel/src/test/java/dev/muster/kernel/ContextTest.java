@@ -119,7 +119,7 @@ class ContextTest {
     for (int i = 1; i < requests.size(); i++) {
       List<JsonNode> before = requests.get(i - 1).path("messages").valueStream().toList();
       List<JsonNode> now = requests.get(i).path("messages").valueStream().toList();
-      for (String stable : List.of("/system", "/tools/0", "/tools/1", "/messages/0/content/0")) {
+      for (String stable : List.of("/system", "/tools/0", "/messages/0/content/0")) {
         assertThat(requests.get(i).at(stable))
             .hasToString(requests.getFirst().at(stable).toString());
       }

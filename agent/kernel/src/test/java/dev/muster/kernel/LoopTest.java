@@ -145,7 +145,7 @@ class LoopTest {
 
     assertThat(first.getReason()).isEqualTo(Reason.BUDGET_EXHAUSTED);
     assertThat(second.getStatus()).isEqualTo(Status.SUCCEEDED);
-    assertThat(rig.seenLast()).contains("needs 1. Call report");
+    assertThat(rig.seenLast()).contains("needs 1. Answer with what you have");
     assertThat(rig.made()).hasSize(2);
     assertThat(second.getUsage().getTokens()).isEqualTo(rig.server().tokens());
   }

@@ -25,6 +25,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a model is told, and what it is spared. */
 class PromptTest {
@@ -52,13 +54,50 @@ class PromptTest {
   }
 
   @Test
-  void aPlainAgentGetsItsGoalItsToolsAndAShortWayToGiveUp() {
+  void aPlainAgentGetsItsGoalItsOwnToolsAndAShortWayToGiveUp() {
     rig.withLook().playing(say("Fine.")).report();
 
-    assertThat(tools(1)).containsExactly("look", "report");
+    assertThat(tools(1)).containsExactly("look");
     assertThat(request(1).at("/messages/1/content").asText()).isEqualTo("Find the fault.");
-    assertThat(request(1).at("/messages/0/content").asText() + request(1).at("/tools/1"))
-        .hasSizeLessThan(400);
+    assertThat(request(1).at("/messages/0/content").asText())
+        .contains("[not done]", "[partly done]")
+        .hasSizeLessThan(200);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          [not done] No log is left.       | FAILED    | No log is left.                  | false
+          **[Not Done]**: No log is left.  | FAILED    | No log is left.                  | false
+          [partly done] Only b was read.   | PARTIAL   | Only b was read.                 | true
+          [partly done]                    | FAILED    | [partly done]                    | false
+          FAILED is what the build says.   | SUCCEEDED | FAILED is what the build says.   | true
+          Its label is [not done].         | SUCCEEDED | Its label is [not done].         | true
+          """)
+  void aMarkAtTheStartOfAnAnswerSaysThatTheWorkIsNotAllDone(
+      String answer, Status status, String summary, boolean hasOutput) {
+    Report report = rig.withLook().playing(say(answer)).report();
+
+    assertThat(report.getStatus()).isEqualTo(status);
+    assertThat(report.getSummary()).isEqualTo(summary);
+    assertThat(report.getOutput() != null).isEqualTo(hasOutput);
+    assertThat(report.getGaps().isEmpty()).isEqualTo(status == Status.SUCCEEDED);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "[partly done] No disk. {\"host\":\"b\"} | {\"host\":\"b\"}",
+        "[partly done] No host. |"
+      })
+  void aPartialAnswerHasAnOutputOnlyIfThatFitsTheSchema(String answer, String output) {
+    Report report = rig.withLook().settings(NEEDS_HOST).playing(say(answer)).report();
+
+    assertThat(report.getStatus()).isEqualTo(Status.PARTIAL);
+    assertThat(report.getOutput()).isEqualTo(output);
   }
 
   @Test
