@@ -42,7 +42,7 @@ final class LedgerStore {
   LedgerState state() {
     return store
         .get(keys.state(), LedgerState.class)
-        .orElseGet(() -> new LedgerState(keys.ledger(), 0L, new ArrayList<>()));
+        .orElseGet(() -> new LedgerState(keys.ledger(), 0L, new ArrayList<>(), true));
   }
 
   Optional<Row> row(String table, long number) {
