@@ -1,0 +1,5 @@
+/** Signed webhooks, in and out. */
+@NullMarked
+package dev.muster.trigger.webhook;
+
+import org.jspecify.annotations.NullMarked;
