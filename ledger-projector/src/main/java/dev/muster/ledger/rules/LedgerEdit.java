@@ -90,7 +90,7 @@ final class LedgerEdit {
     if (ledger.getTables().size() == TABLES) {
       throw new LedgerRefusal(Code.TOO_LARGE, "A ledger has at most %d tables.".formatted(TABLES));
     }
-    ledger.getTables().add(new TableState(spec, TableChecks.names(spec), 0L, 0L, 0L));
+    ledger.getTables().add(new TableState(spec, TableChecks.names(spec), 0L, 0L, 0L, 0L));
     changes.add(
         next(ChangeKind.REGISTERED, spec.getName()).setWritten(PlainJson.toText(spec)).build());
   }

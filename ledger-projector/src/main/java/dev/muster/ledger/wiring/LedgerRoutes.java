@@ -127,7 +127,7 @@ final class LedgerRoutes {
     // Reading first sends the request on to the ledger's owner while nothing has been published.
     read(ledger, null, "", LedgerReader::state);
     Author person = Author.newBuilder().setAgent(Caller.of(request).principal()).build();
-    var command = new LedgerCommand(UUID.randomUUID().toString(), ledger, person, resolve);
+    var command = new LedgerCommand(UUID.randomUUID().toString(), ledger, person, resolve, null);
     LedgerReceipt receipt =
         read(
             ledger, publish(command), "receipt in the ", reader -> reader.receipt(command.getId()));

@@ -33,7 +33,8 @@ final class LedgerBench {
   }
 
   void apply(String id, Author author, Object action) {
-    published.addAll(ledgers.apply(new LedgerCommand(id, "l", author, action), Instant.EPOCH));
+    published.addAll(
+        ledgers.apply(new LedgerCommand(id, "l", author, action, null), Instant.EPOCH));
   }
 
   LedgerReceipt send(Author author, Object action) {

@@ -89,6 +89,8 @@ final class EventRouting {
     String id = "fence:" + ref.getIncarnation() + ":" + ref.getAttempt() + ":" + ref.getTaskId();
     String ledger = fenced.getLedger();
     outbox.send(
-        Topic.LEDGER_COMMANDS, ledger, new LedgerCommand(id, ledger, author, new FenceAttempt()));
+        Topic.LEDGER_COMMANDS,
+        ledger,
+        new LedgerCommand(id, ledger, author, new FenceAttempt(), null));
   }
 }

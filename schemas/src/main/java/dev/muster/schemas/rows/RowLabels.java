@@ -79,7 +79,7 @@ public final class RowLabels {
             .build();
     var author = new Author(report.getTaskId(), 0L, report.getAttempt(), report.getAgent(), "");
     String id = report.getTaskId() + "#" + report.getGeneration();
-    return Optional.of(new LedgerCommand(id, ledger, author, settle));
+    return Optional.of(new LedgerCommand(id, ledger, author, settle, null));
   }
 
   private static int toolCalls(Report report) {

@@ -11,6 +11,7 @@ import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.erasure.ErasureEntry;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.schemas.ledger.LedgerChange;
@@ -83,6 +84,8 @@ public final class Topic<V extends SpecificRecord> {
       add("memory-commands", MemoryCommand.class, BROKER_TIME);
   public static final Topic<MemoryChange> MEMORY_CHANGES =
       add("memory-changes", MemoryChange.class);
+  public static final Topic<ErasureEntry> ERASURES =
+      add("erasures", ErasureEntry.class, ORDERED, KEPT);
 
   private final String name;
   private final Class<V> type;

@@ -156,7 +156,10 @@ public final class TaskLedger implements Ledger {
             ref.getAttempt(),
             context.request().getAgent(),
             step.evidenceId());
-    var command = new LedgerCommand(Hashes.sha256(id), name(), author, action);
+    String user = context.request().getUser();
+    var command =
+        new LedgerCommand(
+            Hashes.sha256(id), name(), author, action, user == null ? null : Hashes.sha256(user));
     if (AvroBinary.sizeOf(command) > Limits.COMMAND_BYTES) {
       throw new StepException(
           ErrorClass.BAD_ARGUMENTS,
