@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.registry.SchemaType;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -96,25 +97,48 @@ final class Calls {
     return JSON.objectNode().put("compatibility", name);
   }
 
-  private Schema schema(String body) {
+  private Definition schema(String body) {
     JsonNode given = parse(body, RegistryRefusal.BAD_SCHEMA);
-    if (!given.path("schemaType").asText("AVRO").equals("AVRO")) {
-      throw new RegistryRefusal(
-          RegistryRefusal.BAD_SCHEMA, "The embedded registry takes only Avro schemas.");
-    }
-    // References are written into the stored schema, so that a reader needs one call.
-    var parser = new Schema.Parser();
+    String type = given.path("schemaType").asText("AVRO");
+    String text = given.path("schema").asText();
+    List<Version> targets = new ArrayList<>();
+    ArrayNode references = JSON.arrayNode();
     for (JsonNode reference : given.path("references")) {
-      Version target =
-          subjects.version(reference.path("subject").asText(), reference.path("version").asText());
-      parser.addTypes(List.of(target.schema()));
+      Version target = subjects.referredTo(reference);
+      targets.add(target);
+      references
+          .addObject()
+          .put("name", reference.path("name").asText())
+          .put("subject", target.subject())
+          .put("version", target.number());
     }
     try {
-      return parser.parse(given.path("schema").asText());
+      return switch (type) {
+        case "AVRO" -> avro(text, targets);
+        case "JSON" ->
+            new Definition(SchemaType.JSON, PlainJson.parse(text).toString(), references);
+        case "PROTOBUF" -> new Definition(SchemaType.PROTOBUF, descriptor(text), references);
+        default -> throw new InvalidInputException("the types are " + List.of(SchemaType.values()));
+      };
     } catch (RuntimeException e) {
       throw new RegistryRefusal(
-          RegistryRefusal.BAD_SCHEMA, "The schema is not valid Avro: " + e.getMessage());
+          RegistryRefusal.BAD_SCHEMA, "The schema is not valid " + type + ": " + e.getMessage());
     }
+  }
+
+  /** References are written into the stored schema, so that a reader needs one call. */
+  private static Definition avro(String text, List<Version> references) {
+    var parser = new Schema.Parser();
+    references.forEach(each -> parser.addTypes(List.of(each.schema().avro())));
+    return Definition.of(parser.parse(text));
+  }
+
+  private static String descriptor(String text) {
+    if (!text.matches("[A-Za-z0-9+/]++={0,2}")) {
+      throw new InvalidInputException(
+          "the embedded registry takes a FileDescriptorProto in Base64, and no .proto text");
+    }
+    return text;
   }
 
   private static JsonNode parse(String body, int refusal) {

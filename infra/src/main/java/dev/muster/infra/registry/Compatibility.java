@@ -1,8 +1,8 @@
 package dev.muster.infra.registry;
 
+import dev.muster.schemas.registry.SchemaType;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.avro.Schema;
 import org.apache.avro.SchemaCompatibility;
 
 /** What a subject demands of a new version, under Confluent's names. */
@@ -26,12 +26,17 @@ enum Compatibility {
   }
 
   /**
-   * Why {@code candidate} cannot follow {@code earlier}, which is oldest first; empty if it can.
+   * Why {@code candidate} cannot follow {@code earlier}, which is oldest first; empty if it can. Of
+   * JSON Schema and Protobuf, only the type is compared.
    */
-  List<String> problems(Schema candidate, List<Version> earlier) {
+  List<String> problems(Definition candidate, List<Version> earlier) {
     var problems = new ArrayList<String>();
     int first = transitive ? 0 : Math.max(0, earlier.size() - 1);
     for (Version old : earlier.subList(first, earlier.size())) {
+      if (this != NONE && old.schema().type() != candidate.type()) {
+        problems.add("Version " + old.number() + " is " + old.schema().type() + ".");
+        continue;
+      }
       if (readsOld) {
         addProblems(problems, "It cannot read version " + old.number(), candidate, old.schema());
       }
@@ -44,8 +49,13 @@ enum Compatibility {
   }
 
   private static void addProblems(
-      List<String> problems, String what, Schema reader, Schema writer) {
-    var result = SchemaCompatibility.checkReaderWriterCompatibility(reader, writer).getResult();
+      List<String> problems, String what, Definition reader, Definition writer) {
+    if (reader.type() != SchemaType.AVRO) {
+      return;
+    }
+    var result =
+        SchemaCompatibility.checkReaderWriterCompatibility(reader.avro(), writer.avro())
+            .getResult();
     for (var each : result.getIncompatibilities()) {
       problems.add(
           "%s: %s at %s (%s)."

@@ -4,7 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.schemas.registry.PortableSchemas;
 import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.registry.RegistryUnavailableException;
+import dev.muster.schemas.registry.SchemaSource;
 import dev.muster.schemas.registry.UnusableSchemaException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -26,7 +28,7 @@ public final class EmbeddedRegistry implements RegistryClient, AutoCloseable {
   private final SchemaTopic topic;
   private final Subjects subjects;
   private final Map<Registration, Integer> ids = new ConcurrentHashMap<>();
-  private final Map<Integer, Schema> schemas = new ConcurrentHashMap<>();
+  private final Map<Integer, SchemaSource> schemas = new ConcurrentHashMap<>();
 
   /**
    * Loads what the broker holds.
@@ -50,20 +52,25 @@ public final class EmbeddedRegistry implements RegistryClient, AutoCloseable {
         new Registration(subject, schema),
         absent -> {
           Schema portable = new Schema.Parser().parse(PortableSchemas.text(schema));
-          return ask(() -> subjects.register(subject, portable)).id();
+          return ask(() -> subjects.register(subject, Definition.of(portable))).id();
         });
   }
 
   @Override
-  public Schema schema(String subject, int id) {
+  public SchemaSource source(String subject, int id) {
     return schemas.computeIfAbsent(
-        id, absent -> ask(() -> subjects.find("id " + id, each -> each.id() == id)).schema());
+        id, absent -> sourceOf(() -> subjects.find("id " + id, each -> each.id() == id)));
   }
 
   @Override
-  public Schema schema(String subject, UUID guid) {
-    return ask(() -> subjects.find("guid " + guid, each -> each.guid().equals(guid.toString())))
-        .schema();
+  public SchemaSource source(String subject, UUID guid) {
+    return sourceOf(
+        () -> subjects.find("guid " + guid, each -> each.guid().equals(guid.toString())));
+  }
+
+  @Override
+  public SchemaSource latest(String subject) {
+    return sourceOf(() -> subjects.version(subject, "latest"));
   }
 
   @Override
@@ -90,6 +97,10 @@ public final class EmbeddedRegistry implements RegistryClient, AutoCloseable {
 
   synchronized JsonNode answer(String method, List<String> path, String body) {
     return new Calls(subjects).answer(method, path, body);
+  }
+
+  private SchemaSource sourceOf(Supplier<Version> version) {
+    return ask(() -> subjects.source(version.get(), new HashMap<>()));
   }
 
   private synchronized <T> T ask(Supplier<T> question) {

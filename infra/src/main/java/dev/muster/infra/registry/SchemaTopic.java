@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
-import org.apache.avro.Schema;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -111,7 +110,7 @@ final class SchemaTopic implements Subjects.Store, AutoCloseable {
   private static void restore(Subjects subjects, JsonNode value) {
     String subject = value.path("subject").asText(Subjects.GLOBAL);
     if (value.has("schema")) {
-      Schema schema = new Schema.Parser().parse(value.path("schema").asText());
+      Definition schema = Definition.fromJson(value);
       subjects.restore(
           new Version(subject, value.path("version").asInt(), value.path("id").asInt(), schema));
     } else {

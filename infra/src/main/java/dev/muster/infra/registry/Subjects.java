@@ -1,14 +1,16 @@
 package dev.muster.infra.registry;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.registry.SchemaSource;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.apache.avro.Schema;
 
 /** The registry's contents and rules. A change is stored before it can be seen. Not thread-safe. */
 final class Subjects {
@@ -45,10 +47,9 @@ final class Subjects {
     levels.put(subject, level);
   }
 
-  Version register(String subject, Schema schema) {
-    String text = schema.toString();
+  Version register(String subject, Definition schema) {
     List<Version> earlier = versions.getOrDefault(subject, List.of());
-    Optional<Version> known = withText(earlier.stream(), text);
+    Optional<Version> known = holding(earlier.stream(), schema);
     if (known.isPresent()) {
       return known.get();
     }
@@ -60,19 +61,19 @@ final class Subjects {
               .formatted(effectiveLevel(subject), subject, String.join(" ", problems)));
     }
     // The id is spent even if the write fails, because a failed write may still have been stored.
-    int id = withText(all(), text).map(Version::id).orElseGet(() -> ++lastId);
+    int id = holding(all(), schema).map(Version::id).orElseGet(() -> ++lastId);
     var version = new Version(subject, earlier.size() + 1, id, schema);
     store.save(version);
     restore(version);
     return version;
   }
 
-  List<String> problems(String subject, Schema schema) {
+  List<String> problems(String subject, Definition schema) {
     return effectiveLevel(subject).problems(schema, versions.getOrDefault(subject, List.of()));
   }
 
-  Version lookUp(String subject, Schema schema) {
-    return withText(versions(subject).stream(), schema.toString())
+  Version lookUp(String subject, Definition schema) {
+    return holding(versions(subject).stream(), schema)
         .orElseThrow(
             () ->
                 new RegistryRefusal(
@@ -144,11 +145,30 @@ final class Subjects {
     }
   }
 
+  /** The version's schema, with all that it refers to. */
+  SchemaSource source(Version version, Map<Version, SchemaSource> seen) {
+    SchemaSource known = seen.get(version);
+    if (known == null) {
+      Definition schema = version.schema();
+      var references = new LinkedHashMap<String, SchemaSource>();
+      for (JsonNode each : schema.references()) {
+        references.put(each.path("name").asText(), source(referredTo(each), seen));
+      }
+      known = new SchemaSource(version.id(), schema.type(), schema.text(), references);
+      seen.put(version, known);
+    }
+    return known;
+  }
+
+  Version referredTo(JsonNode reference) {
+    return version(reference.path("subject").asText(), reference.path("version").asText());
+  }
+
   private Stream<Version> all() {
     return versions.values().stream().flatMap(List::stream);
   }
 
-  private static Optional<Version> withText(Stream<Version> among, String text) {
-    return among.filter(version -> version.text().equals(text)).findFirst();
+  private static Optional<Version> holding(Stream<Version> among, Definition schema) {
+    return among.filter(version -> version.schema().equals(schema)).findFirst();
   }
 }

@@ -114,6 +114,26 @@ class CallsTest {
   }
 
   @Test
+  void jsonSchemaAndProtobufKeepTheirTypeAndReferences() {
+    String typed = "{\"schemaType\": \"%s\", \"schema\": \"%s\", \"references\": [%s]}";
+    String reference = "{\"name\":\"a.proto\",\"subject\":\"a\",\"version\":1}";
+    JsonNode imported = call("POST subjects/a/versions", typed.formatted("PROTOBUF", "QQ==", ""));
+    JsonNode importing =
+        call("POST subjects/b/versions", typed.formatted("PROTOBUF", "QQ==", reference));
+    JsonNode json = call("POST subjects/c/versions", typed.formatted("JSON", "{ }", ""));
+
+    assertThat(importing.get("guid")).isNotEqualTo(imported.get("guid"));
+    assertThat(call("GET schemas/ids/2", "").get("references")).hasToString("[" + reference + "]");
+    assertThat(json.get("schemaType").asText()).isEqualTo("JSON");
+    assertThat(call("POST subjects/c", typed.formatted("JSON", "{}", ""))).isEqualTo(json);
+    assertThat(Definition.fromJson(importing).toJson().get("references"))
+        .isEqualTo(importing.get("references"));
+    assertThat(refused("POST subjects/c/versions", record(ID))).hasMessageContaining("is JSON");
+    assertThat(refused("POST subjects/d/versions", typed.formatted("PROTOBUF", "message A {}", "")))
+        .hasMessageContaining("Base64");
+  }
+
+  @Test
   void aVersionThatWasNotStoredIsNotServedAndItsIdIsNotReused() {
     storeIsDown = true;
     assertThat(refused("POST subjects/a/versions", record(ID)).httpStatus()).isEqualTo(500);

@@ -28,7 +28,7 @@ class EmbeddedRegistryIT {
 
     try (var kafka = EmbeddedKafka.start(folder, 0);
         var registry = new EmbeddedRegistry(kafka.bootstrapServers(), SERVER)) {
-      assertThat(registry.schema("things-value", id)).isEqualTo(thing);
+      assertThat(registry.source("things-value", id).avro()).isEqualTo(thing);
       assertThat(registry.idOf("others-value", emptied)).isGreaterThan(id);
       assertThatThrownBy(() -> registry.idOf("things-value", emptied))
           .isInstanceOf(UnusableSchemaException.class)

@@ -2,6 +2,7 @@ package dev.muster.scheduler.wiring;
 
 import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.registry.RegistryUnavailableException;
+import dev.muster.schemas.registry.SchemaSource;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.avro.Schema;
@@ -25,13 +26,18 @@ final class FlakyRegistry implements RegistryClient {
   }
 
   @Override
-  public Schema schema(String subject, int id) {
-    return reachable().schema(subject, id);
+  public SchemaSource source(String subject, int id) {
+    return reachable().source(subject, id);
   }
 
   @Override
-  public Schema schema(String subject, UUID guid) {
-    return reachable().schema(subject, guid);
+  public SchemaSource source(String subject, UUID guid) {
+    return reachable().source(subject, guid);
+  }
+
+  @Override
+  public SchemaSource latest(String subject) {
+    return reachable().latest(subject);
   }
 
   @Override

@@ -8,7 +8,8 @@ import dev.muster.schemas.common.Urls;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
-import java.util.HashSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -41,7 +42,7 @@ final class HttpRegistryClient implements RegistryClient {
 
   private final RegistrySettings settings;
   private final Map<Registration, Integer> ids = new ConcurrentHashMap<>();
-  private final Map<String, Schema> schemas = new ConcurrentHashMap<>();
+  private final Map<String, SchemaSource> schemas = new ConcurrentHashMap<>();
 
   HttpRegistryClient(RegistrySettings settings) {
     this.settings = settings;
@@ -58,13 +59,18 @@ final class HttpRegistryClient implements RegistryClient {
   }
 
   @Override
-  public Schema schema(String subject, int id) {
+  public SchemaSource source(String subject, int id) {
     return fetch(pathOf(subject, id), subject, "schema id " + id);
   }
 
   @Override
-  public Schema schema(String subject, UUID guid) {
+  public SchemaSource source(String subject, UUID guid) {
     return fetch("/schemas/guids/" + guid, subject, "schema " + guid);
+  }
+
+  @Override
+  public SchemaSource latest(String subject) {
+    return get(latestOf(subject), "the latest version of " + subject, new HashMap<>());
   }
 
   @Override
@@ -80,7 +86,7 @@ final class HttpRegistryClient implements RegistryClient {
     String what = "the latest version of " + subject;
     JsonNode latest = call("GET", latestOf(subject), null, what);
     List<String> missing =
-        FieldPaths.missing(schema, parse(latest, what, new Schema.Parser(), new HashSet<>()));
+        FieldPaths.missing(schema, resolve(latest, what, new HashMap<>()).avro());
     if (missing.isEmpty()) {
       return;
     }
@@ -117,16 +123,13 @@ final class HttpRegistryClient implements RegistryClient {
     JsonNode body = JSON.createObjectNode().put("schema", PortableSchemas.text(schema));
     String what = "this version's " + schema.getName() + " under " + subject;
     int id = required(call("POST", path, body, what), "id").asInt();
-    schemas.putIfAbsent(pathOf(subject, id), schema);
+    schemas.putIfAbsent(pathOf(subject, id), SchemaSource.of(id, schema));
     return id;
   }
 
-  private Schema fetch(String path, String subject, String what) {
+  private SchemaSource fetch(String path, String subject, String what) {
     try {
-      return cached(
-          schemas,
-          path,
-          () -> parse(call("GET", path, null, what), what, new Schema.Parser(), new HashSet<>()));
+      return cached(schemas, path, () -> get(path, what, new HashMap<>()));
     } catch (ForbiddenSchemaException forbidden) {
       // Rights that were withdrawn altogether must not turn good records into rejections.
       try {
@@ -138,27 +141,42 @@ final class HttpRegistryClient implements RegistryClient {
     }
   }
 
-  private Schema parse(JsonNode found, String what, Schema.Parser parser, Set<String> seen) {
-    String type = found.path("schemaType").asText("AVRO");
-    if (!type.equals("AVRO")) {
-      throw new UnusableSchemaException(what + " is " + type + ", and Muster reads only Avro");
+  private SchemaSource get(String path, String what, Map<String, SchemaSource> seen) {
+    JsonNode found = call("GET", path, null, what);
+    if (typeOf(found, what) == SchemaType.PROTOBUF) {
+      // Only now, since for Avro a registry takes this parameter to mean something else.
+      found =
+          call("GET", path + (path.contains("?") ? "&" : "?") + "format=serialized", null, what);
     }
+    return resolve(found, what, seen);
+  }
+
+  /** A schema that several others refer to is fetched once, and noted in {@code seen}. */
+  private SchemaSource resolve(JsonNode found, String what, Map<String, SchemaSource> seen) {
+    var references = new LinkedHashMap<String, SchemaSource>();
     for (JsonNode reference : found.path("references")) {
       String version =
           "/subjects/%s/versions/%d?deleted=true"
               .formatted(
                   Urls.escape(inContextOf(found, reference.path("subject").asText())),
                   reference.path("version").asInt());
-      if (seen.add(version)) {
-        String inner = "a reference of " + what;
-        parse(call("GET", version, null, inner), inner, parser, seen);
-      }
+      references.put(
+          reference.path("name").asText(version),
+          cached(seen, version, () -> get(version, "a reference of " + what, seen)));
     }
-    String text = required(found, "schema").asText();
+    return new SchemaSource(
+        found.path("id").asInt(),
+        typeOf(found, what),
+        required(found, "schema").asText(),
+        references);
+  }
+
+  private static SchemaType typeOf(JsonNode found, String what) {
+    String type = found.path("schemaType").asText("AVRO");
     try {
-      return parser.parse(text);
-    } catch (RuntimeException e) {
-      throw new UnusableSchemaException(what + " is not valid Avro: " + e.getMessage());
+      return SchemaType.valueOf(type);
+    } catch (IllegalArgumentException e) {
+      throw new UnusableSchemaException(what + " is of the unknown type " + type);
     }
   }
 

@@ -24,16 +24,21 @@ final class InMemoryRegistry implements RegistryClient {
   }
 
   @Override
-  public synchronized Schema schema(String subject, int id) {
+  public synchronized SchemaSource source(String subject, int id) {
     if (id < 1 || id > schemas.size()) {
       throw new UnusableSchemaException("the registry has no schema with id " + id);
     }
-    return schemas.get(id - 1);
+    return SchemaSource.of(id, schemas.get(id - 1));
   }
 
   @Override
-  public Schema schema(String subject, UUID guid) {
-    return schema(subject, (int) guid.getLeastSignificantBits());
+  public SchemaSource source(String subject, UUID guid) {
+    return source(subject, (int) guid.getLeastSignificantBits());
+  }
+
+  @Override
+  public SchemaSource latest(String subject) {
+    throw new UnusableSchemaException("a registry in memory keeps no subjects");
   }
 
   @Override

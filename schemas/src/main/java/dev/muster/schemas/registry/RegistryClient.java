@@ -36,9 +36,12 @@ public interface RegistryClient {
   /**
    * The schema of a record of the subject's topic. An id is unique only in its subject's context.
    */
-  Schema schema(String subject, int id);
+  SchemaSource source(String subject, int id);
 
-  Schema schema(String subject, UUID guid);
+  SchemaSource source(String subject, UUID guid);
+
+  /** The subject's latest version. This answer alone is never cached. */
+  SchemaSource latest(String subject);
 
   /** Sets the subject's compatibility, unless this client may not register schemas. */
   void protect(String subject, String level);

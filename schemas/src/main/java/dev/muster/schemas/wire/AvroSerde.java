@@ -76,7 +76,7 @@ public final class AvroSerde<T extends SpecificRecord> {
     ValueReader reader = readers.get(id);
     if (reader == null) {
       try {
-        reader = binary.readerOf(id.lookUp(registry, subject));
+        reader = binary.readerOf(id.lookUp(registry, subject).avro());
       } catch (UnusableSchemaException e) {
         throw new BadRecordException(String.valueOf(e.getMessage()), e);
       }

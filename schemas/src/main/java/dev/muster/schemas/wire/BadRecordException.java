@@ -6,11 +6,11 @@ import org.apache.kafka.common.errors.SerializationException;
 public final class BadRecordException extends SerializationException {
   private static final long serialVersionUID = 1L;
 
-  BadRecordException(String message) {
+  public BadRecordException(String message) {
     super(message);
   }
 
-  BadRecordException(String message, Throwable cause) {
+  public BadRecordException(String message, Throwable cause) {
     super(message, cause);
   }
 }

@@ -13,18 +13,18 @@ import org.apache.avro.util.Utf8;
  * Reads Avro binary from an array, and believes no length or count that the array could not hold.
  * Otherwise five bytes of garbage could ask for gigabytes, or for billions of empty items.
  */
-final class BoundedDecoder extends Decoder {
+public final class BoundedDecoder extends Decoder {
   private final byte[] bytes;
   private int position;
   private long itemsLeft;
 
-  BoundedDecoder(byte[] bytes, int offset) {
+  public BoundedDecoder(byte[] bytes, int offset) {
     this.bytes = bytes;
     this.position = offset;
     this.itemsLeft = bytes.length;
   }
 
-  int remaining() {
+  public int remaining() {
     return bytes.length - position;
   }
 

@@ -1,18 +1,18 @@
 package dev.muster.schemas.wire;
 
 import dev.muster.schemas.registry.RegistryClient;
+import dev.muster.schemas.registry.SchemaSource;
 import java.nio.ByteBuffer;
 import java.util.UUID;
-import org.apache.avro.Schema;
 
 /** How a record names its schema in Confluent's wire format: by number or by GUID. */
-sealed interface SchemaId {
+public sealed interface SchemaId {
   /** When a record has this header, the id is in it and the value has no prefix. */
   String HEADER = "__value_schema_id";
 
   int length();
 
-  Schema lookUp(RegistryClient registry, String subject);
+  SchemaSource lookUp(RegistryClient registry, String subject);
 
   static SchemaId read(byte[] bytes) {
     ByteBuffer buffer = ByteBuffer.wrap(bytes);
@@ -23,14 +23,14 @@ sealed interface SchemaId {
       return new Guid(new UUID(buffer.getLong(1), buffer.getLong(1 + Long.BYTES)));
     }
     throw new BadRecordException(
-        "the value is not Avro in Confluent's wire format, which starts with a zero byte and a"
+        "the value is not in Confluent's wire format, which starts with a zero byte and a"
             + " schema id");
   }
 
   record Numbered(int id) implements SchemaId {
     private static final int LENGTH = 1 + Integer.BYTES;
 
-    byte[] bytes() {
+    public byte[] bytes() {
       return ByteBuffer.allocate(LENGTH).putInt(1, id).array();
     }
 
@@ -40,8 +40,8 @@ sealed interface SchemaId {
     }
 
     @Override
-    public Schema lookUp(RegistryClient registry, String subject) {
-      return registry.schema(subject, id);
+    public SchemaSource lookUp(RegistryClient registry, String subject) {
+      return registry.source(subject, id);
     }
   }
 
@@ -54,8 +54,8 @@ sealed interface SchemaId {
     }
 
     @Override
-    public Schema lookUp(RegistryClient registry, String subject) {
-      return registry.schema(subject, guid);
+    public SchemaSource lookUp(RegistryClient registry, String subject) {
+      return registry.source(subject, guid);
     }
   }
 }

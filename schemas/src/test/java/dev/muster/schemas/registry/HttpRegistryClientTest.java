@@ -54,7 +54,7 @@ class HttpRegistryClientTest {
 
     assertThat(client.idOf("s", Gap.getClassSchema())).isEqualTo(7);
     assertThat(client.idOf("s", Gap.getClassSchema())).isEqualTo(7);
-    assertThat(client.schema("s", 7).getName()).isEqualTo("Gap");
+    assertThat(client.source("s", 7).avro().getName()).isEqualTo("Gap");
     assertThat(seen).singleElement().asString().contains("Basic dTpw").doesNotContain("avro.java");
   }
 
@@ -81,8 +81,31 @@ class HttpRegistryClientTest {
         "/subjects/in%2Fner/versions/2",
         new Reply(200, outer.objectNode().put("schema", inner).toString()));
 
-    assertThat(RegistryClient.of(url, Map.of()).schema("s", guid).getElementType().getEnumSymbols())
+    assertThat(
+            RegistryClient.of(url, Map.of())
+                .source("s", guid)
+                .avro()
+                .getElementType()
+                .getEnumSymbols())
         .containsExactly("A");
+  }
+
+  @Test
+  void aProtobufSchemaAndItsImportsAreFetchedAsDescriptors() {
+    String protobuf = "{\"schemaType\": \"PROTOBUF\", \"schema\": \"QQ==\"%s}";
+    String imports =
+        ", \"references\": [{\"name\": \"a.proto\", \"subject\": \"a\", \"version\": 1}]";
+    replies.put("/schemas/ids/1", new Reply(200, protobuf.formatted(imports)));
+    replies.put("/subjects/a/versions/1", new Reply(200, protobuf.formatted("")));
+
+    SchemaSource found = RegistryClient.of(url, Map.of()).source("s", 1);
+
+    assertThat(found.type()).isEqualTo(SchemaType.PROTOBUF);
+    assertThat(found.references()).containsOnlyKeys("a.proto");
+    assertThat(seen)
+        .contains(
+            "/schemas/ids/1?subject=s&format=serialized",
+            "/subjects/a/versions/1?deleted=true&format=serialized");
   }
 
   @ParameterizedTest
@@ -105,7 +128,7 @@ class HttpRegistryClientTest {
   void onlyAnAnswerAboutTheSchemaCountsAgainstIt(int status, String body, boolean outage) {
     replies.put("/schemas/ids/1", new Reply(status, body));
 
-    assertThatThrownBy(() -> RegistryClient.of(url, Map.of()).schema("s", 1))
+    assertThatThrownBy(() -> RegistryClient.of(url, Map.of()).source("s", 1).avro())
         .isInstanceOf(outage ? RegistryUnavailableException.class : UnusableSchemaException.class);
   }
 
@@ -116,11 +139,11 @@ class HttpRegistryClientTest {
     replies.put("/subjects/s/versions/latest", denied);
     replies.put("/subjects/s/versions", denied);
     RegistryClient client = RegistryClient.of(url, Map.of());
-    assertThatThrownBy(() -> client.schema("s", 1))
+    assertThatThrownBy(() -> client.source("s", 1).avro())
         .isInstanceOf(RegistryUnavailableException.class);
 
     replies.put("/subjects/s/versions/latest", version(1, "\"int\""));
-    assertThatThrownBy(() -> client.schema("s", 1))
+    assertThatThrownBy(() -> client.source("s", 1).avro())
         .isInstanceOf(UnusableSchemaException.class)
         .hasMessage("the registry forbids this user schema id 1: Denied");
     assertThatThrownBy(() -> client.idOf("s", Gap.getClassSchema()))
@@ -135,11 +158,11 @@ class HttpRegistryClientTest {
     replies.put("/schemas/ids/1", new Reply(200, outer.toString()));
     replies.put("/subjects/%3A.eu%3Ainner/versions/1", version(1, "\"int\""));
     RegistryClient client = RegistryClient.of(url, Map.of());
-    assertThat(client.schema("a", 1).getName()).isEqualTo("int");
+    assertThat(client.source("a", 1).avro().getName()).isEqualTo("int");
 
     replies.put("/schemas/ids/1", version(1, "\"long\""));
-    assertThat(client.schema("b", 1).getName()).isEqualTo("long");
-    assertThat(client.schema("a", 1).getName()).isEqualTo("int");
+    assertThat(client.source("b", 1).avro().getName()).isEqualTo("long");
+    assertThat(client.source("a", 1).avro().getName()).isEqualTo("int");
     assertThat(seen).startsWith("/schemas/ids/1?subject=a").endsWith("/schemas/ids/1?subject=b");
   }
 
@@ -150,10 +173,10 @@ class HttpRegistryClientTest {
     replies.put("/schemas/ids/2", new Reply(401, "{\"error_code\": 40101}"));
     RegistryClient client = RegistryClient.of(url, oauth());
 
-    client.schema("a", 1);
+    client.source("a", 1).avro();
     replies.put("/token", new Reply(200, "{\"access_token\": \"new\", \"expires_in\": 3600}"));
-    client.schema("b", 1);
-    assertThatThrownBy(() -> client.schema("c", 2))
+    client.source("b", 1).avro();
+    assertThatThrownBy(() -> client.source("c", 2).avro())
         .isInstanceOf(RegistryUnavailableException.class);
 
     String grant = "/token Basic aWQ6c2VjcmV0 grant_type=client_credentials&scope=a%20b";
@@ -171,7 +194,7 @@ class HttpRegistryClientTest {
   @Test
   void aFailedGrantRejectsNoRecordAndShowsNoSecret() {
     replies.put("/token", new Reply(200, "access_token=hidden"));
-    assertThatThrownBy(() -> RegistryClient.of(url, oauth()).schema("s", 1))
+    assertThatThrownBy(() -> RegistryClient.of(url, oauth()).source("s", 1).avro())
         .isInstanceOf(RegistryUnavailableException.class)
         .hasMessageContaining("token endpoint")
         .hasMessageNotContaining("hidden");
@@ -210,7 +233,7 @@ class HttpRegistryClientTest {
   void refusedConnectionIsAnOutage() {
     server.stop(0);
 
-    assertThatThrownBy(() -> RegistryClient.of(url, Map.of()).schema("s", 1))
+    assertThatThrownBy(() -> RegistryClient.of(url, Map.of()).source("s", 1).avro())
         .isInstanceOf(RegistryUnavailableException.class)
         .hasMessageContaining(url);
   }
@@ -219,7 +242,11 @@ class HttpRegistryClientTest {
   void nextAddressIsTriedWhenOneIsDown() {
     replies.put("/second/schemas/ids/1", new Reply(200, "{\"schema\": \"\\\"int\\\"\"}"));
 
-    assertThat(RegistryClient.of(url + "," + url + "/second", Map.of()).schema("s", 1).getName())
+    assertThat(
+            RegistryClient.of(url + "," + url + "/second", Map.of())
+                .source("s", 1)
+                .avro()
+                .getName())
         .isEqualTo("int");
   }
 

@@ -92,7 +92,7 @@ class AvroSerdeTest {
   @Test
   void eachKindOfBadRecordNamesItsCause() {
     assertBad(null, "no value");
-    assertBad("{\"task_id\": 1}".getBytes(UTF_8), "not Avro in Confluent's wire format");
+    assertBad("{\"task_id\": 1}".getBytes(UTF_8), "not in Confluent's wire format");
     assertBad(new byte[] {0, 0, 0, 0, 77, 1}, "no schema with id 77");
     assertBad(written("{\"name\": \"task_id\", \"type\": \"string\"}", "0274"), "goal");
     assertBad(written(THREE_FIELDS, THREE_VALUES + "00"), "1 bytes follow its end");
