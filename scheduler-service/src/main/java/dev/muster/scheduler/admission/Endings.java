@@ -3,6 +3,7 @@ package dev.muster.scheduler.admission;
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Brood;
 import dev.muster.schemas.admission.Ending;
+import dev.muster.schemas.admission.KeyPlace;
 import dev.muster.schemas.admission.Kill;
 import dev.muster.schemas.admission.Moved;
 import dev.muster.schemas.admission.Phase;
@@ -64,6 +65,11 @@ final class Endings {
     Phases.move(context, task, Phase.ENDED);
     context.draft.put(Reports.keyOf(task), report);
     context.emit(task, report);
+    KeyPlace place = task.getKeyPlace();
+    if (place != null) {
+      Turns.add(context, task, place);
+      KeyQueues.leave(context, task, place);
+    }
 
     RunState run = context.runOf(task);
     Runs.countEnded(run, task, 1);

@@ -76,6 +76,7 @@ final class Explanations {
           "tasks that write in one workspace take turns, and it waits for "
               + writersInTheWay(context, task)
               + " to end";
+      case KEY -> KeyQueues.explain(context, task);
       case PARENT_CONCURRENCY ->
           "its parent "
               + task.getParentId()
@@ -181,8 +182,7 @@ final class Explanations {
     return null;
   }
 
-  private static Stream<TaskState> holders(
-      CommandContext context, TaskState task, Blocker blocker) {
+  static Stream<TaskState> holders(CommandContext context, TaskState task, Blocker blocker) {
     Stream<TaskState> running = Workers.running(context).stream();
     return switch (blocker) {
       case SLOTS -> running;
@@ -200,6 +200,7 @@ final class Explanations {
           liveChildren(context, requireNonNull(context.parentOf(task)), running)
               .filter(ChildBudgets::isPlaced);
       case WORKSPACE -> Writers.inTheWayOf(context, task).stream();
+      case KEY -> KeyQueues.ahead(context, task, MOST_HOLDERS).stream();
       case CHILDREN, STOPPING -> liveChildren(context, task, running);
       case LANE -> {
         String lane = requireNonNull(awaitedCall(context, task)).getAsk().getLane();

@@ -32,10 +32,30 @@ final class Gate {
   /** Puts a task in line. */
   static void enter(CommandContext context, TaskState task) {
     Ending closed = closedBy(context, task);
-    String parentId = task.getParentId();
     if (closed != null) {
       Endings.end(context, task, closed);
-    } else if (parentId != null && !ChildBudgets.isPlaced(task)) {
+    } else if (KeyQueues.isWaiting(context, task)) {
+      Phases.move(context, task, Phase.HELD);
+    } else {
+      queue(context, task);
+    }
+  }
+
+  /**
+   * Lets a task go on whose key has come free. One that a stop covers is left to that stop's sweep:
+   * ending it here would free the key again, and so end a whole queue in one command.
+   */
+  static void pass(CommandContext context, TaskState task) {
+    queue(context, task);
+    Deadlines.renew(context, task);
+    if (task.getBrood() != null) {
+      Sweeps.start(context, Sweeps.Kind.REVIVE_CHILDREN, task.getTaskId());
+    }
+  }
+
+  private static void queue(CommandContext context, TaskState task) {
+    String parentId = task.getParentId();
+    if (parentId != null && !ChildBudgets.isPlaced(task)) {
       Phases.move(context, task, Phase.HELD);
       Sweeps.start(context, Sweeps.Kind.RELEASE_CHILDREN, parentId);
     } else {
@@ -55,7 +75,8 @@ final class Gate {
     }
     return switch (task.getPhase()) {
       case WAITING -> Waits.blockerOf(context, task);
-      case HELD -> ChildBudgets.blockerOf(context, task);
+      case HELD ->
+          KeyQueues.isWaiting(context, task) ? Blocker.KEY : ChildBudgets.blockerOf(context, task);
       case QUEUED -> {
         List<WorkerState> able = Workers.able(context, task.getAgent(), task.getWorkspace());
         List<WorkerState> open = Writers.open(context, task, able);

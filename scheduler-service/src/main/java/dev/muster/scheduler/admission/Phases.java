@@ -51,7 +51,7 @@ final class Phases {
     if (phase == Phase.QUEUED) {
       task.setTicket(context.nextTicket());
       TaskQueues.add(context, task);
-    } else if (phase == Phase.HELD) {
+    } else if (phase == Phase.HELD && !KeyQueues.isWaiting(context, task)) {
       task.setTicket(context.nextTicket());
       context.draft.put(heldKey(task), Records.pointer(task.getTaskId()));
     } else if (phase == Phase.ENDED) {
@@ -66,7 +66,11 @@ final class Phases {
         TaskQueues.remove(context, task);
         task.setWaitsUnder(null);
       }
-      case HELD -> context.draft.delete(heldKey(task));
+      case HELD -> {
+        if (task.getParentId() != null) {
+          context.draft.delete(heldKey(task));
+        }
+      }
       case WAITING -> {
         if (requireNonNull(task.getWaitsFor()).getQuestion() != null) {
           context.draft.delete(Tables.QUESTIONS.key(task.getTaskId()));

@@ -27,6 +27,7 @@ import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.schemas.task.Turn;
 import dev.muster.schemas.task.Usage;
 import java.util.ArrayList;
 import java.util.List;
@@ -135,6 +136,11 @@ public final class Queries {
             after(context, Tables.MESSAGES.key(id), after, limit).stream()
                 .map(Row::value)
                 .toList());
+  }
+
+  /** The turns of a task's conversation before its own and below that number, the latest first. */
+  public Optional<List<Turn>> turns(String id, long below, int limit) {
+    return ofTask(id, (context, task) -> Turns.before(context, task, below, limit));
   }
 
   public Optional<Page<TaskRow>> children(String id, @Nullable String after, int limit) {

@@ -15,6 +15,7 @@ import dev.muster.schemas.task.Budget;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Status;
+import dev.muster.schemas.task.TaskRequest;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +71,8 @@ final class Resumes {
   static void reviveChild(CommandContext context, TaskState child) {
     if (child.getPhase() != Phase.ENDED
         || !owesResult(child)
-        || Gate.closedBy(context, child) != null) {
+        || Gate.closedBy(context, child) != null
+        || parentWaitsForKey(context, child)) {
       return;
     }
     if (Permits.barsRerun(context, child)) {
@@ -164,6 +166,9 @@ final class Resumes {
     if (closed != null) {
       return closed.getDetail() + "; resume that instead";
     }
+    if (parentWaitsForKey(context, task)) {
+      return "its parent waits for its turn";
+    }
     List<Call> unknown = Permits.unknownOutcomes(context, task);
     if (!unknown.isEmpty()) {
       return "the outcome of "
@@ -175,6 +180,12 @@ final class Resumes {
       return "its running time of " + Records.span(hard) + " is spent; raise budget.hard_timeout";
     }
     return null;
+  }
+
+  /** A resumed lead's children are part of its work, so they too wait until it has its key. */
+  private static boolean parentWaitsForKey(CommandContext context, TaskState child) {
+    TaskState parent = context.parentOf(child);
+    return parent != null && KeyQueues.isWaiting(context, parent);
   }
 
   private static boolean owesResult(TaskState child) {
@@ -199,7 +210,9 @@ final class Resumes {
     task.setReason(null);
     task.setLosses(0);
     task.setFailures(0);
-    task.setDeadlineMs(Submissions.deadline(context, context.requestOf(task).getRequest(), parent));
+    TaskRequest request = context.requestOf(task).getRequest();
+    task.setDeadlineMs(Deadlines.fromNow(context, request, parent));
+    KeyQueues.join(context, task, request);
     context.emit(task, new Moved(Phase.QUEUED, detail));
     if (RowDoubts.endsAtOnce(context, task)) {
       return;

@@ -134,6 +134,7 @@ final class Retention {
       context.draft.delete(Permits.keyOf(task, call.getAsk().getCallKey()));
     }
     RowTasks.forget(context, task);
+    Turns.forget(context, task);
     context.draft.delete(Tables.PROGRESS.key(id));
     context.draft.delete(Tables.REQUESTS.key(id));
     context.draft.delete(Tables.TASKS.key(id));

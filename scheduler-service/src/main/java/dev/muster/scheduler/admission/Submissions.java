@@ -15,15 +15,12 @@ import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Rejection;
 import dev.muster.schemas.task.TaskRequest;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Turns requests into tasks. A task that cannot run is still a task, and gets a report. */
 final class Submissions {
-  private static final long DEFAULT_DEADLINE_MS = Duration.ofHours(24).toMillis();
-
   private Submissions() {}
 
   static void submit(CommandContext context, Submit submit) {
@@ -88,7 +85,7 @@ final class Submissions {
     task.setPriority(request.getPriority());
     task.setGeneration(1);
     task.setAcceptedMs(context.now());
-    task.setDeadlineMs(deadline(context, request, parent));
+    task.setDeadlineMs(Deadlines.fromNow(context, request, parent));
     task.setWorkspace("");
     // Reports of tasks that release 0.1.0 accepted must replay as it wrote them.
     task.setNoEffects(!salt.isEmpty() || submit.getRow() != null);
@@ -106,6 +103,7 @@ final class Submissions {
             null,
             root.getNamesUser()));
     Runs.addMember(context, task);
+    KeyQueues.join(context, task, request);
     context.emit(
         task,
         new Accepted(task.getAgent(), task.getParentId(), task.getInputHash(), submit.getOrigin()));
@@ -125,16 +123,6 @@ final class Submissions {
     } else {
       Endings.cancel(context, task, ending);
     }
-  }
-
-  static long deadline(CommandContext context, TaskRequest request, @Nullable TaskState parent) {
-    Long span = Allowances.millis(request.getDeadline());
-    if (parent == null) {
-      return context.now() + requireNonNullElse(span, DEFAULT_DEADLINE_MS);
-    }
-    return span == null
-        ? parent.getDeadlineMs()
-        : Math.min(context.now() + span, parent.getDeadlineMs());
   }
 
   private static @Nullable String refusalOf(CommandContext context, TaskState task) {

@@ -124,12 +124,15 @@ final class Timers {
       sooner = context.now() + (task.getMayMove() ? MOVE_ON_MS : LOST_WORKSPACE_MS);
     } else if (task.getPhase() == Phase.QUEUED && !context.agent(task.getAgent()).getOffered()) {
       sooner = task.getSinceMs() + UNKNOWN_AGENT_MS;
+    } else if (KeyDeadlocks.isPossible(context, task)) {
+      sooner = KeyDeadlocks.nextLookMs(context, task);
     }
     return Math.min(sooner, task.getDeadlineMs());
   }
 
   private static void ring(CommandContext context, TaskState task) {
     Writers.moveIfStranded(context, task);
+    Deadlines.renewIfWaiting(context, task);
     Ending ending = overdue(context, task);
     if (ending != null) {
       Endings.cancel(context, task, ending);
@@ -146,6 +149,9 @@ final class Timers {
               ? "it was still running"
               : Explanations.message(context, task);
       return new Ending(Reason.TIMED_OUT, "its deadline passed: " + where, false);
+    }
+    if (KeyDeadlocks.isPossible(context, task)) {
+      return KeyDeadlocks.find(context, task);
     }
     if (task.getPhase() != Phase.QUEUED || Gate.check(context, task) != Blocker.NO_WORKER) {
       return null;

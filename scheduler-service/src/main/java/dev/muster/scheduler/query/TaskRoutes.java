@@ -16,6 +16,7 @@ import dev.muster.schemas.admission.TaskRow;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.Report;
+import dev.muster.schemas.task.Turn;
 import io.micronaut.context.annotation.Requires;
 import io.micronaut.http.HttpResponse;
 import io.micronaut.http.annotation.Controller;
@@ -81,6 +82,13 @@ final class TaskRoutes {
     List<Message> messages =
         ofTask(id, asked, queries -> queries.messages(id, after(asked), asked.limit()));
     return Replies.page("messages", messages, asked.limit(), Message::getNumber);
+  }
+
+  @Serves(Route.TURNS)
+  HttpResponse<byte[]> turns(String id, Query asked) {
+    long below = requireNonNullElse(asked.number("after"), Long.MAX_VALUE);
+    List<Turn> turns = ofTask(id, asked, queries -> queries.turns(id, below, asked.limit()));
+    return Replies.page("turns", turns, asked.limit(), Turn::getNumber);
   }
 
   private static Page<TaskRow> list(Queries queries, Query asked) {

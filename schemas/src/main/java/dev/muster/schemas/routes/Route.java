@@ -45,6 +45,7 @@ import dev.muster.schemas.memory.Recalled;
 import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.schemas.task.Turn;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -198,6 +199,9 @@ public enum Route {
           .lists("results", ChildResult.class)),
   MESSAGES(
       list("/tasks/{id}/messages", "What was sent to a task.").lists("messages", Message.class)),
+  TURNS(
+      list("/tasks/{id}/turns", "The turns of its conversation before it, the latest first.")
+          .lists("turns", Turn.class)),
 
   TASK_JOURNAL(
       JOURNAL

@@ -60,6 +60,12 @@ public final class Tables {
   /** Workspace, depth: the tasks that hold it, each a descendant of the one before. */
   public static final Table<Pointer> WRITERS = table('K', Pointer.class, Kept.ALL);
 
+  /** Queue id, ticket: the unfinished tasks of a key or a conversation. */
+  public static final Table<Pointer> KEY_QUEUES = table('J', Pointer.class, Kept.ALL);
+
+  /** Hash of user and conversation, negated number: the task and generation of each turn. */
+  public static final Table<Pointer> CONVERSATIONS = table('j', Pointer.class, Kept.NONE);
+
   /** Time, task id: one for each task that has not ended. */
   public static final Table<Pointer> ALARMS = table('C', Pointer.class, Kept.ALL);
 

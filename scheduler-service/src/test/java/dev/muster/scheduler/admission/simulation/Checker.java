@@ -56,6 +56,9 @@ final class Checker {
     long treeTokens;
     String holds;
     boolean hasWritten;
+    String key;
+    long admitted;
+    boolean started;
   }
 
   final Set<String> reached = new HashSet<>();
@@ -69,6 +72,7 @@ final class Checker {
   private final Set<String> stoppedRuns = new HashSet<>();
   private final Set<String> approved = new HashSet<>();
   private Limits limits;
+  private long admissions;
 
   Checker(World world) {
     this.world = world;
@@ -121,6 +125,9 @@ final class Checker {
 
   void checkNothingRunnableWaits() {
     for (TaskRow row : world.queries.unfinished(null, 1_000).items()) {
+      if (row.getWhy().getBlocker() == Blocker.KEY) {
+        reached.add("KEY");
+      }
       if (row.getTask().getPhase() == Phase.QUEUED || row.getTask().getPhase() == Phase.WAITING) {
         assertThat(row.getWhy().getBlocker())
             .as("why %s waits", row.getTask().getTaskId())
@@ -170,6 +177,7 @@ final class Checker {
       case Report report -> end(task, report);
       case Moved moved when moved.getPhase() == Phase.QUEUED && task.ended -> {
         task.ended = false;
+        task.admitted = ++admissions;
         reached.add("resumed");
       }
       case RunGated gated when gated.getStopped() -> stoppedRuns.add(event.getRunId());
@@ -202,6 +210,8 @@ final class Checker {
     task.runId = event.getRunId();
     task.agent = accepted.getAgent();
     task.parentId = accepted.getParentId();
+    task.key = world.keyOf(event.getTaskId());
+    task.admitted = ++admissions;
     assertThat(tasks.put(event.getTaskId(), task)).as("an id is accepted once").isNull();
   }
 
@@ -220,6 +230,9 @@ final class Checker {
     }
     if (world.writers.containsKey(task.agent)) {
       checkWritesAlone(task, workspaces.get(task.workerId));
+    }
+    if (task.key != null) {
+      checkKey(task);
     }
     checkRunning("all", other -> true, limits.getSlots());
     checkRunning("a run", other -> other.runId.equals(task.runId), limits.getPerRun());
@@ -244,6 +257,33 @@ final class Checker {
           }
         });
     task.holds = workspace;
+  }
+
+  /** From a task's start to its report, only its descendants start with its key; none overtakes. */
+  private void checkKey(Task task) {
+    tasks.forEach(
+        (id, other) -> {
+          if (other == task || other.ended || !task.key.equals(other.key)) {
+            return;
+          }
+          if (descends(task, other) || descends(other, task)) {
+            reached.add("key under its lead");
+          } else {
+            assertThat(other.started).as("a task starts with the key of %s", id).isFalse();
+            assertThat(leadWithKey(other) == leadWithKey(task) && other.admitted < task.admitted)
+                .as("a task overtakes %s", id)
+                .isFalse();
+          }
+        });
+    task.started = true;
+  }
+
+  private Task leadWithKey(Task task) {
+    Task lead = tasks.get(task.parentId);
+    while (lead != null && !task.key.equals(lead.key)) {
+      lead = tasks.get(lead.parentId);
+    }
+    return lead;
   }
 
   private boolean descends(Task task, Task ancestor) {
@@ -273,6 +313,7 @@ final class Checker {
         .as("reported tokens were spent")
         .isLessThanOrEqualTo(task.treeTokens);
     task.ended = true;
+    task.started = false;
     task.holds = null;
     reached.add(report.getReason().name());
     if (report.getReason() == Reason.OUTCOME_UNKNOWN) {

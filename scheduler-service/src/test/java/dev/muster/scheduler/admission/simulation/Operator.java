@@ -117,6 +117,8 @@ final class Operator {
             .setRunId(world.chance(0.7) ? "r" + world.random.nextInt(3) : null)
             .setAgent(world.chance(0.02) ? "nobody" : world.pick(List.of("a", "b", "b", "opaque")))
             .setGoal("work")
+            .setKey(world.keyOf("t" + submitted.size()))
+            .setConversation(submitted.size() % 2 == 0 ? world.keyOf("c" + submitted.size()) : null)
             .setPriority(world.chance(0.2) ? 1 : 0)
             .setDeadline(world.chance(0.1) ? "8s" : null);
     if (world.chance(0.6)) {

@@ -133,6 +133,7 @@ final class SimulatedAttempt {
               .setTaskId(id)
               .setAgent(index == 0 ? "b" : "a")
               .setGoal("part")
+              .setKey(world.keyOf(id))
               .setBudget(share)
               .build();
       children.add(new Submit(request, "hash", null, null, "salt", null, true));

@@ -51,6 +51,8 @@ class SimulationTest {
             "AWAITING_LANE",
             "WORKSPACE",
             "writer under a writer",
+            "KEY",
+            "key under its lead",
             "resumed",
             "grandchild");
   }

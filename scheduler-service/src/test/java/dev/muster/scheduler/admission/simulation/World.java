@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.SplittableRandom;
 
 /**
  * One seeded history: requesters, an operator and workers around a scheduler, over a bad network.
@@ -103,6 +104,12 @@ final class World {
 
   <T> T pick(List<T> choices) {
     return choices.get(random.nextInt(choices.size()));
+  }
+
+  /** In some histories half of all tasks, children too, share two keys. */
+  String keyOf(String taskId) {
+    int draw = new SplittableRandom(seed * 31 + taskId.hashCode()).nextInt(4);
+    return seed % 5 < 2 && draw < 2 ? "k" + draw : null;
   }
 
   Journal journalOf(String taskId) {

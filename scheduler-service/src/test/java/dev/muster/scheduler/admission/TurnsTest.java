@@ -1,0 +1,90 @@
+package dev.muster.scheduler.admission;
+
+import static dev.muster.scheduler.admission.Driver.request;
+import static dev.muster.scheduler.admission.Driver.slots;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.muster.schemas.admission.Resume;
+import dev.muster.schemas.admission.Send;
+import dev.muster.schemas.admission.Stop;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.Status;
+import dev.muster.schemas.task.TaskRequest;
+import dev.muster.schemas.task.Turn;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class TurnsTest {
+  private final Driver driver = Driver.with(slots(8));
+
+  private static TaskRequest.Builder turn(String id) {
+    return request(id).setConversation("c").setUser("ann").setGoal("say " + id);
+  }
+
+  private List<Turn> seenBy(String id) {
+    return driver.queries.turns(id, Long.MAX_VALUE, 10).orElseThrow();
+  }
+
+  @Test
+  void aTurnSeesThoseBeforeItAsTheyReallyEnded() {
+    driver.submit(turn("1"), turn("2"), turn("3"), turn("4"));
+    driver.ask(new Send("1", "order 5521", false));
+    driver.ask(new Stop("2", null));
+    driver.ask(new Stop("4", null));
+    driver.finish("1");
+
+    assertThat(seenBy("3"))
+        .extracting(Turn::getGoal, Turn::getStatus, Turn::getReason, Turn::getMessages)
+        .containsExactly(
+            tuple("say 2", Status.FAILED, Reason.STOPPED, List.of()),
+            tuple("say 1", Status.SUCCEEDED, Reason.REPORTED, List.of("order 5521")));
+    assertThat(driver.queries.turns("3", seenBy("3").getFirst().getNumber(), 1).orElseThrow())
+        .extracting(Turn::getTaskId)
+        .containsExactly("1");
+  }
+
+  @Test
+  void anotherUserOrNameIsAnotherConversation() {
+    driver.submit(turn("1"), turn("2"));
+    driver.finish("1");
+
+    driver.submit(
+        turn("bob").setUser("bob"),
+        turn("nobody").setUser(null),
+        turn("other").setConversation("d"),
+        request("none"));
+
+    assertThat(driver.running()).hasSize(5);
+    assertThat(List.of("bob", "nobody", "other", "none")).allMatch(id -> seenBy(id).isEmpty());
+  }
+
+  @Test
+  void aResumedTurnMovesToTheEnd() {
+    driver.submit(turn("1"), turn("2"));
+    driver.ask(new Stop("1", null));
+    driver.confirmKill("1");
+    driver.ask(new Resume("1", null, null));
+    assertThat(seenBy("2")).extracting(Turn::getReason).containsExactly(Reason.STOPPED);
+
+    driver.finish("2");
+    assertThat(seenBy("1")).extracting(Turn::getTaskId).containsExactly("2");
+    driver.finish("1");
+    driver.submit(turn("3"));
+
+    assertThat(seenBy("3")).extracting(Turn::getTaskId).containsExactly("1", "2");
+  }
+
+  @Test
+  void aTurnGoesWhenItsTaskIsForgotten() {
+    driver.submit(turn("1"));
+    driver.finish("1");
+
+    driver.nowMs += Duration.ofDays(31).toMillis();
+    driver.pass(1);
+    driver.submit(turn("2"));
+
+    assertThat(seenBy("2")).isEmpty();
+  }
+}
