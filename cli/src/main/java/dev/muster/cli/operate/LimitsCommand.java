@@ -1,5 +1,6 @@
 package dev.muster.cli.operate;
 
+import static dev.muster.schemas.common.Limits.DEFAULT_RETENTION;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.muster.cli.connection.Stack;
@@ -32,7 +33,7 @@ public final class LimitsCommand extends StackCommand {
       index = "1",
       arity = "0..1",
       paramLabel = "FILE",
-      description = "A muster.yaml, of which limits and lanes are used.")
+      description = "A muster.yaml, of which limits, lanes and retention are used.")
   private @Nullable Path file;
 
   @Override
@@ -68,6 +69,8 @@ public final class LimitsCommand extends StackCommand {
     for (String key : List.of("depth", "descendants", "attempts")) {
       table.row(key, limits.path(key).asText(), "");
     }
+    long retentionMs = limits.path("retention_ms").asLong(DEFAULT_RETENTION.toMillis());
+    table.row("retention", Durations.format(Duration.ofMillis(retentionMs)), "");
     return table;
   }
 

@@ -1,5 +1,7 @@
 package dev.muster.cli.setup;
 
+import org.apache.kafka.clients.admin.NewTopic;
+import dev.muster.schemas.topics.TopicRetention;
 import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.ClusterOptions;
 import dev.muster.cli.output.CliException;
@@ -17,8 +19,8 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Adds what is missing. It never alters or deletes a topic, or removes an ACL. */
-@Command(name = "apply", description = "Create the missing topics, and register the subjects.")
+/** Adds what is missing, and sets how long topics keep records. It removes no topic or ACL. */
+@Command(name = "apply", description = "Create the missing topics, set their retention, and register the subjects.")
 final class ApplyCommand implements Callable<Integer> {
   @Option(names = "--acls", description = "Also create the ACLs.")
   private boolean withAcls;
@@ -32,9 +34,12 @@ final class ApplyCommand implements Callable<Integer> {
     // A file's auto_register is meant for the services that share it.
     cluster.registerSchemas(true);
     Connection connection = cluster.connection(ClusterOptions.Address.UNKNOWN);
-    PlanCommand.printTopics(
-        output,
-        new TopicSetup(connection).create(layout.partitions(), layout.replication(), output::note));
+    List<NewTopic> created =
+        new TopicSetup(connection).create(layout.partitions(), layout.replication(), output::note);
+    PlanCommand.printTopics(output, layout.withRetention(connection.namespace(), created));
+    new TopicRetention(connection)
+        .apply(layout.retention(), output::note)
+        .forEach((topic, changed) -> output.line("Set " + changed + " on " + topic + "."));
     String requests = connection.namespace().subject(Topic.REQUESTS);
     connection.registry().keepLatest(requests, Topic.REQUESTS.schema());
     List<AclBinding> acls = withAcls ? layout.acls(connection.namespace()) : List.of();

@@ -1,5 +1,11 @@
 package dev.muster.cli.setup;
 
+import org.apache.kafka.clients.admin.NewTopic;
+import dev.muster.schemas.topics.TopicRetention;
+import dev.muster.schemas.topics.Topic;
+import dev.muster.config.LimitsConfig;
+import dev.muster.config.ConfigNode;
+import java.time.Duration;
 import dev.muster.cli.connection.ClusterOptions;
 import dev.muster.cli.output.CliException;
 import dev.muster.config.ClusterConfig;
@@ -25,7 +31,7 @@ final class Layout {
   @Option(
       names = "--config",
       paramLabel = "FILE",
-      description = "A muster.yaml, for its kafka and schema_registry sections.")
+      description = "A muster.yaml, for its retention, kafka and schema_registry.")
   private @Nullable Path config;
 
   @Option(
@@ -52,6 +58,8 @@ final class Layout {
 
   @Mixin private ClusterOptions cluster = new ClusterOptions();
 
+  private @Nullable Duration retention;
+
   /** Checks the options, and fills in those of the cluster from the file. */
   ClusterOptions read() {
     if (partitions < 1 || replication().orElse((short) 1) < 1) {
@@ -70,9 +78,26 @@ final class Layout {
           }
         });
     if (config != null) {
-      cluster.fillFrom(ClusterConfig.read(ConfigFile.read(config)));
+      ConfigNode project = ConfigFile.read(config);
+      cluster.fillFrom(ClusterConfig.read(project));
+      retention = LimitsConfig.retention(project).orElse(null);
     }
     return cluster;
+  }
+
+  /** On a cluster a service can be down while its topics' time runs, so they keep a week at least. */
+  Optional<Duration> retention() {
+    return Optional.ofNullable(retention)
+        .map(set -> set.compareTo(Topic.RETENTION) < 0 ? Topic.RETENTION : set);
+  }
+
+  /** The same topics, with the settings that the file's retention gives them. */
+  List<NewTopic> withRetention(Namespace namespace, List<NewTopic> topics) {
+    retention()
+        .map(set -> TopicRetention.settings(namespace, set))
+        .ifPresent(
+            all -> topics.forEach(t -> t.configs().putAll(all.getOrDefault(t.name(), Map.of()))));
+    return topics;
   }
 
   int partitions() {

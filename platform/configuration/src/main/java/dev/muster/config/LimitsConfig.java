@@ -1,5 +1,8 @@
 package dev.muster.config;
 
+import static dev.muster.schemas.common.Limits.LEAST_RETENTION;
+import java.util.Optional;
+import java.time.Duration;
 import dev.muster.schemas.admission.Lane;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Rate;
@@ -9,7 +12,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code limits} and {@code lanes}, which belong to the whole installation. */
+/** Reads {@code limits}, {@code lanes} and {@code retention}, which belong to the whole installation. */
 public final class LimitsConfig {
   private static final Pattern RATE =
       Pattern.compile(
@@ -39,7 +42,20 @@ public final class LimitsConfig {
     var lanes = new TreeMap<String, Lane>();
     root.get("lanes").entries().forEach((name, lane) -> lanes.put(name, lane(lane)));
     limits.setLanes(lanes);
+    limits.setRetentionMs(retention(root).map(Duration::toMillis).orElse(null));
     return limits;
+  }
+
+  public static Optional<Duration> retention(ConfigNode root) {
+    ConfigNode node = root.get("retention");
+    if (!node.isPresent()) {
+      return Optional.empty();
+    }
+    Duration retention = node.as(Duration.class);
+    if (retention.compareTo(LEAST_RETENTION) < 0) {
+      throw node.error("must be at least " + Durations.format(LEAST_RETENTION));
+    }
+    return Optional.of(retention);
   }
 
   private static Lane lane(ConfigNode node) {

@@ -1,5 +1,6 @@
 package dev.muster.schemas.topics;
 
+import dev.muster.schemas.admission.SnapshotPart;
 import static dev.muster.schemas.topics.Topic.Trait.BROKER_TIME;
 import static dev.muster.schemas.topics.Topic.Trait.KEPT;
 import static dev.muster.schemas.topics.Topic.Trait.LIVE;
@@ -43,7 +44,7 @@ public final class Topic<V extends SpecificRecord> {
     ORDERED,
     /** Its timestamps drive decisions, so they must be the broker's. */
     BROKER_TIME,
-    /** It is history that can be replayed, so it is created without a retention limit. */
+    /** It holds none of users' text and is never complete without its start, so it has no limit. */
     KEPT,
     /**
      * It is only for watching work as it happens, so all goes on if its records, or it, are gone.
@@ -51,10 +52,11 @@ public final class Topic<V extends SpecificRecord> {
     LIVE
   }
 
-  /** The least that a topic keeps, unless it is live: as long as the scheduler remembers a run. */
+  /** How long a topic keeps what is on its way to a service, which may be down for that long. */
   public static final Duration RETENTION = Duration.ofDays(7);
 
   private static final Duration LIVE_RETENTION = Duration.ofHours(1);
+  private static final Duration LONGEST_SEGMENT = Duration.ofDays(1);
 
   /** On {@link #REPORTS}: {@code root} or {@code child}. */
   public static final String KIND_HEADER = "muster-kind";
@@ -70,16 +72,16 @@ public final class Topic<V extends SpecificRecord> {
   public static final Topic<Approval> APPROVALS = add("approvals", Approval.class, PUBLIC);
   public static final Topic<Command> CONTROL = add("control", Command.class, ORDERED);
   public static final Topic<Command> ADMISSION =
-      add("admission", Command.class, ORDERED, BROKER_TIME, KEPT);
-  public static final Topic<Event> DECISIONS = add("decisions", Event.class, ORDERED, KEPT);
+      add("admission", Command.class, ORDERED, BROKER_TIME);
+  public static final Topic<Event> DECISIONS = add("decisions", Event.class, ORDERED);
+  public static final Topic<SnapshotPart> SNAPSHOTS = add("snapshots", SnapshotPart.class, ORDERED);
   public static final Topic<Event> DISPATCH = add("dispatch", Event.class);
   public static final Topic<JournalEntry> JOURNAL = add("journal", JournalEntry.class, BROKER_TIME);
   public static final Topic<ReplyDelta> DELTAS = add("deltas", ReplyDelta.class, LIVE);
   public static final Topic<LedgerCommand> LEDGER_COMMANDS =
-      add("ledger-commands", LedgerCommand.class, BROKER_TIME, KEPT);
+      add("ledger-commands", LedgerCommand.class, BROKER_TIME);
   public static final Topic<LedgerChange> LEDGER_CHANGES =
-      add("ledger-changes", LedgerChange.class, PUBLIC, KEPT);
-  // Neither is kept: what a person has had forgotten must leave them too.
+      add("ledger-changes", LedgerChange.class, PUBLIC);
   public static final Topic<MemoryCommand> MEMORY_COMMANDS =
       add("memory-commands", MemoryCommand.class, BROKER_TIME);
   public static final Topic<MemoryChange> MEMORY_CHANGES =
@@ -152,15 +154,23 @@ public final class Topic<V extends SpecificRecord> {
                 TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
                 "LogAppendTime",
                 TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-                String.valueOf(Limits.RECORD_BYTES),
-                TopicConfig.RETENTION_MS_CONFIG,
-                String.valueOf(is(KEPT) ? -1 : RETENTION.toMillis())));
-    if (is(LIVE)) {
-      // Retention removes only whole segments.
-      settings.put(TopicConfig.SEGMENT_MS_CONFIG, String.valueOf(LIVE_RETENTION.toMillis()));
-      settings.put(TopicConfig.RETENTION_MS_CONFIG, String.valueOf(LIVE_RETENTION.toMillis()));
-    }
+                String.valueOf(Limits.RECORD_BYTES)));
+    settings.putAll(timeSettings(Limits.DEFAULT_RETENTION));
     return settings;
+  }
+
+  /** Those that say when its records go. Only the topics of results keep them past a week. */
+  Map<String, String> timeSettings(Duration retention) {
+    if (is(KEPT)) {
+      return Map.of(TopicConfig.RETENTION_MS_CONFIG, "-1");
+    }
+    Duration most = is(LIVE) ? LIVE_RETENTION : is(PUBLIC) && this != REQUESTS ? retention : RETENTION;
+    long keptMs = Math.min(retention.toMillis(), most.toMillis());
+    // Retention removes only whole segments.
+    long segmentMs = is(LIVE) ? keptMs : Math.min(keptMs / 4, LONGEST_SEGMENT.toMillis());
+    return Map.of(
+        TopicConfig.RETENTION_MS_CONFIG, String.valueOf(keptMs),
+        TopicConfig.SEGMENT_MS_CONFIG, String.valueOf(segmentMs));
   }
 
   @Override

@@ -189,7 +189,7 @@ public final class TopicSetup {
   }
 
   /** A topic that was created a moment ago may be known to one broker and not to the next. */
-  private Map<String, Found> find(Admin admin) {
+  Map<String, Found> find(Admin admin) {
     for (int looks = 1; ; looks++) {
       try {
         Set<String> existing = await(admin.listTopics().names(), "list the topics");
@@ -246,7 +246,7 @@ public final class TopicSetup {
         .collect(toMap(ConfigEntry::name, ConfigEntry::value));
   }
 
-  private static ConfigResource resource(String topic) {
+  static ConfigResource resource(String topic) {
     return new ConfigResource(ConfigResource.Type.TOPIC, topic);
   }
 
@@ -272,7 +272,7 @@ public final class TopicSetup {
     }
   }
 
-  private static <T> T await(KafkaFuture<T> future, String action) {
+  static <T> T await(KafkaFuture<T> future, String action) {
     try {
       return future.get();
     } catch (ExecutionException e) {

@@ -42,7 +42,7 @@ class AllowedSettingsTest {
         .contains("muster.reports needs min.insync.replicas=2, but the cluster would give it 1");
     assertThat(on(Set.of(IN_SYNC), Map.of()).problems()).hasSameSizeAs(PLAN);
     assertThat(on(Set.of("retention.ms"), Map.of("retention.ms", "1000")).problems())
-        .contains("muster.admission needs retention.ms=-1, but the cluster would give it 1000");
+        .contains("muster.erasures needs retention.ms=-1, but the cluster would give it 1000");
   }
 
   @Test
