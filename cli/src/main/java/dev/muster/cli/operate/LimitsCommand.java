@@ -1,6 +1,7 @@
 package dev.muster.cli.operate;
 
 import static dev.muster.schemas.common.Limits.DEFAULT_RETENTION;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.muster.cli.connection.Stack;

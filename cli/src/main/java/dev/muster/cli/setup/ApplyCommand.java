@@ -1,7 +1,5 @@
 package dev.muster.cli.setup;
 
-import org.apache.kafka.clients.admin.NewTopic;
-import dev.muster.schemas.topics.TopicRetention;
 import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.ClusterOptions;
 import dev.muster.cli.output.CliException;
@@ -9,18 +7,22 @@ import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.Output;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
+import dev.muster.schemas.topics.TopicRetention;
 import dev.muster.schemas.topics.TopicSetup;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.acl.AclBinding;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Adds what is missing, and sets how long topics keep records. It removes no topic or ACL. */
-@Command(name = "apply", description = "Create the missing topics, set their retention, and register the subjects.")
+@Command(
+    name = "apply",
+    description = "Create the missing topics, set their retention, and register the subjects.")
 final class ApplyCommand implements Callable<Integer> {
   @Option(names = "--acls", description = "Also create the ACLs.")
   private boolean withAcls;

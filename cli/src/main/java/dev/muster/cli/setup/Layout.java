@@ -1,24 +1,24 @@
 package dev.muster.cli.setup;
 
-import org.apache.kafka.clients.admin.NewTopic;
-import dev.muster.schemas.topics.TopicRetention;
-import dev.muster.schemas.topics.Topic;
-import dev.muster.config.LimitsConfig;
-import dev.muster.config.ConfigNode;
-import java.time.Duration;
 import dev.muster.cli.connection.ClusterOptions;
 import dev.muster.cli.output.CliException;
 import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
+import dev.muster.config.ConfigNode;
+import dev.muster.config.LimitsConfig;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.topics.Namespace;
+import dev.muster.schemas.topics.Topic;
+import dev.muster.schemas.topics.TopicRetention;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.acl.AclBinding;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -85,7 +85,9 @@ final class Layout {
     return cluster;
   }
 
-  /** On a cluster a service can be down while its topics' time runs, so they keep a week at least. */
+  /**
+   * On a cluster a service can be down while its topics' time runs, so they keep a week at least.
+   */
   Optional<Duration> retention() {
     return Optional.ofNullable(retention)
         .map(set -> set.compareTo(Topic.RETENTION) < 0 ? Topic.RETENTION : set);

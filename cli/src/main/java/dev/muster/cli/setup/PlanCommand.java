@@ -35,7 +35,10 @@ final class PlanCommand implements Callable<Integer> {
     String name = layout.read().namespace();
     Namespace namespace = name == null ? Namespace.DEFAULT : new Namespace(name);
     short replication = layout.replication().orElse(TopicSetup.REPLICATION);
-    printTopics(output, layout.withRetention(namespace, TopicSetup.plan(namespace, layout.partitions(), replication)));
+    printTopics(
+        output,
+        layout.withRetention(
+            namespace, TopicSetup.plan(namespace, layout.partitions(), replication)));
     output.line("");
     printSubjects(namespace);
     output.line("");

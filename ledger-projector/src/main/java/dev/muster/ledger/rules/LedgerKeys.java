@@ -3,6 +3,8 @@ package dev.muster.ledger.rules;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.kit.store.Key;
 import dev.muster.schemas.rows.CellText;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** Where one ledger's entries lie in the store. These keys are permanent. */
 record LedgerKeys(String ledger) {
@@ -17,6 +19,23 @@ record LedgerKeys(String ledger) {
 
   Key state() {
     return states().text(ledger);
+  }
+
+  /** The prefix of the names of the ledgers whose entries are being removed. */
+  static Key removals() {
+    return Key.of('0');
+  }
+
+  Key removal() {
+    return removals().text(ledger);
+  }
+
+  /** Between them, these prefixes cover every entry of the ledger. */
+  List<Key> prefixes() {
+    return IntStream.rangeClosed('A', 'z')
+        .filter(Character::isLetter)
+        .mapToObj(tag -> of((char) tag))
+        .toList();
   }
 
   Key rows(String table) {

@@ -5,6 +5,7 @@ import dev.muster.kit.store.Receipts;
 import dev.muster.kit.store.Store;
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.ledger.Author;
+import dev.muster.schemas.ledger.DropLedger;
 import dev.muster.schemas.ledger.FenceAttempt;
 import dev.muster.schemas.ledger.LedgerChange;
 import dev.muster.schemas.ledger.LedgerCommand;
@@ -28,10 +29,16 @@ public final class Ledgers {
 
   private final Store store;
   private final Receipts<LedgerReceipt> receipts;
+  private final LedgerRemovals removals;
 
   public Ledgers(Store store) {
     this.store = store;
     this.receipts = new Receipts<>(store, LedgerReceipt.class);
+    this.removals = new LedgerRemovals(store);
+  }
+
+  public LedgerRemovals removals() {
+    return removals;
   }
 
   /** Applies a command whole or not at all, and returns the changes that it made. */
@@ -39,8 +46,11 @@ public final class Ledgers {
     Author author = command.getAuthor();
     var attempt = new AttemptRef(author.getTaskId(), author.getAdmitted(), author.getAttempt());
     var changes = new ArrayList<LedgerChange>();
+    removals.finish(command.getLedger());
     if (command.getId().length() > ID_LENGTH || command.getLedger().length() > ID_LENGTH) {
       LOG.warn("Skipped a ledger command whose id or ledger is over {} characters", ID_LENGTH);
+    } else if (command.getAction() instanceof DropLedger) {
+      removals.begin(command.getLedger());
     } else if (command.getAction() instanceof FenceAttempt) {
       Fences.raise(store, attempt);
     } else if (command.getAction() instanceof SettleRow) {

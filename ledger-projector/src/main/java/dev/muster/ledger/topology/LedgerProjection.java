@@ -1,9 +1,12 @@
 package dev.muster.ledger.topology;
 
 import dev.muster.kit.store.Store;
+import dev.muster.kit.streams.Delivery;
+import dev.muster.kit.streams.Outbox;
 import dev.muster.kit.streams.Projection;
 import dev.muster.kit.streams.Projector;
 import dev.muster.ledger.rules.Ledgers;
+import dev.muster.schemas.ledger.DropLedger;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.topics.Topic;
 import java.time.Instant;
@@ -22,9 +25,28 @@ public final class LedgerProjection {
 
   private static Projector<LedgerCommand> projector(Store store) {
     var ledgers = new Ledgers(store);
-    return (command, delivery, outbox) ->
+    return new Projector<>() {
+      @Override
+      public void apply(LedgerCommand command, Delivery delivery, Outbox outbox) {
         ledgers
             .apply(command, Instant.ofEpochMilli(delivery.timeMs()))
             .forEach(change -> outbox.send(Topic.LEDGER_CHANGES, change.getLedger(), change));
+      }
+
+      @Override
+      public boolean isAwaited(LedgerCommand command) {
+        return !(command.getAction() instanceof DropLedger);
+      }
+
+      @Override
+      public long nextClockMs() {
+        return ledgers.removals().anyLeft() ? 0 : Long.MAX_VALUE;
+      }
+
+      @Override
+      public void onClock(long nowMs, Outbox outbox) {
+        ledgers.removals().advance();
+      }
+    };
   }
 }

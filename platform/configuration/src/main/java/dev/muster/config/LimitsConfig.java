@@ -1,18 +1,22 @@
 package dev.muster.config;
 
 import static dev.muster.schemas.common.Limits.LEAST_RETENTION;
-import java.util.Optional;
-import java.time.Duration;
+
 import dev.muster.schemas.admission.Lane;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Rate;
 import dev.muster.schemas.common.Durations;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code limits}, {@code lanes} and {@code retention}, which belong to the whole installation. */
+/**
+ * Reads {@code limits}, {@code lanes} and {@code retention}, which belong to the whole
+ * installation.
+ */
 public final class LimitsConfig {
   private static final Pattern RATE =
       Pattern.compile(

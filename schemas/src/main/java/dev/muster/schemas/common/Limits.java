@@ -1,6 +1,7 @@
 package dev.muster.schemas.common;
 
 import java.time.Duration;
+
 /** Size caps. Each leaves room for the envelope around it, up to the size of a Kafka record. */
 public final class Limits {
   public static final int REQUEST_BYTES = 256 * 1024;

@@ -1,6 +1,5 @@
 package dev.muster.schemas.topics;
 
-import dev.muster.schemas.admission.SnapshotPart;
 import static dev.muster.schemas.topics.Topic.Trait.BROKER_TIME;
 import static dev.muster.schemas.topics.Topic.Trait.KEPT;
 import static dev.muster.schemas.topics.Topic.Trait.LIVE;
@@ -9,6 +8,7 @@ import static dev.muster.schemas.topics.Topic.Trait.PUBLIC;
 
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.admission.SnapshotPart;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
@@ -164,7 +164,8 @@ public final class Topic<V extends SpecificRecord> {
     if (is(KEPT)) {
       return Map.of(TopicConfig.RETENTION_MS_CONFIG, "-1");
     }
-    Duration most = is(LIVE) ? LIVE_RETENTION : is(PUBLIC) && this != REQUESTS ? retention : RETENTION;
+    Duration most =
+        is(LIVE) ? LIVE_RETENTION : is(PUBLIC) && this != REQUESTS ? retention : RETENTION;
     long keptMs = Math.min(retention.toMillis(), most.toMillis());
     // Retention removes only whole segments.
     long segmentMs = is(LIVE) ? keptMs : Math.min(keptMs / 4, LONGEST_SEGMENT.toMillis());

@@ -9,6 +9,7 @@ import dev.muster.kit.streams.Projection;
 import dev.muster.kit.streams.Projector;
 import dev.muster.schemas.journal.Checkpointed;
 import dev.muster.schemas.journal.Fence;
+import dev.muster.schemas.journal.Forget;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalHead;
 import dev.muster.schemas.journal.Started;
@@ -21,7 +22,11 @@ public final class JournalProjector implements Projector<JournalEntry> {
   public static final Projection<JournalEntry> PROJECTION =
       new Projection<>("journal", Topic.JOURNAL, List.of(), JournalProjector::new);
 
-  /** From the later of a journal's last entry and its task's deadline: well past the run's end. */
+  /**
+   * A journal goes when the scheduler forgets its task. That word may never come for one that an
+   * earlier release began, or that holds only a lost attempt's late writes. Those go this long
+   * after the later of their last entry and their task's deadline.
+   */
   static final Duration RETENTION = Duration.ofDays(30);
 
   private static final int DROPPED_AT_ONCE = 32;
@@ -45,11 +50,33 @@ public final class JournalProjector implements Projector<JournalEntry> {
     return entry.getBody() instanceof Started && entry.getRef().getAttempt() > 1;
   }
 
-  void project(JournalEntry entry, long now) {
+  @Override
+  public long nextClockMs() {
+    return expiries.nextLookMs();
+  }
+
+  @Override
+  public void onClock(long nowMs, Outbox outbox) {
+    dropDue(nowMs);
+  }
+
+  void dropDue(long now) {
     expiries.takeDue(now).forEach(due -> dropSlice(due, now));
+  }
+
+  void project(JournalEntry entry, long now) {
+    dropDue(now);
     Key key = Keys.head(entry.getRef().getTaskId(), entry.getRef().getIncarnation());
     JournalHead head = store.get(key, JournalHead.class).orElseGet(JournalHead::new);
-    if (isNews(entry, head)) {
+    if (head.getForgotten()) {
+      return;
+    }
+    if (entry.getBody() instanceof Forget) {
+      if (head.getEntries() > 0 && head.getExpiresMs() == 0) {
+        head.setForgotten(true);
+        dropSlice(key, head, now);
+      }
+    } else if (isNews(entry, head)) {
       append(key, head, entry, now);
     }
   }
@@ -72,12 +99,16 @@ public final class JournalProjector implements Projector<JournalEntry> {
     if (entry.getBody() instanceof Checkpointed) {
       head.setCheckpoint(number);
     }
-    long activeUntil =
-        entry.getBody() instanceof Started started
-            ? Math.max(now, started.getDispatch().getDeadlineMs())
-            : now;
-    head.setExpiresMs(Math.max(head.getExpiresMs(), activeUntil + RETENTION.toMillis()));
-    if (number == 1) {
+    boolean stray =
+        number == 1 && !(entry.getBody() instanceof Started || entry.getBody() instanceof Fence);
+    if (stray || head.getExpiresMs() > 0) {
+      long activeUntil =
+          entry.getBody() instanceof Started started
+              ? Math.max(now, started.getDispatch().getDeadlineMs())
+              : now;
+      head.setExpiresMs(Math.max(head.getExpiresMs(), activeUntil + RETENTION.toMillis()));
+    }
+    if (stray) {
       expiries.add(key, head.getExpiresMs());
     }
     store.put(Keys.entries(key).number(number), entry);
@@ -85,7 +116,10 @@ public final class JournalProjector implements Projector<JournalEntry> {
   }
 
   private void dropSlice(Key key, long now) {
-    JournalHead head = store.get(key, JournalHead.class).orElseThrow();
+    store.get(key, JournalHead.class).ifPresent(head -> dropSlice(key, head, now));
+  }
+
+  private void dropSlice(Key key, JournalHead head, long now) {
     if (head.getExpiresMs() > now) {
       expiries.add(key, head.getExpiresMs());
       return;

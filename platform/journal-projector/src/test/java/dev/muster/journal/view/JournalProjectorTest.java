@@ -7,6 +7,7 @@ import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.journal.Abandoned;
 import dev.muster.schemas.journal.Checkpointed;
 import dev.muster.schemas.journal.Fence;
+import dev.muster.schemas.journal.Forget;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalPage;
 import dev.muster.schemas.journal.Payload;
@@ -120,6 +121,32 @@ class JournalProjectorTest {
       passTime(2_000);
     }
     assertThat(store.size()).as("the other task's head, entry and expiry").isEqualTo(3);
+  }
+
+  @Test
+  void journalIsKeptUntilItsTaskIsForgottenAndThenGoesWithoutFurtherEntries() {
+    fence(1);
+    for (int sequence = 1; sequence < 100; sequence++) {
+      write(2, sequence);
+    }
+    now += 12 * MONTH;
+    projector.dropDue(now);
+    assertThat(journal()).hasSize(100);
+
+    apply(ref(0), 0, new Forget());
+    write(3, 1);
+    assertThat(read(7L, null, false, 10)).isEmpty();
+    while (projector.nextClockMs() <= now) {
+      projector.dropDue(now);
+    }
+    assertThat(store.size()).isZero();
+  }
+
+  @Test
+  void journalThatHasATermOfItsOwnKeepsIt() {
+    write(1, 1);
+    apply(ref(0), 0, new Forget());
+    assertThat(journal()).containsExactly("1.1");
   }
 
   private void passTime(long millis) {

@@ -17,7 +17,7 @@ public final class Expiries {
   /** Deleted keys slow a scan until compaction, so each one starts where the last stopped. */
   private Key cursor = INDEX;
 
-  private long nextLookMs = Long.MIN_VALUE;
+  private long nextLookMs;
 
   public Expiries(Store store) {
     this.store = store;
@@ -30,6 +30,12 @@ public final class Expiries {
     if (entry.compareTo(cursor) < 0) {
       cursor = entry;
     }
+    nextLookMs = Math.min(nextLookMs, timeMs);
+  }
+
+  /** Nothing is due before this. */
+  public long nextLookMs() {
+    return nextLookMs;
   }
 
   /** Drops a slice of what is due. */
@@ -43,15 +49,20 @@ public final class Expiries {
       return List.of();
     }
     List<Key> due = new ArrayList<>();
+    nextLookMs = Long.MAX_VALUE;
     store.scan(
         cursor,
-        INDEX.number(nowMs).end(),
+        INDEX.end(),
         (entry, key) -> {
+          long timeMs = entry.firstNumber();
+          if (timeMs > nowMs || due.size() == SLICE) {
+            nextLookMs = timeMs > nowMs ? Math.max(timeMs, nowMs + LOOK_EVERY_MS) : nowMs;
+            return false;
+          }
           store.delete(entry);
           cursor = entry;
-          return due.add(Key.wrap(key)) && due.size() < SLICE;
+          return due.add(Key.wrap(key));
         });
-    nextLookMs = due.size() < SLICE ? nowMs + LOOK_EVERY_MS : nowMs;
     return due;
   }
 }

@@ -75,6 +75,11 @@ public final class Key implements Comparable<Key> {
     return new Key(longer.putLong(part ^ Long.MIN_VALUE).array());
   }
 
+  /** The first part, which must be a number. */
+  public long firstNumber() {
+    return ByteBuffer.wrap(bytes).getLong(1) ^ Long.MIN_VALUE;
+  }
+
   /** The last part, which must be a number. */
   public long lastNumber() {
     return ByteBuffer.wrap(bytes).getLong(bytes.length - Long.BYTES) ^ Long.MIN_VALUE;

@@ -31,7 +31,7 @@ public interface Projector<C> {
     return Long.MAX_VALUE;
   }
 
-  /** It may propose commands, but should not change state. */
+  /** It may propose commands, and drop what a command has given up, but should decide nothing. */
   default void onClock(long nowMs, Outbox outbox) {}
 
   /** Called when the partition goes elsewhere, or its uncommitted work is thrown away. */

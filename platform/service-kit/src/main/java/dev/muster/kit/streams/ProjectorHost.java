@@ -1,8 +1,10 @@
 package dev.muster.kit.streams;
 
 import dev.muster.kit.metrics.Incidents;
+import dev.muster.kit.store.Key;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
+import dev.muster.schemas.topics.TopicRetention;
 import dev.muster.schemas.wire.AvroSerde;
 import dev.muster.schemas.wire.BadRecordException;
 import java.util.Map;
@@ -11,6 +13,7 @@ import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -24,6 +27,8 @@ final class ProjectorHost<C extends SpecificRecord>
 
   @SuppressWarnings("ArrayRecordComponent") // It only passes from the processor to the sink.
   record Outgoing(String topic, @Nullable Integer partition, byte[] bytes) {}
+
+  private static final Key LAST_WRITE = Key.of('%');
 
   private final Projection<C> projection;
   private final Connection connection;
@@ -65,6 +70,10 @@ final class ProjectorHost<C extends SpecificRecord>
     alarm = new Alarm(context, this::onClock);
     // Streams does not tell the time yet, so the projector is first asked when this rings.
     alarm.set(0);
+    context.schedule(
+        TopicRetention.CHANGELOG_WRITES,
+        PunctuationType.WALL_CLOCK_TIME,
+        nowMs -> store.putNumber(LAST_WRITE, nowMs));
   }
 
   @Override

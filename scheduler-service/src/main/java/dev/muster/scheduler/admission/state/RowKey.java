@@ -1,7 +1,6 @@
 package dev.muster.scheduler.admission.state;
 
 import dev.muster.kit.store.Key;
-import java.nio.ByteBuffer;
 import org.apache.avro.specific.SpecificRecord;
 
 /** A key of one table, or a prefix of its keys. It knows the type of what is stored under it. */
@@ -27,7 +26,7 @@ public record RowKey<V extends SpecificRecord>(Table<V> table, Key raw)
 
   /** The first part, which must be a number. */
   public long firstNumber() {
-    return ByteBuffer.wrap(raw.bytes()).getLong(1) ^ Long.MIN_VALUE;
+    return raw.firstNumber();
   }
 
   @Override
