@@ -85,7 +85,12 @@ class SetUpTest {
     assertThat(plan)
         .filteredOn(line -> line.path("partitions").asInt() == 1)
         .map(line -> line.path("name").asText().substring("team.".length()))
-        .containsExactly("control", "admission", "decisions", "scheduler-state-changelog");
+        .containsExactly(
+            "control",
+            "admission",
+            "decisions",
+            "scheduler-state-changelog",
+            "index-state-changelog");
     assertThat(plan)
         .filteredOn(line -> line.has("operation"))
         .doesNotHaveDuplicates()

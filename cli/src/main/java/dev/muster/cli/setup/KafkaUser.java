@@ -42,6 +42,7 @@ enum KafkaUser {
   JOURNAL,
   LEDGER,
   MEMORY,
+  INDEX,
   GATEWAY,
   WORKER,
   /** Publishes requests and reads what comes of them. */
@@ -68,6 +69,10 @@ enum KafkaUser {
       case MEMORY -> {
         grants.store(Changelog.MEMORY);
         grants.topics(WRITE, MEMORY_COMMANDS, MEMORY_CHANGES);
+      }
+      case INDEX -> {
+        grants.store(Changelog.INDEX);
+        grants.topics(READ, ADMISSION, Topic.JOURNAL);
       }
       case GATEWAY -> {
         grants.everyTopic(DESCRIBE, DESCRIBE_CONFIGS);

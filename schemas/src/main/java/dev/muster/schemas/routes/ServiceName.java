@@ -8,6 +8,7 @@ public enum ServiceName {
   JOURNAL,
   LEDGER,
   MEMORY,
+  INDEX,
   GATEWAY;
 
   @Override

@@ -6,12 +6,13 @@ import java.util.Locale;
 import java.util.Map;
 import org.apache.kafka.common.config.TopicConfig;
 
-/** The topics in which Kafka Streams keeps each service's store. They have no subjects. */
+/** The topics in which each service keeps its store. They have no subjects. */
 public enum Changelog {
   SCHEDULER(Topic.ADMISSION),
   JOURNAL(Topic.JOURNAL),
   LEDGER(Topic.LEDGER_COMMANDS),
-  MEMORY(Topic.MEMORY_COMMANDS);
+  MEMORY(Topic.MEMORY_COMMANDS),
+  INDEX(Topic.DECISIONS);
 
   /** How long the record of a deletion must outlast compaction. It is Kafka's default. */
   public static final Duration DELETIONS_KEPT = Duration.ofDays(1);
