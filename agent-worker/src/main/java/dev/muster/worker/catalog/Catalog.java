@@ -289,6 +289,13 @@ public final class Catalog implements AutoCloseable {
     return hasJavaAgent || !writers.isEmpty();
   }
 
+  /** Whether the agent's own program declares an external effect. */
+  public boolean hasExternalEffect(String agent) {
+    ConfigNode node = root.get("agents").get(agent);
+    return node.get("kind").as(Kind.class, Kind.JAVA) == Kind.COMMAND
+        && CommandSettings.read(node.without(COMMON_KEYS)).effect() == Effect.EXTERNAL;
+  }
+
   /** The agents whose tasks take turns in the workspace. */
   public Map<String, Writing> writers() {
     return Collections.unmodifiableMap(writers);

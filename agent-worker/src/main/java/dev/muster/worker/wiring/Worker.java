@@ -1,6 +1,7 @@
 package dev.muster.worker.wiring;
 
 import dev.muster.client.Artifacts;
+import dev.muster.runtime.step.Isolation;
 import dev.muster.runtime.step.WorkerResources;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.common.InvalidInputException;
@@ -25,13 +26,22 @@ public final class Worker implements AutoCloseable {
   private final WorkerConnection link;
 
   private Worker(
-      WorkerSettings settings, Connection connection, URI server, @Nullable String token) {
+      WorkerSettings settings,
+      Connection connection,
+      URI server,
+      @Nullable String token,
+      Isolation isolation) {
     this.settings = settings;
     var reads = new Reads(server, token, this::hasLease);
     WorkerResources resources =
         settings.resources(new StackArtifacts(Artifacts.at(server, token), this::hasLease));
     this.link =
-        new WorkerConnection(connection, reads, settings.offer(), resources, settings.drainTime());
+        new WorkerConnection(
+            connection,
+            reads,
+            isolation.offer(settings.offer()),
+            resources.with(isolation),
+            settings.drainTime());
   }
 
   /**
@@ -42,7 +52,16 @@ public final class Worker implements AutoCloseable {
    */
   public static Worker start(
       WorkerSettings settings, Connection connection, URI server, @Nullable String token) {
-    return new Worker(settings, connection, server, token);
+    return start(settings, connection, server, token, Isolation.NONE);
+  }
+
+  public static Worker start(
+      WorkerSettings settings,
+      Connection connection,
+      URI server,
+      @Nullable String token,
+      Isolation isolation) {
+    return new Worker(settings, connection, server, token, isolation);
   }
 
   /** Waits until the scheduler has taken the worker, and throws if it refuses to. */

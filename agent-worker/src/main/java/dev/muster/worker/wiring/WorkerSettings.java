@@ -13,6 +13,8 @@ import dev.muster.schemas.admission.Configure;
 import dev.muster.schemas.admission.Join;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.tools.ProjectFiles;
+import dev.muster.worker.backtest.Backtest;
+import dev.muster.worker.backtest.BacktestAgents;
 import dev.muster.worker.catalog.Catalog;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -85,6 +87,11 @@ public final class WorkerSettings implements AutoCloseable {
 
   public WorkerResources resources(ArtifactStore artifacts) {
     return new WorkerResources(catalog.agents(), artifacts, workspace, tracing);
+  }
+
+  /** A backtest of that agent. It refuses one that could not be kept from having effects. */
+  public Backtest backtest(String agent, long mostMicros) {
+    return new Backtest(BacktestAgents.reachedFrom(agent, catalog), mostMicros);
   }
 
   Duration drainTime() {

@@ -73,7 +73,7 @@ public record Fork(Recording journal, Optional<String> failure, List<String> dif
     LocalRun run =
         new LocalRun(LocalRun.dispatch(original.request()), resources, backend)
             .allowance(original.dispatch().getAllowance())
-            .substitutes(world::sharedStateStep);
+            .substitutes(world.sharedState());
 
     Object outcome = run.attempt().getOutcome();
     int probes = 0;

@@ -6,19 +6,17 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.ToolCall;
 import dev.muster.api.ToolResult;
 import dev.muster.runtime.attempt.LocalBackend;
+import dev.muster.runtime.step.Substitutes;
 import dev.muster.runtime.step.ToolResults;
 import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.Wait;
-import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.Signalled;
 import dev.muster.schemas.journal.StepHead;
 import dev.muster.schemas.journal.StepKind;
-import dev.muster.schemas.journal.StepStatus;
 import dev.muster.schemas.json.PlainJson;
-import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
@@ -33,7 +31,7 @@ import java.util.Optional;
 final class RecordedWorld {
   private final Recording original;
   private final LiveCalls live;
-  private final Map<String, Deque<Committed>> steps = new HashMap<>();
+  private final RecordedCalls calls;
   private final Map<String, Deque<String>> childrenByAgent = new HashMap<>();
   private final Map<String, Deque<Report>> reportsByChild = new HashMap<>();
   private final Map<String, String> twins = new HashMap<>();
@@ -43,12 +41,11 @@ final class RecordedWorld {
   RecordedWorld(Recording original, LiveCalls live) {
     this.live = live;
     this.original = original;
+    this.calls = new RecordedCalls(List.of(original));
     for (Committed step : original.steps()) {
       StepHead head = step.getStep();
       if (head.getKind() == StepKind.RUNTIME) {
         noteChildren(original.read(head.getInput()), original.read(step.getResult()));
-      } else if (head.getKind() != StepKind.METERED && step.getStatus() != StepStatus.REFUSED) {
-        queue(steps, key(head.getName(), original.read(head.getInput()))).add(step);
       }
     }
     for (JournalEntry entry : original.entries()) {
@@ -77,32 +74,19 @@ final class RecordedWorld {
 
   ToolResult toolResult(String tool, ToolCall call, boolean reads) throws Exception {
     Optional<ToolResult> result =
-        next(tool, call.arguments())
+        calls
+            .next(tool, call.arguments())
             .map(step -> original.read(step.getResult()))
             .filter(JsonNode::isObject)
             .map(recorded -> ToolResults.fromJson(recorded, ""));
     if (result.isEmpty() && reads) {
       result = live.call(tool, call);
     }
-    return result.orElseGet(
-        () ->
-            ToolResult.failure(
-                ErrorClass.SEMANTIC,
-                "not_recorded",
-                "The original run made no such call, and a fork cannot make it."));
+    return result.orElseGet(() -> RecordedCalls.notRecorded("fork"));
   }
 
-  /** The ledger's and memory's steps come from the record. All other bookkeeping runs again. */
-  Optional<Committed> sharedStateStep(int number, StepKind kind, String name, JsonNode input) {
-    return kind == StepKind.RECORD && (name.startsWith("ledger.") || name.startsWith("memory."))
-        ? next(name, input)
-        : Optional.empty();
-  }
-
-  /** Equal calls get their results in the recorded order, and then the last one again. */
-  private synchronized Optional<Committed> next(String name, JsonNode input) {
-    Deque<Committed> recorded = queue(steps, key(name, input));
-    return Optional.ofNullable(recorded.size() > 1 ? recorded.poll() : recorded.peek());
+  Substitutes sharedState() {
+    return calls::sharedStateStep;
   }
 
   /** Gives a parked fork what it waits for; false if there is nothing to give. */
@@ -138,10 +122,6 @@ final class RecordedWorld {
                 .setReason(Reason.REFUSED)
                 .setSummary("The original run had no such child, and a fork starts none.");
     return report.setTaskId(child).build();
-  }
-
-  private static String key(String name, JsonNode input) {
-    return name + " " + Hashes.ofJson(input);
   }
 
   private static <T> Deque<T> queue(Map<String, Deque<T>> queues, String key) {

@@ -135,6 +135,18 @@ public final class Recording {
     return Payloads.read(payload, artifacts);
   }
 
+  /** The ids of the tasks that it started. */
+  public List<String> children() {
+    return steps.values().stream()
+        .map(Committed::getStep)
+        .filter(head -> head.getKind() == StepKind.RUNTIME)
+        .flatMap(head -> read(head.getInput()).valueStream())
+        .filter(child -> child.has("agent"))
+        .map(child -> child.path("task_id").asText())
+        .distinct()
+        .toList();
+  }
+
   /** The set-up that a model agent recorded; empty for any other kind. */
   Optional<JsonNode> setup() {
     return steps.values().stream()

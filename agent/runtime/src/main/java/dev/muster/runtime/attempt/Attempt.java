@@ -51,9 +51,9 @@ public final class Attempt {
   private final Control control;
 
   public Attempt(Dispatch dispatch, WorkerResources resources, Backend backend) {
-    this.dispatch = dispatch;
+    this.dispatch = resources.isolation().dispatch(dispatch);
     this.resources = resources;
-    this.backend = backend;
+    this.backend = resources.isolation().backend(dispatch, backend);
     this.control = new Control(dispatch, System::nanoTime);
   }
 
@@ -63,7 +63,7 @@ public final class Attempt {
 
   /** Runs the agent on a virtual thread. The result lacks only the worker's id. */
   public CompletableFuture<EndAttempt.Builder> start() {
-    return start(Substitutes.NONE, false);
+    return start(resources.isolation().substitutes(dispatch), false);
   }
 
   CompletableFuture<EndAttempt.Builder> start(Substitutes substitutes, boolean replayOnly) {

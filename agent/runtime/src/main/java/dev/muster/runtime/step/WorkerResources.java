@@ -13,10 +13,22 @@ public record WorkerResources(
     Map<String, AgentDefinition> agents,
     ArtifactStore artifacts,
     Workspace workspace,
-    Tracing tracing) {
+    Tracing tracing,
+    Isolation isolation) {
+  public WorkerResources(
+      Map<String, AgentDefinition> agents,
+      ArtifactStore artifacts,
+      Workspace workspace,
+      Tracing tracing) {
+    this(agents, artifacts, workspace, tracing, Isolation.NONE);
+  }
+
+  public WorkerResources with(Isolation other) {
+    return new WorkerResources(agents, artifacts, workspace, tracing, other);
+  }
 
   public WorkerResources with(ArtifactStore other) {
-    return new WorkerResources(agents, other, workspace, tracing);
+    return new WorkerResources(agents, other, workspace, tracing, isolation);
   }
 
   /** For runs that leave no spans, such as replays. */
