@@ -89,6 +89,9 @@ class SetUpTest {
             "control",
             "admission",
             "decisions",
+            "snapshots",
+            "erasures",
+            "trigger-state",
             "scheduler-state-changelog",
             "index-state-changelog");
     assertThat(plan)

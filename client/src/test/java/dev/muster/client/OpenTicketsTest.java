@@ -75,7 +75,7 @@ class OpenTicketsTest {
   }
 
   private void answer(Object body) {
-    tickets.answer(new Event(0L, 0, 0L, "t", "t", null, body));
+    tickets.answer(new Event(0L, 0, 0L, "t", "t", null, body, null));
   }
 
   private static RecordMetadata sentAt(long offset) {

@@ -132,7 +132,7 @@ class EvidenceTest {
   }
 
   private void decide(String task, String run, Object body) {
-    decisions.add(new Event(0L, 0, 0L, task, run, null, body));
+    decisions.add(new Event(0L, 0, 0L, task, run, null, body, null));
   }
 
   private static Report report(String task, String agent) {

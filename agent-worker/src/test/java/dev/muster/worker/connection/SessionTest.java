@@ -104,7 +104,7 @@ class SessionTest {
 
   private void tell(SpecificRecord body) {
     sequence++;
-    session.handle(new Event(sequence, 0, 0L, null, null, null, body), sequence);
+    session.handle(new Event(sequence, 0, 0L, null, null, null, body, null), sequence);
   }
 
   private void acknowledge(Command command) {
@@ -173,7 +173,7 @@ class SessionTest {
                 return published.add(command);
               }
             });
-    fresh.handle(new Event(1L, 0, 0L, null, null, null, new Ack("w/1", null, "")), 1);
+    fresh.handle(new Event(1L, 0, 0L, null, null, null, new Ack("w/1", null, ""), null), 1);
     broken.set(true);
 
     fresh.beat();
@@ -188,7 +188,7 @@ class SessionTest {
     acknowledge(awaitSent(EndAttempt.class));
     await().until(session::isIdle);
 
-    session.handle(new Event(2L, 0, 0L, null, null, null, dispatch), 2);
+    session.handle(new Event(2L, 0, 0L, null, null, null, dispatch, null), 2);
 
     assertThat(session.isIdle()).isTrue();
   }

@@ -11,6 +11,7 @@ import dev.muster.stack.DataFolder;
 import dev.muster.stack.Lifetime;
 import dev.muster.stack.LocalStack;
 import dev.muster.stack.MemorySection;
+import dev.muster.stack.TriggersSection;
 import dev.muster.stack.WorkerLauncher;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,6 +49,7 @@ public final class DevCommand implements Callable<Integer> {
     ConfigNode project =
         config != null || Files.exists(configFile) ? local.read(configFile, output) : null;
     Limits limits = project == null ? null : LimitsConfig.read(project);
+    var triggers = new TriggersSection(project, local.namespace());
     DataFolder data = local.dataFolder(configFile);
 
     try (var lifetime = new Lifetime(() -> output.note("Stopping."))) {
@@ -71,6 +73,7 @@ public final class DevCommand implements Callable<Integer> {
       if (worker != null) {
         worker.start(stack);
       }
+      triggers.apply(stack);
       stack.declareReady();
       describe(stack, worker);
       return stack.services().supervise(lifetime::await);

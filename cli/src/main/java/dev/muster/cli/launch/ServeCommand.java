@@ -2,6 +2,7 @@ package dev.muster.cli.launch;
 
 import dev.muster.cli.connection.Api;
 import dev.muster.cli.connection.ClusterOptions;
+import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
 import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
@@ -16,6 +17,7 @@ import dev.muster.stack.Lifetime;
 import dev.muster.stack.LocalStack;
 import dev.muster.stack.MemorySection;
 import dev.muster.stack.Services;
+import dev.muster.stack.TriggersSection;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -46,7 +48,8 @@ public final class ServeCommand implements Callable<Integer> {
   @Option(
       names = "--config",
       paramLabel = "FILE",
-      description = "A muster.yaml, for its kafka, schema_registry, artifacts and memory sections.")
+      description =
+          "A muster.yaml, for its kafka, schema_registry, artifacts, memory and triggers sections.")
   private @Nullable Path config;
 
   @Option(
@@ -97,6 +100,11 @@ public final class ServeCommand implements Callable<Integer> {
       createTopics &= file.createTopics();
     }
     Connection connection = cluster.connection(ClusterOptions.Address.UNKNOWN);
+    boolean runsTriggers = roles.contains(ServiceName.TRIGGERS);
+    if (runsTriggers && project == null) {
+      throw CliException.badInput("The triggers service needs --config FILE.");
+    }
+    var triggers = new TriggersSection(runsTriggers ? project : null, connection.namespace());
     var data = new DataFolder(folder);
     try (var lifetime = new Lifetime(() -> output.note("Stopping."))) {
       LocalStack.occupy(data, lifetime);
@@ -108,6 +116,9 @@ public final class ServeCommand implements Callable<Integer> {
         new TopicSetup(connection).check();
       }
       Services services = hosted.start(connection, project, data, http, lifetime);
+      if (runsTriggers) {
+        triggers.apply(services);
+      }
       output.line("Muster is ready at " + http.url() + ", serving " + EnumSet.copyOf(roles) + ".");
       output.json(Api.body().put("state", "ready").put("server", http.url().toString()));
       return services.supervise(lifetime::await);

@@ -36,6 +36,6 @@ class TallyTest {
   }
 
   private void add(String task, Object body) {
-    tally.add(new Event(0L, 0, 0L, task, "run", null, body));
+    tally.add(new Event(0L, 0, 0L, task, "run", null, body, null));
   }
 }

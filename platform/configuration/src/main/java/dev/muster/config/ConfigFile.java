@@ -34,6 +34,7 @@ public final class ConfigFile {
           "tools",
           "mcp_servers",
           "agents",
+          "triggers",
           "plugins",
           "worker",
           "memory",

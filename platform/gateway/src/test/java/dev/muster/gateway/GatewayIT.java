@@ -243,7 +243,7 @@ class GatewayIT {
   }
 
   private static void decide(@Nullable String run, Object body) {
-    var event = new Event(0L, 0, 0L, run, run, null, body);
+    var event = new Event(0L, 0, 0L, run, run, null, body, null);
     var unused = producer.send(connection.record(Topic.DECISIONS, run, event));
   }
 

@@ -68,6 +68,10 @@ public final class Services implements AutoCloseable {
     }
   }
 
+  <T> T bean(Class<T> type) {
+    return context.getBean(type);
+  }
+
   void declareReady() {
     launch.finished = true;
   }

@@ -175,7 +175,7 @@ final class CommandContext {
 
   /** Adds an event that concerns no task, and returns it for the caller to say more. */
   Event emit(SpecificRecord body) {
-    Event event = new Event(offset, events.size(), now(), null, null, null, body);
+    Event event = new Event(offset, events.size(), now(), null, null, null, body, null);
     events.add(event);
     return event;
   }

@@ -64,7 +64,7 @@ final class Endings {
     task.setReason(report.getReason());
     Phases.move(context, task, Phase.ENDED);
     context.draft.put(Reports.keyOf(task), report);
-    context.emit(task, report);
+    context.emit(task, report).setTrigger(Reports.triggerOf(context, task));
     KeyPlace place = task.getKeyPlace();
     if (place != null) {
       Turns.add(context, task, place);

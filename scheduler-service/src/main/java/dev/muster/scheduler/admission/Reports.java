@@ -8,6 +8,7 @@ import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.admission.Triggered;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.request.UnknownOutcomes;
 import dev.muster.schemas.task.Gap;
@@ -107,6 +108,23 @@ final class Reports {
     report.setEndedAt(Instant.ofEpochMilli(context.now()));
     report.setUsage(Spending.withDescendants(task));
     report.setNoEffects(task.getNoEffects());
+  }
+
+  /** What a trigger needs beside a report of its task, so that it has to store none of it. */
+  static @Nullable Triggered triggerOf(CommandContext context, TaskState task) {
+    Submit stored = context.requestOf(task);
+    if (stored.getTrigger() == null) {
+      return null;
+    }
+    Triggered trigger = Records.copy(stored.getTrigger(), new Triggered());
+    trigger.setTraceparent(stored.getTraceparent());
+    trigger.setInput(stored.getRequest().getInput());
+    if (task.getGeneration() > 1) {
+      Report earlier =
+          context.draft.require(Tables.REPORTS.key(task.getTaskId()).and(task.getGeneration() - 1));
+      trigger.setEarlierCostMicros(earlier.getUsage().getCostMicros());
+    }
+    return trigger;
   }
 
   private static Progress progressOf(CommandContext context, TaskState task) {

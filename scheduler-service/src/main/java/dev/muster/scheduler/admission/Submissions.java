@@ -101,12 +101,16 @@ final class Submissions {
             submit.getTraceparent(),
             salt,
             null,
-            root.getNamesUser()));
+            root.getNamesUser(),
+            submit.getTrigger()));
     Runs.addMember(context, task);
     KeyQueues.join(context, task, request);
-    context.emit(
-        task,
-        new Accepted(task.getAgent(), task.getParentId(), task.getInputHash(), submit.getOrigin()));
+    context
+        .emit(
+            task,
+            new Accepted(
+                task.getAgent(), task.getParentId(), task.getInputHash(), submit.getOrigin()))
+        .setTrigger(submit.getTrigger());
     return task;
   }
 

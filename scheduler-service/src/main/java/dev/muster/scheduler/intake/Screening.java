@@ -8,7 +8,9 @@ import dev.muster.schemas.admission.Send;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.request.Rejections;
 import dev.muster.schemas.request.RequestCheck;
+import dev.muster.schemas.request.TraceContext;
 import dev.muster.schemas.routes.OperatorAction;
 import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.RefusalCode;
@@ -18,14 +20,12 @@ import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.wire.AvroBinary;
 import dev.muster.schemas.wire.BadRecordException;
-import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
@@ -46,12 +46,7 @@ final class Screening {
   /** On an operator's command in admission: the offset that it had in control. */
   static final String CONTROL_OFFSET = "muster-control-offset";
 
-  /** With the caps on key, id and message, a rejection always fits a record. */
-  private static final int KEPT_BYTES = Limits.RECORD_BYTES / 2;
-
   private static final int LONGEST_TEXT = 2_000;
-  private static final Pattern TRACEPARENT =
-      Pattern.compile("[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}");
 
   /** Whoever may write to control must not be able to speak for a worker. */
   private static final Set<Class<?>> OPERATOR_COMMANDS =
@@ -128,23 +123,10 @@ final class Screening {
       @Nullable String taskId,
       RefusalCode code,
       @Nullable String message) {
-    byte[] value = record.value();
-    String why = String.valueOf(message);
-    Rejection rejection =
-        Rejection.newBuilder()
-            .setTopic(record.topic())
-            .setPartition(record.partition())
-            .setOffset(record.offset())
-            .setTaskId(ifShort(taskId))
-            .setCode(code)
-            .setMessage(why.substring(0, Math.min(why.length(), LONGEST_TEXT)))
-            .setValue(
-                value == null
-                    ? null
-                    : ByteBuffer.wrap(value, 0, Math.min(value.length, KEPT_BYTES)))
-            .setTruncated(value != null && value.length > KEPT_BYTES)
-            .setRejectedAt(Instant.ofEpochMilli(record.timestamp()))
-            .build();
+    var origin = new Origin(record.topic(), record.partition(), record.offset());
+    Instant at = Instant.ofEpochMilli(record.timestamp());
+    Rejection rejection = Rejections.of(origin, record.value(), code, String.valueOf(message), at);
+    rejection.setTaskId(ifShort(taskId));
     return new Rejected(ifShort(record.key()), rejection);
   }
 
@@ -156,10 +138,9 @@ final class Screening {
     return text != null && text.length() > LONGEST_TEXT;
   }
 
-  /** As the W3C asks, a malformed context starts a new trace and fails nothing. */
   private static @Nullable String traceparent(ConsumerRecord<String, byte[]> record) {
     Header header = record.headers().lastHeader(Topic.TRACE_HEADER);
     String text = header == null || header.value() == null ? "" : new String(header.value(), UTF_8);
-    return TRACEPARENT.matcher(text).matches() ? text : null;
+    return TraceContext.ifValid(text);
   }
 }

@@ -145,7 +145,9 @@ final class Driver {
     for (TaskRequest.Builder request : requests) {
       send(
           new Command(
-              null, null, new Submit(request.build(), "hash", null, null, "salt", null, true)));
+              null,
+              null,
+              new Submit(request.build(), "hash", null, null, "salt", null, true, null)));
     }
   }
 
@@ -160,7 +162,9 @@ final class Driver {
         .setUsage(used(0))
         .setChildren(
             Arrays.stream(children)
-                .map(child -> new Submit(child.build(), "hash", null, null, "salt", null, true))
+                .map(
+                    child ->
+                        new Submit(child.build(), "hash", null, null, "salt", null, true, null))
                 .toList());
   }
 

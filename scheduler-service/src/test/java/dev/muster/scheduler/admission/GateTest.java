@@ -165,7 +165,8 @@ class GateTest {
                 null,
                 "",
                 null,
-                false)));
+                false,
+                null)));
 
     assertThat(driver.startOrder()).containsExactly("1");
     assertThat(driver.all(Repeated.class).getLast().getReport()).isEqualTo(driver.report("1"));

@@ -136,7 +136,7 @@ public final class RequestCheck {
     TaskRequest whole =
         request.getAgent().equals(BATCH_AGENT) ? withBatchLedger(request, longestId) : request;
     String hash = Hashes.ofJson(content(whole, PlainJson.toTree(whole)));
-    return new Submit(whole, hash, null, null, "", null, false);
+    return new Submit(whole, hash, null, null, "", null, false, null);
   }
 
   private static void checkJson(TaskRequest request) {

@@ -9,6 +9,7 @@ public enum ServiceName {
   LEDGER,
   MEMORY,
   INDEX,
+  TRIGGERS,
   GATEWAY;
 
   @Override

@@ -20,6 +20,8 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.jspecify.annotations.Nullable;
@@ -105,12 +107,21 @@ public final class Connection {
   }
 
   public Producer<String, byte[]> producer(Map<String, ?> overrides) {
+    return producer(overrides, new StringSerializer());
+  }
+
+  /** For users' topics, whose keys need not be text. */
+  public Producer<byte[], byte[]> byteProducer(Map<String, ?> overrides) {
+    return producer(overrides, new ByteArraySerializer());
+  }
+
+  private <K> Producer<K, byte[]> producer(Map<String, ?> overrides, Serializer<K> keys) {
     Map<String, Object> settings = clientSettings();
     settings.putIfAbsent(ProducerConfig.LINGER_MS_CONFIG, 1);
     settings.putIfAbsent(ProducerConfig.BATCH_SIZE_CONFIG, 128 * 1024);
     settings.putIfAbsent(ProducerConfig.MAX_REQUEST_SIZE_CONFIG, Limits.RECORD_BYTES);
     settings.putAll(overrides);
-    return new KafkaProducer<>(settings, new StringSerializer(), new ByteArraySerializer());
+    return new KafkaProducer<>(settings, keys, new ByteArraySerializer());
   }
 
   /** A consumer of committed records, in no group: assign it partitions. */
@@ -119,6 +130,14 @@ public final class Connection {
   }
 
   public Consumer<String, byte[]> consumer(Map<String, ?> overrides) {
+    return consumer(overrides, new StringDeserializer());
+  }
+
+  public Consumer<byte[], byte[]> byteConsumer(Map<String, ?> overrides) {
+    return consumer(overrides, new ByteArrayDeserializer());
+  }
+
+  private <K> Consumer<K, byte[]> consumer(Map<String, ?> overrides, Deserializer<K> keys) {
     Map<String, Object> settings = clientSettings();
     settings.remove(ConsumerConfig.GROUP_ID_CONFIG);
     // The least that brokers allow by default, so that another member soon takes over.
@@ -128,6 +147,6 @@ public final class Connection {
     settings.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
     settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
     settings.putAll(overrides);
-    return new KafkaConsumer<>(settings, new StringDeserializer(), new ByteArrayDeserializer());
+    return new KafkaConsumer<>(settings, keys, new ByteArrayDeserializer());
   }
 }

@@ -1,6 +1,7 @@
 package dev.muster.schemas.topics;
 
 import static dev.muster.schemas.topics.Topic.Trait.BROKER_TIME;
+import static dev.muster.schemas.topics.Topic.Trait.COMPACTED;
 import static dev.muster.schemas.topics.Topic.Trait.KEPT;
 import static dev.muster.schemas.topics.Topic.Trait.LIVE;
 import static dev.muster.schemas.topics.Topic.Trait.ORDERED;
@@ -23,6 +24,7 @@ import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Rejection;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.schemas.trigger.TriggerState;
 import dev.muster.schemas.wire.AvroBinary;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,6 +48,8 @@ public final class Topic<V extends SpecificRecord> {
     BROKER_TIME,
     /** It holds none of users' text and is never complete without its start, so it has no limit. */
     KEPT,
+    /** It holds state: the last record of each key stays for ever, and older ones go. */
+    COMPACTED,
     /**
      * It is only for watching work as it happens, so all goes on if its records, or it, are gone.
      */
@@ -55,6 +59,7 @@ public final class Topic<V extends SpecificRecord> {
   /** How long a topic keeps what is on its way to a service, which may be down for that long. */
   public static final Duration RETENTION = Duration.ofDays(7);
 
+  private static final Duration COMPACTED_SEGMENT = Duration.ofMinutes(10);
   private static final Duration LIVE_RETENTION = Duration.ofHours(1);
   private static final Duration LONGEST_SEGMENT = Duration.ofDays(1);
 
@@ -88,6 +93,8 @@ public final class Topic<V extends SpecificRecord> {
       add("memory-changes", MemoryChange.class);
   public static final Topic<ErasureEntry> ERASURES =
       add("erasures", ErasureEntry.class, ORDERED, KEPT);
+  public static final Topic<TriggerState> TRIGGER_STATE =
+      add("trigger-state", TriggerState.class, ORDERED, KEPT, COMPACTED);
 
   private final String name;
   private final Class<V> type;
@@ -156,6 +163,11 @@ public final class Topic<V extends SpecificRecord> {
                 TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
                 String.valueOf(Limits.RECORD_BYTES)));
     settings.putAll(timeSettings(Limits.DEFAULT_RETENTION));
+    if (is(COMPACTED)) {
+      settings.put(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);
+      // Readers load all of it, and compaction spares the open segment.
+      settings.put(TopicConfig.SEGMENT_MS_CONFIG, String.valueOf(COMPACTED_SEGMENT.toMillis()));
+    }
     return settings;
   }
 

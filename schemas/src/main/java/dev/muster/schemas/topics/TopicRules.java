@@ -127,8 +127,12 @@ final class TopicRules {
   private static String needed(Topic<?> topic, String key, String value) {
     long week = Topic.RETENTION.toMillis();
     return switch (key) {
-      case CLEANUP_POLICY_CONFIG ->
-          value.contains("compact") ? "delete, because records share keys" : "";
+      case CLEANUP_POLICY_CONFIG -> {
+        if (topic.is(Trait.COMPACTED)) {
+          yield value.equals("compact") ? "" : "compact, because it holds state";
+        }
+        yield value.contains("compact") ? "delete, because records share keys" : "";
+      }
       case MESSAGE_TIMESTAMP_TYPE_CONFIG ->
           topic.is(Trait.BROKER_TIME) && !value.equals("LogAppendTime")
               ? "LogAppendTime, because decisions use the broker's time"

@@ -53,6 +53,6 @@ class DecisionFilterTest {
   }
 
   private static Event event(Object body) {
-    return new Event(0L, 0, 0L, "t", "r", null, body);
+    return new Event(0L, 0, 0L, "t", "r", null, body, null);
   }
 }

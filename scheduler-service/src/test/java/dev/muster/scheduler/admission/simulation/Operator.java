@@ -66,7 +66,8 @@ final class Operator {
                   null,
                   "salt",
                   null,
-                  true)));
+                  true,
+                  null)));
     }
     if (world.chance(0.01)) {
       world.send(newLimits());
@@ -126,7 +127,7 @@ final class Operator {
     }
     Command command =
         new Command(
-            null, null, new Submit(request.build(), "hash", null, null, "salt", null, true));
+            null, null, new Submit(request.build(), "hash", null, null, "salt", null, true, null));
     submitted.add(command);
     world.send(command);
   }

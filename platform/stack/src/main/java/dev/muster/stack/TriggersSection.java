@@ -1,0 +1,39 @@
+package dev.muster.stack;
+
+import dev.muster.config.ConfigNode;
+import dev.muster.schemas.topics.Namespace;
+import dev.muster.trigger.config.Trigger;
+import dev.muster.trigger.config.TriggersConfig;
+import dev.muster.trigger.service.TriggerService;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code triggers} section of muster.yaml, checked and ready for the triggers service. */
+public final class TriggersSection {
+  private final List<Trigger> triggers;
+
+  /** Throws for a section that is not valid. */
+  public TriggersSection(@Nullable ConfigNode project, Namespace namespace) {
+    this.triggers = project == null ? List.of() : TriggersConfig.read(project, namespace);
+  }
+
+  /** The agent of each trigger, by the trigger's name. */
+  public Map<String, String> agents() {
+    Map<String, String> agents = new LinkedHashMap<>();
+    triggers.forEach(trigger -> agents.put(trigger.name(), trigger.task().getAgent()));
+    return agents;
+  }
+
+  /** Makes these the triggers that a local stack runs, and creates the topics that they name. */
+  public void apply(LocalStack stack) {
+    stack.services().bean(TriggerService.class).createTopics(triggers);
+    apply(stack.services());
+  }
+
+  /** Makes these the triggers that the process runs. */
+  public void apply(Services services) {
+    services.bean(TriggerService.class).apply(triggers);
+  }
+}

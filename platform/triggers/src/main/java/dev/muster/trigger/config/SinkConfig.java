@@ -1,0 +1,16 @@
+package dev.muster.trigger.config;
+
+import dev.muster.config.ConfigNode;
+import java.util.List;
+
+/** Where a trigger's results go. */
+public sealed interface SinkConfig {
+  record ToTopic(String topic, RecordFormat format) implements SinkConfig {
+    static ToTopic read(ConfigNode node) {
+      node.allowOnly(List.of("topic", "format"));
+      return new ToTopic(
+          TopicNames.read(node.get("topic")),
+          node.get("format").as(RecordFormat.class, RecordFormat.JSON));
+    }
+  }
+}

@@ -1,0 +1,48 @@
+package dev.muster.trigger.config;
+
+import dev.muster.config.ConfigNode;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What sets a trigger off. */
+public sealed interface SourceConfig {
+  /**
+   * The records of a topic.
+   *
+   * @param from where it begins the first time: null for the end, and the epoch for the start
+   */
+  record FromTopic(String topic, RecordFormat format, @Nullable Instant from)
+      implements SourceConfig {
+    static FromTopic read(ConfigNode node) {
+      node.allowOnly(List.of("topic", "format", "from"));
+      return new FromTopic(
+          TopicNames.read(node.get("topic")),
+          node.get("format").as(RecordFormat.class, RecordFormat.JSON),
+          start(node.get("from")));
+    }
+
+    private static @Nullable Instant start(ConfigNode node) {
+      String text = node.as(String.class, "latest");
+      return switch (text) {
+        case "latest" -> null;
+        case "earliest" -> Instant.EPOCH;
+        default -> time(text, node);
+      };
+    }
+
+    private static Instant time(String text, ConfigNode node) {
+      Instant time;
+      try {
+        time = Instant.parse(text);
+      } catch (DateTimeParseException e) {
+        throw node.error("expected latest, earliest, or a time such as 2026-01-31T08:00:00Z");
+      }
+      if (time.isAfter(Instant.now()) || time.isBefore(Instant.EPOCH)) {
+        throw node.error("must be between 1970 and now");
+      }
+      return time;
+    }
+  }
+}
