@@ -34,6 +34,11 @@ public final class Artifacts {
     return new Artifacts(ApiClient.at(server, token, Duration.ofMinutes(1)));
   }
 
+  /** The same store, trusting the CAs of a PEM file in place of {@code MUSTER_CA_FILE}. */
+  public Artifacts trusting(Path caFile) {
+    return new Artifacts(api.trusting(caFile));
+  }
+
   /** Stores the bytes durably, and returns their reference. */
   public String put(byte[] content) {
     return put(new ByteArrayInputStream(content), content.length);

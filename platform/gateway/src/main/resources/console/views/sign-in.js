@@ -18,7 +18,7 @@ export function signInView(screen, retry) {
     h(
       ".card.sign-in",
       h("h1", "Sign in"),
-      h("p", "This stack needs a token: the secret of an entry in ", h("code", "MUSTER_TOKENS"), ". It is kept until you close this tab."),
+      h("p", "This stack needs a token: the secret of an entry in ", h("code", "MUSTER_TOKENS"), ", or an access token from its identity provider. It is kept until you close this tab."),
       refused && notice("bad", "That token was refused."),
       form("token", enter, h(".inline", input("token", "Token", { type: "password", required: true }), button("Sign in", { class: "primary" }))),
     ),

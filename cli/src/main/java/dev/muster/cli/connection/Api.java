@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.output.CliException;
 import dev.muster.schemas.common.Urls;
+import dev.muster.schemas.http.Trust;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.routes.ApiClient;
 import dev.muster.schemas.routes.ApiClient.JsonReply;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /** Calls the catalogue's routes. A refusal or an outage is a {@link CliException}. */
@@ -76,6 +78,10 @@ public final class Api {
   private JsonReply call(String method, String path, @Nullable JsonNode body) {
     try {
       return client.call(method, path, body);
+    } catch (SSLException e) {
+      throw CliException.failed(
+          "No trusted connection to %s (%s). Its certificate must name that host, and a private CA goes in %s."
+              .formatted(server, e.getMessage(), Trust.VARIABLE));
     } catch (IOException e) {
       throw CliException.failed(
           "No answer from "

@@ -72,6 +72,7 @@ public final class ClusterServices {
               });
     }
     Services services = lifetime.add(Services.start(roles, properties, beans.toArray()));
+    http.checkServed();
     services.awaitRunning();
     services.declareReady();
     return services;

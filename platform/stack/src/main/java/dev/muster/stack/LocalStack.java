@@ -83,6 +83,7 @@ public record LocalStack(
                 connection,
                 registry,
                 ServiceSettings.local(data.state())));
+    http.checkServed();
     services.awaitRunning();
     LOG.info("The services are running");
     return new LocalStack(http.url(), http.token(), connection, services, data, lifetime);

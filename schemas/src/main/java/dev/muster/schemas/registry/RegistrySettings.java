@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.http.Trust;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
@@ -111,7 +112,9 @@ final class RegistrySettings {
     http.setConnectTimeout(Integer.parseInt(values.getOrDefault(CONNECT_TIMEOUT, "5000")));
     http.setReadTimeout(Integer.parseInt(values.getOrDefault(READ_TIMEOUT, "10000")));
     http.setInstanceFollowRedirects(false);
-    if (!tls.isEmpty() && http instanceof HttpsURLConnection https) {
+    if (tls.isEmpty()) {
+      Trust.apply(http, null);
+    } else if (http instanceof HttpsURLConnection https) {
       https.setSSLSocketFactory(sockets());
     }
     return http;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.muster.schemas.http.Trust;
 import dev.muster.schemas.json.PlainJson;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,6 +12,7 @@ import java.io.OutputStream;
 import java.net.ConnectException;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
@@ -22,9 +24,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param base what every path is appended to
  * @param headers sent with every request
+ * @param caFile in place of the one that the environment names; see {@link Trust}
  */
 public record ApiClient(
-    String base, Map<String, String> headers, Duration connectTime, Duration replyTime) {
+    String base,
+    Map<String, String> headers,
+    Duration connectTime,
+    Duration replyTime,
+    @Nullable Path caFile) {
+  public ApiClient(
+      String base, Map<String, String> headers, Duration connectTime, Duration replyTime) {
+    this(base, headers, connectTime, replyTime, null);
+  }
+
+  public ApiClient trusting(Path file) {
+    return new ApiClient(base, headers, connectTime, replyTime, file);
+  }
 
   public static ApiClient at(URI server, @Nullable String token, Duration replyTime) {
     return new ApiClient(
@@ -82,6 +97,7 @@ public record ApiClient(
 
   private HttpURLConnection request(String method, String path) throws IOException {
     var http = (HttpURLConnection) URI.create(base + path).toURL().openConnection();
+    Trust.apply(http, caFile);
     http.setRequestMethod(method);
     http.setConnectTimeout((int) connectTime.toMillis());
     http.setReadTimeout((int) replyTime.toMillis());

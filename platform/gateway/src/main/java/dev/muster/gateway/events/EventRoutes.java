@@ -37,6 +37,7 @@ final class EventRoutes {
   private static final int MOST_STREAMS = 64;
 
   private final Connection connection;
+  private final String ownUrl;
   private final long replayLimit;
   private final Duration stallLimit;
   private final Semaphore places = new Semaphore(MOST_STREAMS);
@@ -45,9 +46,11 @@ final class EventRoutes {
 
   EventRoutes(
       Connection connection,
+      @Value("${muster.stack.own-url:}") String ownUrl,
       @Value("${muster.events.replay-limit:200000}") long replayLimit,
       @Value("${muster.events.stall-limit:10s}") Duration stallLimit) {
     this.connection = connection;
+    this.ownUrl = ownUrl;
     this.replayLimit = replayLimit;
     this.stallLimit = stallLimit;
   }
@@ -64,7 +67,7 @@ final class EventRoutes {
             null,
             lastSeen(http),
             record -> filter.select(connection.decode(Topic.DECISIONS, record)),
-            () -> Snapshots.of(http, run, task),
+            () -> Snapshots.of(http, ownUrl, run, task),
             filter.deltasOf()));
   }
 
@@ -86,7 +89,7 @@ final class EventRoutes {
             task,
             lastSeen(http),
             entries,
-            () -> Snapshots.of(http, null, task),
+            () -> Snapshots.of(http, ownUrl, null, task),
             null));
   }
 

@@ -21,18 +21,31 @@ final class Snapshots {
 
   private Snapshots() {}
 
-  /** JSON's null where there is no such task or run yet, or no scheduler answers. */
-  static JsonNode of(HttpRequest<?> http, @Nullable String run, @Nullable String task) {
+  /**
+   * JSON's null where there is no such task or run yet, or no scheduler answers.
+   *
+   * @param ownUrl the one address at which this process trusts its own certificate
+   */
+  static JsonNode of(
+      HttpRequest<?> http, String ownUrl, @Nullable String run, @Nullable String task) {
     String path =
         task != null
             ? Route.TASK.path(task)
             : run != null ? Route.RUN.path(run) : Route.OVERVIEW.path();
-    // The socket's own address: the Host header is the caller's to choose.
+    // Never the Host header, which is the caller's to choose.
     InetSocketAddress self = http.getServerAddress();
     try {
-      var api =
-          new URI(
-              "http", null, self.getAddress().getHostAddress(), self.getPort(), null, null, null);
+      URI api =
+          http.isSecure()
+              ? new URI(ownUrl)
+              : new URI(
+                  "http",
+                  null,
+                  self.getAddress().getHostAddress(),
+                  self.getPort(),
+                  null,
+                  null,
+                  null);
       Map<String, String> headers =
           http.getHeaders()
               .getAuthorization()

@@ -39,7 +39,10 @@ final class StackRoutes {
   @Serves(Route.STACK)
   HttpResponse<byte[]> stack(HttpRequest<?> http) {
     Caller caller = Caller.of(http);
-    String embedded = "http://" + http.getHeaders().get(HttpHeaders.HOST) + "/registry";
+    String embedded =
+        (http.isSecure() ? "https://" : "http://")
+            + http.getHeaders().get(HttpHeaders.HOST)
+            + "/registry";
     ObjectNode stack =
         PlainJson.mapper()
             .createObjectNode()

@@ -16,6 +16,7 @@ import java.util.Set;
 public final class Tokens {
   public static final String VARIABLE = "MUSTER_TOKENS";
 
+  static final String ROLE_NAMES = "submit, read, operate and approve";
   private static final int SHORTEST_SECRET = 16;
 
   private final Map<String, Caller> byHash = new HashMap<>();
@@ -46,21 +47,30 @@ public final class Tokens {
     if (parts.length < 3 || parts[0].isEmpty()) {
       throw problem("is not of the form principal:role,role:secret");
     }
-    Set<Role> roles = EnumSet.noneOf(Role.class);
-    for (String name : parts[1].split(",", -1)) {
-      roles.add(
-          Arrays.stream(Role.values())
-              .filter(role -> role.label().equalsIgnoreCase(name))
-              .findFirst()
-              .orElseThrow(
-                  () -> problem("has a role other than submit, read, operate and approve")));
-    }
+    Set<Role> roles =
+        rolesOf(parts[1]).orElseThrow(() -> problem("has a role other than " + ROLE_NAMES));
     if (parts[2].length() < SHORTEST_SECRET) {
       throw problem("has a secret of fewer than " + SHORTEST_SECRET + " characters");
     }
     if (byHash.putIfAbsent(Hashes.sha256(parts[2]), new Caller(parts[0], roles)) != null) {
       throw problem("has the same secret as an earlier one");
     }
+  }
+
+  /** Reads {@code role,role}; empty if one of them is no role. */
+  static Optional<Set<Role>> rolesOf(String names) {
+    Set<Role> roles = EnumSet.noneOf(Role.class);
+    for (String name : names.split(",", -1)) {
+      Optional<Role> named =
+          Arrays.stream(Role.values())
+              .filter(role -> role.label().equalsIgnoreCase(name))
+              .findFirst();
+      if (named.isEmpty()) {
+        return Optional.empty();
+      }
+      roles.add(named.get());
+    }
+    return Optional.of(roles);
   }
 
   // Any part of a malformed entry may be the secret, so the message gives only its place.
