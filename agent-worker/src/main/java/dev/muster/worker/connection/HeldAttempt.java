@@ -6,6 +6,7 @@ import dev.muster.runtime.ledger.LedgerLink;
 import dev.muster.runtime.memory.MemoryLink;
 import dev.muster.runtime.step.AttemptAbort;
 import dev.muster.runtime.step.Backend;
+import dev.muster.runtime.step.Checkpoints;
 import dev.muster.runtime.step.Control;
 import dev.muster.runtime.step.ModelLink;
 import dev.muster.runtime.step.WorkerResources;
@@ -25,6 +26,7 @@ import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalPage;
 import dev.muster.schemas.journal.ReplyDelta;
+import dev.muster.schemas.journal.Started;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.ErrorClass;
@@ -117,10 +119,16 @@ final class HeldAttempt implements Backend {
             place.get().addTo(Route.TASK_JOURNAL.path(ref.getTaskId())),
             "incarnation",
             ref.getIncarnation(),
-            "from",
-            "checkpoint",
             "limit",
             1000);
+    List<JournalEntry> entries = readJournal(Urls.with(path, "from", "checkpoint"));
+    int generation = ((Started) started.getBody()).getDispatch().getGeneration();
+    return !entries.isEmpty() && Checkpoints.isOutdated(entries.getFirst(), generation)
+        ? readJournal(path)
+        : entries;
+  }
+
+  private List<JournalEntry> readJournal(String path) throws InterruptedException {
     var entries = new ArrayList<JournalEntry>();
     for (String after = ""; after != null; ) {
       JournalPage page =

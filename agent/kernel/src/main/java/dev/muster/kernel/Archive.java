@@ -1,12 +1,13 @@
 package dev.muster.kernel;
 
+import com.fasterxml.jackson.annotation.JsonMerge;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.api.ArtifactStore;
 import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
 import dev.muster.schemas.common.Spelling;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -119,10 +120,22 @@ final class Archive {
     }
   }
 
-  private final Map<String, Entry> entries = new LinkedHashMap<>();
-
+  @JsonMerge private final ArchivePages entries;
   private final Map<String, List<String>> pagesRead = new HashMap<>();
   private boolean hidesText;
+
+  Archive(ArtifactStore artifacts) {
+    this.entries = new ArchivePages(artifacts);
+  }
+
+  /** Prepares for a checkpoint. */
+  void store() {
+    entries.store();
+  }
+
+  boolean isEmpty() {
+    return entries.isEmpty();
+  }
 
   /** Shows an entry, and remembers if that left some of it out. */
   String show(Entry entry, int tokens) {
@@ -150,11 +163,11 @@ final class Archive {
   }
 
   boolean has(String label) {
-    return entries.containsKey(label);
+    return entries.all().containsKey(label);
   }
 
   Entry add(Entry entry) {
-    entries.put(entry.label(), entry);
+    entries.add(entry);
     return entry;
   }
 
@@ -162,7 +175,8 @@ final class Archive {
   Entry get(String cited) {
     String id = cited.strip().replaceAll("^\\[|]$", "");
     int hash = id.lastIndexOf('#');
-    return Optional.ofNullable(entries.getOrDefault(id, entries.get("#" + id.substring(hash + 1))))
+    return Optional.ofNullable(
+            entries.all().getOrDefault(id, entries.all().get("#" + id.substring(hash + 1))))
         .filter(entry -> hash <= 0 || entry.id().equals(id))
         .orElseThrow(
             () ->
@@ -173,11 +187,11 @@ final class Archive {
   }
 
   List<Entry> entries() {
-    return List.copyOf(entries.values());
+    return List.copyOf(entries.all().values());
   }
 
   List<String> idsOf(String fingerprint) {
-    return entries.values().stream()
+    return entries.all().values().stream()
         .filter(entry -> entry.fingerprint().equals(fingerprint))
         .map(Entry::id)
         .toList();

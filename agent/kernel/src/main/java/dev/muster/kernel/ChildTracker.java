@@ -2,6 +2,8 @@ package dev.muster.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonIdentityInfo;
+import com.fasterxml.jackson.annotation.ObjectIdGenerators;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
@@ -28,15 +30,20 @@ final class ChildTracker {
   private static final int GOAL_TOKENS = 60;
 
   /** One child, under a name that is short enough for a model to repeat. */
+  @JsonIdentityInfo(generator = ObjectIdGenerators.PropertyGenerator.class, property = "label")
   static final class Child {
-    final String label;
-    final String id;
-    final TaskRequest contract;
+    String label;
+    String id;
+    TaskRequest contract;
 
     /** The gaps that this child was started or resumed to close. */
     List<OpenGap> closes;
 
     @Nullable Report report;
+
+    /** For a checkpoint. Children and gaps refer to each other, so their fields are set later. */
+    @SuppressWarnings("NullAway.Init")
+    Child() {}
 
     Child(String label, String id, TaskRequest contract, List<OpenGap> closes) {
       this.label = label;
@@ -56,14 +63,18 @@ final class ChildTracker {
   }
 
   /** A gap, and what has been done about it. */
+  @JsonIdentityInfo(generator = ObjectIdGenerators.PropertyGenerator.class, property = "label")
   static final class OpenGap {
-    final String label;
-    final Child child;
-    final String what;
+    String label;
+    Child child;
+    String what;
     String why;
     int followUps;
     boolean delivered;
     List<Child> closers = List.of();
+
+    @SuppressWarnings("NullAway.Init")
+    OpenGap() {}
 
     OpenGap(String label, Child child, Gap gap) {
       this.label = label;

@@ -2,6 +2,7 @@ package dev.muster.kernel;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.annotation.JsonMerge;
 import dev.muster.api.Prompt;
 import dev.muster.api.Reply;
 import dev.muster.api.StepException;
@@ -11,10 +12,10 @@ import java.util.function.Supplier;
 
 /** Keeps a conversation inside its window. */
 final class ContextAssembler {
-  private final Transcript transcript;
+  @JsonMerge private final Transcript transcript;
   private final TaskState state;
   private final ContextSummary.Shares shares;
-  private final List<Toolkit> toolkits;
+  private final transient List<Toolkit> toolkits;
   private final Supplier<List<Prompt.Function>> offer;
   private long window;
   private String lastWord = "";

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.annotation.JsonMerge;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
@@ -37,7 +38,7 @@ final class Delegation implements Toolkit {
   private final Setup setup;
   private final TaskState state;
   private final int resultTokens;
-  private final ChildTracker childTracker = new ChildTracker();
+  @JsonMerge private final ChildTracker childTracker = new ChildTracker();
   private final Set<String> outputs = new HashSet<>();
 
   Delegation(TaskContext context, Setup setup, TaskState state, int resultTokens) {

@@ -28,7 +28,7 @@ final class Findings {
   private final Archive archive;
   private final boolean excerpts;
   private final Map<String, Fact> byId = new LinkedHashMap<>();
-  private final Map<String, Fact> byClaim = new HashMap<>();
+  private final Map<String, String> idsByClaim = new HashMap<>();
   private final Set<String> ofChecks = new HashSet<>();
   private int version;
 
@@ -144,7 +144,7 @@ final class Findings {
     String key =
         draft.getClaim().strip().toLowerCase(Locale.ROOT).replaceAll("\\s+", " ")
             + new TreeMap<>(draft.getScope());
-    Fact fact = byClaim.get(key);
+    Fact fact = byId.get(idsByClaim.get(key));
     if (fact == null) {
       fact =
           draft
@@ -154,7 +154,7 @@ final class Findings {
               .setOpposes(List.of())
               .build();
       flagOtherValues(fact);
-      byClaim.put(key, fact);
+      idsByClaim.put(key, fact.getId());
       byId.put(fact.getId(), fact);
       version++;
     }

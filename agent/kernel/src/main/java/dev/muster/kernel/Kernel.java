@@ -2,12 +2,12 @@ package dev.muster.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonMerge;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.BudgetExhaustedException;
 import dev.muster.api.Prompt;
 import dev.muster.api.Reply;
 import dev.muster.api.StepException;
-import dev.muster.api.TaskContext;
 import dev.muster.api.ToolResult;
 import dev.muster.kernel.Phase.Event;
 import dev.muster.runtime.step.JournalledContext;
@@ -18,9 +18,11 @@ import dev.muster.schemas.task.Status;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of one task: does the work of each phase, and lets the table say what follows. */
@@ -30,14 +32,17 @@ final class Kernel {
 
   private final JournalledContext context;
   private final Setup setup;
-  private final TaskState state;
-  private final List<Toolkit> toolkits;
-  private final ContextAssembler assembler;
-  private final ModelCalls calls;
-  private final Verifier verifier;
-  private final StallDetector stallDetector;
+  @JsonMerge private final TaskState state;
+  private final transient List<Toolkit> toolkits;
+  private final transient List<String> surveyed;
+  private final Set<String> seen = new HashSet<>();
+  @JsonMerge private final ContextAssembler assembler;
+  @JsonMerge private final ModelCalls calls;
+  @JsonMerge private final Verifier verifier;
+  @JsonMerge private final StallDetector stallDetector;
   private final Round.Shared rounds;
 
+  private Phase phase = Phase.SURVEY;
   private Set<String> misusedLastRound = Set.of();
   private List<Setup.Check> dueChecks = List.of();
   private List<String> uncheckedWrites = List.of();
@@ -49,17 +54,23 @@ final class Kernel {
   private int failedChanges;
   private int savedFindings;
 
-  /** Surveys the task, which fixes the start of every context. */
-  Kernel(TaskContext context, Setup setup, Dependencies dependencies) {
-    this.context = (JournalledContext) context;
+  /** Surveys the task, which fixes the start of every context, unless that is in the checkpoint. */
+  Kernel(
+      JournalledContext context,
+      Setup setup,
+      Dependencies dependencies,
+      @Nullable KernelCheckpoint checkpoint) {
+    this.context = context;
     this.context.inbox().passOn();
     this.setup = setup;
-    this.state = new TaskState(setup, context.request());
+    this.state = new TaskState(setup, context.request(), context.artifacts());
     int resultTokens = Math.min(setup.context().resultTokens(), setup.model().inputTokens() / 8);
     this.toolkits = Toolkits.of(context, setup, state, resultTokens);
     CallGuard guard = new CallGuard(setup, state, toolkits);
-    List<String> surveyed =
-        toolkits.stream().flatMap(toolkit -> toolkit.survey().stream()).toList();
+    this.surveyed =
+        checkpoint != null
+            ? checkpoint.surveyed()
+            : toolkits.stream().flatMap(toolkit -> toolkit.survey().stream()).toList();
     var opening =
         new Prompt.User(
             InitialPrompt.task(context.request(), setup, state.schemas, surveyed),
@@ -79,13 +90,20 @@ final class Kernel {
             setup.halts(), setup.isFirstFormat() ? call -> "" : state.changes::stateFor);
     this.rounds =
         new Round.Shared(
-            context.tools(),
-            state,
-            guard,
-            stallDetector,
-            resultTokens,
-            new HashSet<>(),
-            this::pictures);
+            context.tools(), state, guard, stallDetector, resultTokens, seen, this::pictures);
+    if (checkpoint != null) {
+      Iterator<JsonNode> saved = checkpoint.parts().iterator();
+      parts().forEach(part -> SavedFields.restore(part, saved.next()));
+    }
+  }
+
+  private Stream<Object> parts() {
+    return Stream.concat(Stream.of(this), toolkits.stream());
+  }
+
+  private JsonNode checkpoint() {
+    state.archive.store();
+    return Json.write(new KernelCheckpoint(setup, surveyed, parts().map(SavedFields::of).toList()));
   }
 
   private List<Prompt.Image> pictures(List<ToolResult.Image> images) {
@@ -93,8 +111,10 @@ final class Kernel {
   }
 
   Report run() {
-    Phase phase = Phase.SURVEY;
     while (!phase.isEnd() || context.resumed() || holdsReportFor(phase)) {
+      if (phase == Phase.ACT && heldClaim == null) {
+        context.checkpointAfterReplayOf(KernelCheckpoint.LEAST_STEPS, this::checkpoint);
+      }
       Event event =
           switch (phase) {
             case SURVEY -> direct(Event.SURVEYED);
@@ -350,7 +370,7 @@ final class Kernel {
     if (!dueChecks.isEmpty() && !verifier.verifyChanges(dueChecks).passed()) {
       assembler.tell(PromptTexts.get("last_change_failed", verifier.undo(uncheckedWrites)));
     }
-    if (state.archive.entries().isEmpty() && state.findings.all().isEmpty()) {
+    if (state.archive.isEmpty() && state.findings.all().isEmpty()) {
       return Event.HALTED;
     }
     assembler.tell(

@@ -11,11 +11,13 @@ import dev.muster.models.Fallbacks;
 import dev.muster.models.ModelConfig;
 import dev.muster.models.Models;
 import dev.muster.runtime.step.BuiltInAgent;
+import dev.muster.runtime.step.JournalledContext;
 import dev.muster.tools.ProjectFiles;
 import java.io.IOException;
 import java.util.List;
 import java.util.SequencedMap;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 
 /** An agent of the kind {@code model}. */
 public final class ModelAgent implements BuiltInAgent {
@@ -70,25 +72,27 @@ public final class ModelAgent implements BuiltInAgent {
       // A baseline holds only for the workspace that it was taken in.
       context.declareEffect(Effect.LOCAL, null);
     }
-    Setup setup = recordSetup(context, () -> survey(context), dependencies);
+    Start start = Start.of(context, () -> survey(context), dependencies);
+    Setup setup = start.setup();
     if (setup.projectFiles() == null) {
-      return runWatchingChanges(context, setup, dependencies);
+      return runWatchingChanges(context, start, dependencies);
     }
     try (ProjectWatch.Guard guard = project.guard(context, setup.projectFiles())) {
-      return runWatchingChanges(context, setup, dependencies.guardedBy(guard));
+      return runWatchingChanges(context, start, dependencies.guardedBy(guard));
     }
   }
 
   private static Outcome runWatchingChanges(
-      TaskContext context, Setup setup, Dependencies dependencies) throws IOException {
+      TaskContext context, Start start, Dependencies dependencies) throws IOException {
+    Setup setup = start.setup();
     if (setup.baseline() == null) {
-      return run(context, setup, dependencies);
+      return start.run(context, dependencies);
     }
     TaskChanges changes = TaskChanges.of(context, setup.baseline());
     changes.resume();
     Outcome outcome = null;
     try {
-      outcome = run(context, setup, dependencies);
+      outcome = start.run(context, dependencies);
       return outcome;
     } finally {
       // While a lead is parked, its children's changes are its own.
@@ -104,11 +108,23 @@ public final class ModelAgent implements BuiltInAgent {
   }
 
   static Outcome run(TaskContext context, Callable<Setup> survey, Dependencies dependencies) {
-    return run(context, recordSetup(context, survey, dependencies), dependencies);
+    return Start.of(context, survey, dependencies).run(context, dependencies);
   }
 
-  private static Outcome run(TaskContext context, Setup setup, Dependencies dependencies) {
-    return new Outcome.Reported(new Kernel(context, setup, dependencies).run());
+  /** Where an attempt begins: at a checkpoint, or else after the survey. */
+  private record Start(Setup setup, @Nullable KernelCheckpoint checkpoint) {
+    static Start of(TaskContext context, Callable<Setup> survey, Dependencies dependencies) {
+      return context
+          .restored()
+          .map(saved -> Json.read(saved, KernelCheckpoint.class))
+          .map(checkpoint -> new Start(checkpoint.setup(), checkpoint))
+          .orElseGet(() -> new Start(recordSetup(context, survey, dependencies), null));
+    }
+
+    Outcome run(TaskContext context, Dependencies dependencies) {
+      return new Outcome.Reported(
+          new Kernel((JournalledContext) context, setup, dependencies, checkpoint).run());
+    }
   }
 
   private static Setup recordSetup(

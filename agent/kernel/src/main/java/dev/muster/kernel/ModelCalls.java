@@ -10,7 +10,6 @@ import dev.muster.api.Prompt;
 import dev.muster.api.Reply;
 import dev.muster.api.Step;
 import dev.muster.api.StepException;
-import dev.muster.api.TaskContext;
 import dev.muster.api.TokenUsage;
 import dev.muster.runtime.step.JournalledContext;
 import dev.muster.runtime.step.ModelRoute;
@@ -68,8 +67,8 @@ final class ModelCalls {
   private long retriesOwed;
   private boolean retriesLimited;
 
-  ModelCalls(TaskContext context, Setup setup, Dependencies dependencies) {
-    this.context = (JournalledContext) context;
+  ModelCalls(JournalledContext context, Setup setup, Dependencies dependencies) {
+    this.context = context;
     this.setup = setup;
     this.limits = setup.model();
     this.dependencies = dependencies;

@@ -34,7 +34,7 @@ final class Plan {
 
   private static final Step WHOLE_GOAL = new Step("the goal");
 
-  private final List<Step> steps;
+  private List<Step> steps;
   private int cursor;
   private boolean wanted;
 

@@ -9,6 +9,7 @@ import dev.muster.api.TaskContext;
 import dev.muster.runtime.memory.TaskMemories;
 import dev.muster.runtime.step.AgentDefinition;
 import dev.muster.runtime.step.BuiltInAgent;
+import dev.muster.runtime.step.JournalledContext;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Secrets;
 import dev.muster.schemas.common.Spelling;
@@ -90,7 +91,7 @@ public final class Reflection implements BuiltInAgent {
             .collect(Collectors.joining());
     int most = isLong ? LONG_PASS : SHORT_PASS;
     String reply =
-        new ModelCalls(context, setup, subject.dependencies())
+        new ModelCalls((JournalledContext) context, setup, subject.dependencies())
             .ask(
                 PromptTexts.get("reflection", most),
                 record + (known.isEmpty() ? "" : PromptTexts.get("reflection_known", known)))

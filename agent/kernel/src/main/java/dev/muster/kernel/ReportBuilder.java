@@ -108,7 +108,7 @@ final class ReportBuilder {
 
   private static List<String> doubtsAboutTools(TaskState state, Status status) {
     List<String> doubts = new ArrayList<>();
-    if (state.archive.entries().isEmpty() && status != Status.FAILED) {
+    if (state.archive.isEmpty() && status != Status.FAILED) {
       doubts.add(UNBACKED);
     }
     if (state.toolsUnseen) {

@@ -1,5 +1,7 @@
 package dev.muster.kernel;
 
+import com.fasterxml.jackson.annotation.JsonMerge;
+import dev.muster.api.ArtifactStore;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.TaskRequest;
 import java.util.ArrayList;
@@ -10,15 +12,15 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a task stands, as structure and not as a conversation. A resume rebuilds it from the
+ * Where a task stands, as structure and not as a conversation. A new attempt rebuilds it from the
  * journal.
  */
 final class TaskState {
-  final Archive archive = new Archive();
-  final ChangeTracker changes = new ChangeTracker();
-  final Findings findings;
+  @JsonMerge final Archive archive;
+  @JsonMerge final ChangeTracker changes = new ChangeTracker();
+  @JsonMerge final Findings findings;
   final OutputSchemas schemas;
-  final Plan plan;
+  @JsonMerge final Plan plan;
 
   /** The model's own lists, by name. */
   final Map<String, List<String>> scratch = new TreeMap<>();
@@ -44,7 +46,8 @@ final class TaskState {
   @Nullable Claim claim;
   @Nullable Halt halt;
 
-  TaskState(Setup setup, TaskRequest request) {
+  TaskState(Setup setup, TaskRequest request, ArtifactStore artifacts) {
+    this.archive = new Archive(artifacts);
     this.findings = new Findings(archive, !setup.isFirstFormat());
     this.schemas = OutputSchemas.of(setup, request);
     this.plan = new Plan(setup.plan(), setup.ownPlan());

@@ -1,5 +1,6 @@
 package dev.muster.kernel;
 
+import com.fasterxml.jackson.annotation.JsonMerge;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.Prompt;
@@ -16,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class Transcript {
   private final String system;
   private final Prompt.User opening;
-  private final PromptSize size;
-  private final List<Prompt.Message> messages = new ArrayList<>();
+  @JsonMerge private final PromptSize size;
+  private List<Prompt.Message> messages = new ArrayList<>();
   private List<Prompt.Function> tools;
   private int segment;
   private String hash = "";

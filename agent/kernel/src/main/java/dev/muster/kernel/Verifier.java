@@ -47,7 +47,7 @@ final class Verifier {
   private final TaskState state;
   private final Dependencies dependencies;
   private final Judge judge;
-  private final List<Fact> passedInStep = new ArrayList<>();
+  private final List<String> passedInStep = new ArrayList<>();
   private final Set<String> ranAtEnd = new HashSet<>();
 
   Verifier(
@@ -178,10 +178,10 @@ final class Verifier {
     List<Fact> refuted = named(result, "contradicted");
     refuted.forEach(fact -> state.findings.judge(fact, Verdict.CONTRADICTED));
     if (error == null && refuted.isEmpty()) {
-      passedInStep.add(state.findings.checked(assertion, Verdict.VERIFIED, entry));
+      passedInStep.add(state.findings.checked(assertion, Verdict.VERIFIED, entry).getId());
       for (Fact fact : named(result, "verified")) {
         state.findings.confirm(fact, entry);
-        passedInStep.add(fact);
+        passedInStep.add(fact.getId());
       }
     } else {
       state.findings.checked(assertion, Verdict.CONTRADICTED, entry);
@@ -221,6 +221,7 @@ final class Verifier {
     }
     // What passed was about the state that has just been taken back.
     passedInStep.stream()
+        .map(state.findings::get)
         .filter(fact -> fact.getVerdict() == Verdict.VERIFIED)
         .forEach(fact -> state.findings.judge(fact, Verdict.UNVERIFIED));
     return "These calls were undone: " + String.join(", ", undone) + ".";

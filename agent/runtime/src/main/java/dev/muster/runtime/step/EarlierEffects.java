@@ -1,6 +1,7 @@
 package dev.muster.runtime.step;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.Effect;
 import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
@@ -19,7 +20,7 @@ import java.util.Optional;
 final class EarlierEffects {
   private static final String REPEATS = "repeats";
 
-  private record Made(ToolSpec tool, int number, ToolResult result) {}
+  private record Made(boolean approved, int number, ToolResult result) {}
 
   private final Scope scope;
   private final Map<String, Made> calls = new HashMap<>();
@@ -41,9 +42,9 @@ final class EarlierEffects {
     }
     if (tool.effect() == Effect.LOCAL) {
       // A test run or a deployment is other work after an edit, and its approver can tell.
-      calls.values().removeIf(call -> call.tool().approval());
+      calls.values().removeIf(Made::approved);
     } else if (tool.effect() == Effect.EXTERNAL && !tool.polling() && isOfEarlierTry(number)) {
-      calls.putIfAbsent(fingerprint(tool, arguments), new Made(tool, number, result));
+      calls.putIfAbsent(fingerprint(tool, arguments), new Made(tool.approval(), number, result));
     }
   }
 
@@ -74,6 +75,27 @@ final class EarlierEffects {
             reading,
             step -> value,
             null));
+  }
+
+  void save(ObjectNode state) {
+    calls.forEach(
+        (fingerprint, call) ->
+            state
+                .putObject(fingerprint)
+                .put("approved", call.approved())
+                .put("number", call.number())
+                .set("result", ToolResults.toJson(call.result())));
+  }
+
+  void restore(JsonNode state) {
+    state.forEachEntry(
+        (fingerprint, call) -> {
+          int number = call.path("number").asInt();
+          ToolResult result =
+              ToolResults.fromJson(
+                  call.path("result"), RunningStep.evidenceId(scope.ref(), number));
+          calls.put(fingerprint, new Made(call.path("approved").asBoolean(), number, result));
+        });
   }
 
   /** What follows a success is new work. A row has only the one piece of work. */

@@ -3,10 +3,8 @@ package dev.muster.runtime.step;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.LongNode;
 import com.fasterxml.jackson.databind.node.NullNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.api.ArtifactStore;
 import dev.muster.api.Effect;
@@ -27,7 +25,6 @@ import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.common.Durations;
 import dev.muster.schemas.common.Texts;
-import dev.muster.schemas.journal.Checkpointed;
 import dev.muster.schemas.journal.Ended;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.StepKind;
@@ -44,6 +41,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The context of one attempt. Make, use and close it on the attempt's own thread. */
@@ -59,6 +57,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   private final ToolCalls tools;
   private final TaskChildren taskChildren;
   private final TaskMemories memories;
+  private final Checkpoints checkpoints;
   private final boolean replayOnly;
   private final boolean runsCode;
 
@@ -74,6 +73,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     this.tools = new ToolCalls(scope, steps, definition);
     this.taskChildren = new TaskChildren(scope, steps, definition, tools.withoutCredentials());
     this.memories = new TaskMemories(this, scope.dispatch(), scope.backend().memory());
+    this.checkpoints = new Checkpoints(scope, steps, signals, tools, taskChildren);
   }
 
   /**
@@ -96,7 +96,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
           ErrorClass.INTERNAL,
           "The task cannot go on, since its journal is not whole: " + damage + ".");
     }
-    var history = new RecordedSteps(entries, replayOnly);
+    var history = new RecordedSteps(entries, replayOnly, dispatch.getGeneration());
     var account = new BudgetAccount(dispatch, history.usage(), control);
     var journal = new Journal(dispatch.getRef(), backend, control, account);
     Workspace.Claim claim = resources.workspace().claimFor(dispatch.getRef(), control);
@@ -117,16 +117,8 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   }
 
   private void begin() {
-    Checkpointed checkpoint = scope.history().checkpoint();
-    String tiedTo = scope.history().workspace();
-    if (checkpoint != null) {
-      JsonNode runtime = scope.load(checkpoint.getRuntime());
-      steps.restore(checkpoint.getBefore(), runtime);
-      signals.restore(runtime);
-      tools.restore(runtime);
-      taskChildren.restore(runtime);
-      tiedTo = tiedTo != null ? tiedTo : runtime.path("workspace").textValue();
-    }
+    String saved = checkpoints.restore();
+    String tiedTo = scope.history().workspace() != null ? scope.history().workspace() : saved;
     steps.reachBoundary();
     // The scheduler hears of a local effect only with a heartbeat, so the journal has the last
     // word.
@@ -203,27 +195,18 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   public void checkpoint(JsonNode state) {
     tools.forgetUndoable();
     if (steps.isAtFrontier()) {
-      steps.guarded(() -> writeCheckpoint(state));
+      steps.guarded(() -> checkpoints.write(state, false));
     }
   }
 
-  private Checkpointed writeCheckpoint(JsonNode state) {
-    ObjectNode runtime = JsonNodeFactory.instance.objectNode();
-    steps.save(runtime);
-    signals.save(runtime);
-    tools.save(runtime);
-    taskChildren.save(runtime);
-    if (scope.control().hasLocalEffects()) {
-      runtime.put("workspace", scope.resources().workspace().id());
+  /**
+   * Checkpoints a model's task if this attempt had to replay that many steps, so a task that never
+   * waits pays nothing. Unlike after {@link #checkpoint}, earlier calls can still be undone.
+   */
+  public void checkpointAfterReplayOf(int least, Supplier<JsonNode> state) {
+    if (checkpoints.stepsReplayed() >= least) {
+      steps.guarded(() -> checkpoints.write(Payloads.stored(state), true));
     }
-    var checkpoint =
-        new Checkpointed(
-            steps.next(),
-            scope.dispatch().getGeneration(),
-            scope.store(state),
-            scope.store(runtime));
-    scope.journal().write(checkpoint);
-    return checkpoint;
   }
 
   @Override

@@ -41,7 +41,7 @@ final class RecordedSteps {
   private @Nullable String workspace;
 
   /** With {@code fromStart} every step is kept, and checkpoints are ignored. */
-  RecordedSteps(List<JournalEntry> entries, boolean fromStart) {
+  RecordedSteps(List<JournalEntry> entries, boolean fromStart, int ownGeneration) {
     for (JournalEntry entry : entries) {
       switch (entry.getBody()) {
         case Started started -> {
@@ -58,7 +58,8 @@ final class RecordedSteps {
         case Committed done -> commit(done);
         case Signalled signalled ->
             signals.merge(signalled.getBefore(), signalled, RecordedSteps::merge);
-        case Checkpointed saved when !fromStart -> restartAt(saved);
+        case Checkpointed saved when !fromStart && !Checkpoints.isOutdated(entry, ownGeneration) ->
+            restartAt(saved);
         case Tied tied -> workspace = tied.getWorkspace();
         default -> {}
       }
@@ -120,6 +121,8 @@ final class RecordedSteps {
     lastStep = saved.getBefore() - 1;
     generation = saved.getGeneration();
     lastCommitGeneration = generation;
+    // The steps that follow are this generation's own, though its start may be out of view.
+    stepsBefore.putIfAbsent(generation, 0);
     committed.clear();
     signals.clear();
   }

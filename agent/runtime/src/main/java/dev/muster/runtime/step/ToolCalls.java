@@ -241,7 +241,33 @@ final class ToolCalls implements Tools {
     unanswered.forEach(state.putArray("unanswered")::add);
   }
 
+  void saveCalls(ObjectNode state) {
+    earlier.save(state.putObject("earlier"));
+    ObjectNode calls = state.putObject("undoable");
+    undoable.forEach(
+        (evidenceId, done) ->
+            calls
+                .putObject(evidenceId)
+                .put("tool", done.call().tool().spec().name())
+                .put("number", done.call().number())
+                .<ObjectNode>set("arguments", done.call().arguments())
+                .set("result", ToolResults.toJson(done.result())));
+  }
+
+  private void restoreUndoable(String evidenceId, JsonNode call) {
+    Tool tool = allowed.get(call.path("tool").asText());
+    if (tool != null && tool.spec().undoable()) {
+      undoable.put(
+          evidenceId,
+          new Undoable(
+              new ToolInvocation(scope, tool, call.path("arguments"), call.path("number").asInt()),
+              ToolResults.fromJson(call.path("result"), evidenceId)));
+    }
+  }
+
   void restore(JsonNode state) {
+    earlier.restore(state.path("earlier"));
+    state.path("undoable").forEachEntry(this::restoreUndoable);
     state.path("without_credentials").forEach(name -> withoutCredentials.add(name.asText()));
     state.path("unanswered").forEach(name -> unanswered.add(name.asText()));
   }

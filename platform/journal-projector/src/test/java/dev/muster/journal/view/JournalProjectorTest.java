@@ -78,8 +78,8 @@ class JournalProjectorTest {
   void resumeReadsFromTheLastCheckpointInPages() {
     Payload empty = new Payload("{}", null);
     write(1, 1);
-    apply(ref(1), 2, new Checkpointed(2, 0, empty, empty));
-    apply(ref(1), 3, new Checkpointed(3, 0, empty, empty));
+    apply(ref(1), 2, new Checkpointed(2, 0, empty, empty, false));
+    apply(ref(1), 3, new Checkpointed(3, 0, empty, empty, false));
     write(1, 4);
     write(1, 5);
 
