@@ -2,6 +2,7 @@ package dev.muster.stack;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.topics.Namespace;
 import java.io.IOException;
 import java.net.URI;
@@ -21,6 +22,19 @@ public record DataFolder(Path root) {
 
   public static DataFolder beside(Path config) {
     return new DataFolder(config.resolveSibling(DEFAULT_NAME));
+  }
+
+  /** Refuses a folder on which no stack has run. */
+  static DataFolder existing(Path folder) {
+    var data = new DataFolder(folder);
+    if (!Files.isDirectory(data.kafka())) {
+      throw new InvalidInputException(
+          folder
+              + " is not the data folder of a 'run' or 'dev'. By default that is "
+              + DEFAULT_NAME
+              + ", beside muster.yaml.");
+    }
+    return data;
   }
 
   Path kafka() {

@@ -1,11 +1,9 @@
 package dev.muster.stack;
 
 import dev.muster.infra.InUseException;
-import dev.muster.schemas.common.InvalidInputException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,14 +17,7 @@ public record StoredStack(URI server, Runnable close) {
   private static final Duration PAUSE = Duration.ofMillis(200);
 
   public static StoredStack open(Path folder) {
-    var data = new DataFolder(folder);
-    if (!Files.isDirectory(data.kafka())) {
-      throw new InvalidInputException(
-          folder
-              + " is not the data folder of a 'run' or 'dev'. By default that is "
-              + DataFolder.DEFAULT_NAME
-              + ", beside muster.yaml.");
-    }
+    DataFolder data = DataFolder.existing(folder);
     try {
       return awaitTurn(data);
     } catch (IOException e) {
