@@ -128,7 +128,7 @@ final class LedgerEdit {
     }
     return new Row(
         name,
-        table.getRows() + 1,
+        table.getRows() + table.getErased() + 1,
         key.toString(),
         "{}",
         false,
@@ -143,10 +143,7 @@ final class LedgerEdit {
 
   /** Changes a copy of a row and returns it. A refusal leaves this edit as it was. */
   Row change(TableState table, Row before, ChangeKind kind, JsonNode written, Consumer<Row> how) {
-    Row row = Row.newBuilder(before).build();
-    // Avro's own lists do not support removeIf.
-    row.setCells(new ArrayList<>(row.getCells()));
-    row.getCells().forEach(cell -> cell.setClaims(new ArrayList<>(cell.getClaims())));
+    Row row = editable(before);
     how.accept(row);
     Cells.derive(row, table.getSpec());
     int size = AvroBinary.sizeOf(row);
@@ -172,17 +169,28 @@ final class LedgerEdit {
         new Staged(row, LedgerStore.Listing.of(before)),
         (first, latest) -> new Staged(row, first.stored()));
     changes.add(
-        change
-            .setRow(row.getNumber())
-            .setKey(row.getKey())
-            .setBefore(before.getValues())
-            .setAfter(row.getValues())
-            .setWritten(written.toString())
-            .setComplete(row.getComplete())
-            .setConflicts(row.getConflicts())
-            .setError(row.getError())
-            .build());
+        showing(row, change).setBefore(before.getValues()).setWritten(written.toString()).build());
     return row;
+  }
+
+  /** Removes a row. Its change, like that of {@link #erasePart}, does not say what was there. */
+  void erase(TableState table, Row row) {
+    count(table, row, -1);
+    table.setErased(table.getErased() + 1);
+    changes.add(next(ChangeKind.ERASED, row.getTable()).setRow(row.getNumber()).build());
+    onCommit(() -> store.delete(row));
+  }
+
+  /** Takes something out of a row, which no limit may refuse. */
+  void erasePart(TableState table, Row before, Consumer<Row> how) {
+    Row row = editable(before);
+    how.accept(row);
+    Cells.derive(row, table.getSpec());
+    count(table, before, -1);
+    changes.add(showing(row, next(ChangeKind.ERASED, row.getTable())).build());
+    row.setSequence(sequence());
+    count(table, row, 1);
+    onCommit(() -> store.put(row, LedgerStore.Listing.of(before)));
   }
 
   /** Holds back another write to the store until the commit. */
@@ -219,6 +227,24 @@ final class LedgerEdit {
         .setAuthor(author)
         .setEvidence(evidence)
         .setAt(time);
+  }
+
+  private static Row editable(Row stored) {
+    Row row = Row.newBuilder(stored).build();
+    // Avro's own lists do not support removeIf.
+    row.setCells(new ArrayList<>(row.getCells()));
+    row.getCells().forEach(cell -> cell.setClaims(new ArrayList<>(cell.getClaims())));
+    return row;
+  }
+
+  private static LedgerChange.Builder showing(Row row, LedgerChange.Builder change) {
+    return change
+        .setRow(row.getNumber())
+        .setKey(row.getKey())
+        .setAfter(row.getValues())
+        .setComplete(row.getComplete())
+        .setConflicts(row.getConflicts())
+        .setError(row.getError());
   }
 
   private static void noteColumns(TableState table, Row row) {

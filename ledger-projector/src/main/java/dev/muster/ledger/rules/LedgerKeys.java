@@ -12,6 +12,11 @@ record LedgerKeys(String ledger) {
   /** A batch: its task, and the offset that tells apart two uses of that id. */
   record BatchRef(String taskId, long admitted) {}
 
+  static final Key CHANGES = Key.of('c');
+
+  /** The prefixes of every {@link #tally}, {@link #items} and {@link #unfinished}. */
+  static final List<Key> BATCHES = List.of(Key.of('B'), Key.of('b'), Key.of('u'));
+
   /** The prefix of every ledger's {@link #state}. */
   static Key states() {
     return Key.of('L');
@@ -60,7 +65,7 @@ record LedgerKeys(String ledger) {
   }
 
   Key changes() {
-    return of('c');
+    return CHANGES.text(ledger);
   }
 
   /** Lists the sequence numbers of one row's changes. */

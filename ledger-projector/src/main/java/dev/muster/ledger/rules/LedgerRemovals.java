@@ -39,11 +39,17 @@ public final class LedgerRemovals {
   void begin(String ledger) {
     var keys = new LedgerKeys(ledger);
     if (store.get(keys.state(), LedgerState.class).filter(LedgerState::getExpires).isPresent()) {
-      store.delete(keys.state());
-      store.put(keys.removal(), ledger.getBytes(UTF_8));
-      underWay.add(ledger);
-      removeSlice(ledger);
+      remove(ledger);
     }
+  }
+
+  /** Begins with a ledger whether or not it expires. */
+  void remove(String ledger) {
+    var keys = new LedgerKeys(ledger);
+    store.delete(keys.state());
+    store.put(keys.removal(), ledger.getBytes(UTF_8));
+    underWay.add(ledger);
+    removeSlice(ledger);
   }
 
   /** A ledger that is begun anew under the same name must find nothing of the old one. */

@@ -114,6 +114,18 @@ final class LedgerStore {
     relist(keys.conflicted(table).number(number), before.conflicted(), now.conflicted());
   }
 
+  void delete(Row row) {
+    String table = row.getTable();
+    long number = row.getNumber();
+    if (!row.getKey().equals("{}")) {
+      store.delete(keys.numberOf(table, PlainJson.parse(row.getKey())));
+    }
+    store.delete(keys.rows(table).number(number));
+    store.delete(keys.incomplete(table).number(number));
+    store.delete(keys.conflicted(table).number(number));
+    store.delete(keys.lastTry(table, number));
+  }
+
   void put(LedgerChange change) {
     store.put(keys.changes().number(change.getSequence()), change);
     store.put(

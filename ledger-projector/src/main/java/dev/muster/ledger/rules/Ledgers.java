@@ -1,5 +1,6 @@
 package dev.muster.ledger.rules;
 
+import dev.muster.kit.erasure.ErasurePass;
 import dev.muster.kit.store.Fences;
 import dev.muster.kit.store.Receipts;
 import dev.muster.kit.store.Store;
@@ -30,11 +31,17 @@ public final class Ledgers {
   private final Store store;
   private final Receipts<LedgerReceipt> receipts;
   private final LedgerRemovals removals;
+  private final Authors authors;
 
   public Ledgers(Store store) {
     this.store = store;
     this.receipts = new Receipts<>(store, LedgerReceipt.class);
     this.removals = new LedgerRemovals(store);
+    this.authors = new Authors(store);
+  }
+
+  public List<ErasurePass> erasure() {
+    return new LedgerErasure(store, removals).passes();
   }
 
   public LedgerRemovals removals() {
@@ -46,6 +53,9 @@ public final class Ledgers {
     Author author = command.getAuthor();
     var attempt = new AttemptRef(author.getTaskId(), author.getAdmitted(), author.getAttempt());
     var changes = new ArrayList<LedgerChange>();
+    if (authors.isLate(command)) {
+      return changes;
+    }
     removals.finish(command.getLedger());
     if (command.getId().length() > ID_LENGTH || command.getLedger().length() > ID_LENGTH) {
       LOG.warn("Skipped a ledger command whose id or ledger is over {} characters", ID_LENGTH);
@@ -80,10 +90,12 @@ public final class Ledgers {
       conflicts = stage(command.getAction(), ledger, edit);
       edit.checkSize();
     } catch (LedgerRefusal refusal) {
+      authors.note(command);
       return new LedgerReceipt(
           command.getId(), refusal.code(), refusal.getMessage(), before, List.of());
     }
     changes.addAll(edit.commit());
+    authors.note(command);
     return new LedgerReceipt(
         command.getId(),
         null,

@@ -1,5 +1,6 @@
 package dev.muster.ledger.topology;
 
+import dev.muster.kit.erasure.StoreEraser;
 import dev.muster.kit.store.Store;
 import dev.muster.kit.streams.Delivery;
 import dev.muster.kit.streams.Outbox;
@@ -8,6 +9,7 @@ import dev.muster.kit.streams.Projector;
 import dev.muster.ledger.rules.Ledgers;
 import dev.muster.schemas.ledger.DropLedger;
 import dev.muster.schemas.ledger.LedgerCommand;
+import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Topic;
 import java.time.Instant;
 import java.util.List;
@@ -20,14 +22,23 @@ public final class LedgerProjection {
 
   public static Projection<LedgerCommand> create() {
     return new Projection<>(
-        NAME, Topic.LEDGER_COMMANDS, List.of(Topic.LEDGER_CHANGES), LedgerProjection::projector);
+        NAME,
+        Topic.LEDGER_COMMANDS,
+        List.of(Topic.LEDGER_CHANGES, Topic.ERASURES),
+        LedgerProjection::projector);
   }
 
   private static Projector<LedgerCommand> projector(Store store) {
     var ledgers = new Ledgers(store);
+    var eraser =
+        new StoreEraser<>(
+            store, ServiceName.LEDGER, Topic.LEDGER_COMMANDS, ledgers.erasure(), done -> {});
     return new Projector<>() {
       @Override
       public void apply(LedgerCommand command, Delivery delivery, Outbox outbox) {
+        if (eraser.serves(command, command.getAction(), delivery, outbox)) {
+          return;
+        }
         ledgers
             .apply(command, Instant.ofEpochMilli(delivery.timeMs()))
             .forEach(change -> outbox.send(Topic.LEDGER_CHANGES, change.getLedger(), change));

@@ -3,6 +3,7 @@ package dev.muster.memory.govern;
 import dev.muster.kit.store.Receipts;
 import dev.muster.kit.store.Store;
 import dev.muster.memory.store.MaintenanceQueue;
+import dev.muster.memory.store.UserErasure;
 import dev.muster.memory.store.UserRecordsEditor;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.InvalidInputException;
@@ -55,6 +56,10 @@ public final class MemoryRules {
   public void apply(MemoryCommand command, Instant now, Consumer<MemoryChange> changes) {
     if (command.getAction() instanceof RunChores) {
       runChores(now, changes);
+      return;
+    }
+    if (UserErasure.isLate(store, command)) {
+      // Even a receipt would bring the user's name back.
       return;
     }
     var edit =

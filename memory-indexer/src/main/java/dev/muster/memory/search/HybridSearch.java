@@ -2,6 +2,7 @@ package dev.muster.memory.search;
 
 import dev.muster.memory.embed.Encoder;
 import dev.muster.memory.store.UserRecords;
+import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.memory.IndexStatus;
 import dev.muster.schemas.memory.Legs;
 import dev.muster.schemas.memory.Scope;
@@ -48,6 +49,11 @@ public final class HybridSearch implements Search, Closeable {
   /** Says that a user's memories are changing. It is safe to call on a stream thread. */
   public void changed(String user, long sequence) {
     indexer.wake(user, sequence);
+  }
+
+  /** Has an erased user's words and vectors removed. It is safe to call on a stream thread. */
+  public void erased(Erasure erasure) {
+    indexer.purge(erasure);
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.muster.memory.search;
 import dev.muster.memory.embed.Encoder;
 import dev.muster.memory.store.UserRecords;
 import dev.muster.schemas.common.Backoff;
+import dev.muster.schemas.erasure.Erasure;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -59,6 +60,21 @@ final class Indexer implements AutoCloseable {
             thread.execute(() -> turn(user, 0, true));
           }
           return earlier == null ? sequence : Math.max(earlier, sequence);
+        });
+  }
+
+  /** Asks for the index files to be rewritten without an erased user. Never blocks. */
+  void purge(Erasure erasure) {
+    thread.execute(
+        () -> {
+          try {
+            indexes.lexical().purge(erasure);
+            if (encoder != null) {
+              indexes.vectors(encoder).purge(erasure);
+            }
+          } catch (IOException | RuntimeException e) {
+            LOG.warn("An erased user stays in the memory index until the next start", e);
+          }
         });
   }
 

@@ -2,6 +2,7 @@ package dev.muster.memory.search;
 
 import dev.muster.memory.store.UserRecords;
 import dev.muster.memory.text.Terms;
+import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.memory.Memory;
 import dev.muster.schemas.memory.Scope;
 import java.io.Closeable;
@@ -48,8 +49,7 @@ final class LexicalIndex implements Closeable {
 
   /** Returns once every change that the shelf shows is searchable. */
   void catchUp(UserRecords userRecords) throws IOException {
-    Lock lock = following.computeIfAbsent(userRecords.user(), user -> new ReentrantLock());
-    lock.lock();
+    Lock lock = lock(UserIndex.tag(userRecords.user()));
     try {
       // Another thread may have gone further while this one waited.
       UserRecords latest = userRecords.reopened();
@@ -59,6 +59,15 @@ final class LexicalIndex implements Closeable {
         } while (index.behind(latest) > 0);
         index.refresh();
       }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  void purge(Erasure erasure) throws IOException {
+    Lock lock = lock(UserIndex.tag(erasure));
+    try {
+      index.purge(erasure);
     } finally {
       lock.unlock();
     }
@@ -88,6 +97,12 @@ final class LexicalIndex implements Closeable {
   @Override
   public void close() throws IOException {
     index.close();
+  }
+
+  private Lock lock(String tag) {
+    Lock lock = following.computeIfAbsent(tag, unused -> new ReentrantLock());
+    lock.lock();
+    return lock;
   }
 
   private static IndexSearcher searcher(IndexReader reader, String tag) throws IOException {

@@ -1,7 +1,9 @@
 package dev.muster.memory.search;
 
+import dev.muster.memory.store.UserErasure;
 import dev.muster.memory.store.UserRecords;
 import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.memory.Memory;
 import dev.muster.schemas.memory.MemoryState;
 import dev.muster.schemas.memory.Scope;
@@ -59,6 +61,7 @@ final class UserIndex implements Closeable {
 
   private static final Logger LOG = LoggerFactory.getLogger(UserIndex.class);
   private static final Progress NOTHING = new Progress(-1, 0);
+  private static final int TAG_LENGTH = 16;
   private static final String KEY = "key";
   private static final String SCOPE = "scope";
   private static final String ID = "id";
@@ -83,7 +86,11 @@ final class UserIndex implements Closeable {
 
   /** Stands for a user in terms: short, and the same length for everybody. */
   static String tag(String user) {
-    return Hashes.sha256(user).substring(0, 16);
+    return Hashes.sha256(user).substring(0, TAG_LENGTH);
+  }
+
+  static String tag(Erasure erasure) {
+    return erasure.getUserHash().substring(0, TAG_LENGTH);
   }
 
   static Query within(String user, List<Scope> scopes) {
@@ -93,7 +100,7 @@ final class UserIndex implements Closeable {
 
   /** At most this many of the user's memories are still to be read. */
   long behind(UserRecords userRecords) throws IOException {
-    Progress done = progress(userRecords.user());
+    Progress done = progress(tag(userRecords.user()));
     return continues(done, userRecords)
         ? userRecords.sequence() - done.position()
         : userRecords.sequence();
@@ -102,7 +109,7 @@ final class UserIndex implements Closeable {
   /** Reads the next memories of the queue. One thread at a time may do so for a user. */
   void follow(UserRecords userRecords, int limit, Fields fields) throws IOException {
     String user = userRecords.user();
-    Progress done = progress(user);
+    Progress done = progress(tag(user));
     if (!continues(done, userRecords)) {
       writer.deleteDocuments(new Term(USER, tag(user)));
       holdsForgotten.compareAndSet(false, !done.equals(NOTHING));
@@ -125,7 +132,22 @@ final class UserIndex implements Closeable {
         writer.addDocument(document(active.get(i), searchable.get(i)));
       }
     }
-    save(user, new Progress(userRecords.epoch(), next.position()));
+    save(tag(user), new Progress(userRecords.epoch(), next.position()));
+  }
+
+  /** Removes what was read of a user before their erasure, from the files too. */
+  void purge(Erasure erasure) throws IOException {
+    String tag = tag(erasure);
+    var owned = new Term(USER, tag);
+    refresh();
+    // The count includes deleted documents that a file still holds.
+    if (progress(tag).epoch() < UserErasure.epochAfter(erasure)
+        && read(searcher -> searcher.getIndexReader().docFreq(owned)) > 0) {
+      writer.deleteDocuments(owned, new Term(KEY, tag));
+      progress.put(tag, NOTHING);
+      holdsForgotten.set(true);
+      settle();
+    }
   }
 
   /** What the index was labelled with when it was last emptied. */
@@ -209,15 +231,15 @@ final class UserIndex implements Closeable {
     return done.epoch() == userRecords.epoch() && done.position() <= userRecords.sequence();
   }
 
-  private Progress progress(String user) throws IOException {
-    Progress known = progress.get(user);
+  private Progress progress(String tag) throws IOException {
+    Progress known = progress.get(tag);
     if (known != null) {
       return known;
     }
     Progress stored =
         read(
             searcher -> {
-              ScoreDoc[] hits = searcher.search(new TermQuery(key(user, "")), 1).scoreDocs;
+              ScoreDoc[] hits = searcher.search(new TermQuery(new Term(KEY, tag)), 1).scoreDocs;
               if (hits.length == 0) {
                 return NOTHING;
               }
@@ -226,18 +248,18 @@ final class UserIndex implements Closeable {
                   found.getField("epoch").numericValue().longValue(),
                   found.getField("position").numericValue().longValue());
             });
-    return progress.computeIfAbsent(user, unused -> stored);
+    return progress.computeIfAbsent(tag, unused -> stored);
   }
 
-  private void save(String user, Progress done) throws IOException {
-    Term key = key(user, "");
+  private void save(String tag, Progress done) throws IOException {
+    Term key = new Term(KEY, tag);
     writer.updateDocument(
         key,
         List.of(
             new StringField(KEY, key.text(), Field.Store.NO),
             new StoredField("epoch", done.epoch()),
             new StoredField("position", done.position())));
-    progress.put(user, done);
+    progress.put(tag, done);
   }
 
   private static List<Field> document(Memory memory, List<Field> searchable) {

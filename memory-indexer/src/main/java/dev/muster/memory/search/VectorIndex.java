@@ -4,6 +4,7 @@ import dev.muster.memory.embed.Encoder;
 import dev.muster.memory.embed.ModelMark;
 import dev.muster.memory.embed.Vectors;
 import dev.muster.memory.store.UserRecords;
+import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.memory.Scope;
 import java.io.Closeable;
 import java.io.IOException;
@@ -77,6 +78,10 @@ final class VectorIndex implements Closeable {
             encoder.memories(page, model).stream()
                 .map(vector -> vector.map(this::fields).orElse(List.of()))
                 .toList());
+  }
+
+  void purge(Erasure erasure) throws IOException {
+    index.purge(erasure);
   }
 
   void refresh() throws IOException {

@@ -11,7 +11,7 @@ import java.util.Optional;
 
 /** One partition's maintenance, in the order in which it is due. */
 public final class MaintenanceQueue {
-  private static final Key CHORES = Key.of('c');
+  static final Key CHORES = Key.of('c');
 
   private final Store store;
   // Deleted keys slow a scan until compaction, so each one starts where the last stopped.

@@ -27,6 +27,7 @@ public sealed class UserRecords permits UserRecordsEditor {
   static final Key OWNERS = Key.of('o');
   static final Key RECORDS = Key.of('u');
   static final Key REVIEW = Key.of('r');
+  static final String HEADS = "m";
 
   final MemoryOwner owner;
   private final StoreView view;
@@ -36,7 +37,7 @@ public sealed class UserRecords permits UserRecordsEditor {
     this.view = view;
     owner =
         view.get(OWNERS.text(user), MemoryOwner.class)
-            .orElseGet(() -> MemoryOwner.newBuilder().setUser(user).build());
+            .orElseGet(() -> UserErasure.newOwner(view, user));
     root = RECORDS.text(user).number(owner.getEpoch());
   }
 
@@ -141,7 +142,7 @@ public sealed class UserRecords permits UserRecordsEditor {
   }
 
   Key heads() {
-    return root.text("m");
+    return root.text(HEADS);
   }
 
   Key history(String id) {

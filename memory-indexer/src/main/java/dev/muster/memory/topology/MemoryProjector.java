@@ -1,5 +1,7 @@
 package dev.muster.memory.topology;
 
+import dev.muster.kit.erasure.ErasureMarks;
+import dev.muster.kit.erasure.StoreEraser;
 import dev.muster.kit.store.Key;
 import dev.muster.kit.store.Store;
 import dev.muster.kit.streams.Delivery;
@@ -7,14 +9,18 @@ import dev.muster.kit.streams.Outbox;
 import dev.muster.kit.streams.Projection;
 import dev.muster.kit.streams.Projector;
 import dev.muster.memory.govern.MemoryRules;
+import dev.muster.memory.store.UserErasure;
 import dev.muster.memory.store.UserRecords;
+import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.memory.MemoryCommand;
 import dev.muster.schemas.memory.RunChores;
 import dev.muster.schemas.memory.Writer;
 import dev.muster.schemas.memory.WriterRole;
+import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Topic;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 
 /** Feeds one partition's commands to the rules, and tells the indexes whom to look at. */
@@ -27,10 +33,14 @@ public final class MemoryProjector implements Projector<MemoryCommand> {
   private final Store store;
   private final MemoryRules memoryRules;
   private final ObjLongConsumer<String> changed;
+  private final StoreEraser<MemoryCommand> eraser;
   private int partition;
   private long proposeAtMs;
 
-  private MemoryProjector(Store store, ObjLongConsumer<String> changed) {
+  private MemoryProjector(Store store, ObjLongConsumer<String> changed, Consumer<Erasure> erased) {
+    this.eraser =
+        new StoreEraser<>(
+            store, ServiceName.MEMORY, Topic.MEMORY_COMMANDS, UserErasure.passes(store), erased);
     this.store = store;
     this.memoryRules = new MemoryRules(store);
     this.changed = changed;
@@ -39,15 +49,20 @@ public final class MemoryProjector implements Projector<MemoryCommand> {
     UserRecords.owners(store).stream()
         .filter(owner -> owner.getSequence() > 0)
         .forEach(owner -> changed.accept(owner.getUser(), owner.getSequence()));
+    ErasureMarks.all(store).forEach(erased);
   }
 
-  /** {@code changed} gets a user and the number of their change, and must not block. */
-  public static Projection<MemoryCommand> projection(ObjLongConsumer<String> changed) {
+  /**
+   * {@code changed} gets a user and the number of their change, and {@code erased} an erasure that
+   * the indexes must follow. Neither may block.
+   */
+  public static Projection<MemoryCommand> projection(
+      ObjLongConsumer<String> changed, Consumer<Erasure> erased) {
     return new Projection<>(
         NAME,
         Topic.MEMORY_COMMANDS,
-        List.of(Topic.MEMORY_CHANGES),
-        store -> new MemoryProjector(store, changed));
+        List.of(Topic.MEMORY_CHANGES, Topic.ERASURES),
+        store -> new MemoryProjector(store, changed, erased));
   }
 
   @Override
@@ -56,6 +71,9 @@ public final class MemoryProjector implements Projector<MemoryCommand> {
       // A punctuator is not told its partition, and must reach this one after a restart too.
       partition = delivery.partition();
       store.putNumber(PARTITION, partition);
+    }
+    if (eraser.serves(command, command.getAction(), delivery, outbox)) {
+      return;
     }
     if (command.getAction() instanceof RunChores) {
       proposeAtMs = 0;

@@ -55,7 +55,8 @@ final class MemoryService implements HealthCheck, Metrics.Source, AutoCloseable 
     this.connection = connection;
     search = new HybridSearch(index, this::localShelf, encoder);
     streams.complete(
-        StreamsService.start(MemoryProjector.projection(search::changed), connection, settings));
+        StreamsService.start(
+            MemoryProjector.projection(search::changed, search::erased), connection, settings));
   }
 
   CommittedState state() {

@@ -8,6 +8,8 @@ import dev.muster.kit.http.Replies;
 import dev.muster.kit.http.Serves;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.erasure.Erased;
+import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.memory.MemoryCommand;
 import dev.muster.schemas.memory.RecallRequest;
@@ -32,6 +34,8 @@ import java.util.List;
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class MemoryWrites {
   private static final List<String> KEYS = List.of("user", "action");
+  private static final List<Class<?>> INTERNAL =
+      List.of(RecallTrace.class, RunChores.class, Erased.class, Erasure.class);
 
   private final MemoryService service;
 
@@ -53,8 +57,8 @@ final class MemoryWrites {
     fields.set("writer", PlainJson.toTree(person(http)));
     fields.put("id", CommandIds.of(http, fields.toString()));
     MemoryCommand command = PlainJson.fromTree(fields, MemoryCommand.class);
-    if (command.getAction() instanceof RecallTrace || command.getAction() instanceof RunChores) {
-      throw ApiException.badRequest("only the memory service sends that action");
+    if (INTERNAL.contains(command.getAction().getClass())) {
+      throw ApiException.badRequest("only a service sends that action");
     }
     return Replies.json(service.send(command));
   }

@@ -110,7 +110,8 @@ class RecallBenchmark {
     var encoder = new Encoder(new ByPhrase(), new Encoder.Usage(true, "", "", 1_000));
     try (var driver =
         new TopologyTestDriver(
-            MemoryProjector.projection((user, sequence) -> {}).topology(connection), settings)) {
+            MemoryProjector.projection((user, sequence) -> {}, erasure -> {}).topology(connection),
+            settings)) {
       StoreView view = Projection.view(driver.getKeyValueStore(Projection.STORE));
       long began = System.nanoTime();
       load(driver, connection);

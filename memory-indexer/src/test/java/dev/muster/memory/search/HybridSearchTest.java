@@ -13,6 +13,8 @@ import dev.muster.memory.embed.Embedder;
 import dev.muster.memory.embed.Encoder;
 import dev.muster.memory.govern.Scopes;
 import dev.muster.memory.text.Terms;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.memory.Correct;
 import dev.muster.schemas.memory.Draft;
 import dev.muster.schemas.memory.Forget;
@@ -252,6 +254,24 @@ class HybridSearchTest {
     close();
 
     assertThat(indexFiles()).doesNotContain("my-diagnosis");
+    open();
+  }
+
+  @Test
+  void anErasedUserLeavesTheIndexFilesAndAnotherStays() throws IOException {
+    driver.say("my-diagnosis", "Bought a zeppelin");
+    Draft other = Draft.newBuilder().setId("bobs-note").setText("Brewed some tea").build();
+    driver.send("bob", PERSON, new Remember(List.of(other), List.of()));
+    search.status(driver.userRecords("bob"));
+    embedded();
+    close();
+    assertThat(indexFiles()).contains("my-diagnosis", "bobs-note");
+
+    open();
+    search.erased(Erasure.newBuilder().setId(9).setUserHash(Hashes.sha256("ann")).build());
+    close();
+
+    assertThat(indexFiles()).contains("bobs-note").doesNotContain("my-diagnosis", "zeppelin");
     open();
   }
 

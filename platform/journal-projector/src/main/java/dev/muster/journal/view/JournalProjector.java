@@ -1,5 +1,7 @@
 package dev.muster.journal.view;
 
+import dev.muster.kit.erasure.ErasureMarks;
+import dev.muster.kit.erasure.StoreEraser;
 import dev.muster.kit.store.Expiries;
 import dev.muster.kit.store.Key;
 import dev.muster.kit.store.Store;
@@ -7,12 +9,15 @@ import dev.muster.kit.streams.Delivery;
 import dev.muster.kit.streams.Outbox;
 import dev.muster.kit.streams.Projection;
 import dev.muster.kit.streams.Projector;
+import dev.muster.schemas.admission.AttemptRef;
+import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.journal.Checkpointed;
 import dev.muster.schemas.journal.Fence;
 import dev.muster.schemas.journal.Forget;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalHead;
 import dev.muster.schemas.journal.Started;
+import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Topic;
 import java.time.Duration;
 import java.util.List;
@@ -20,7 +25,7 @@ import java.util.List;
 /** Appends entries to their journals, except for repeats and what a superseded attempt writes. */
 public final class JournalProjector implements Projector<JournalEntry> {
   public static final Projection<JournalEntry> PROJECTION =
-      new Projection<>("journal", Topic.JOURNAL, List.of(), JournalProjector::new);
+      new Projection<>("journal", Topic.JOURNAL, List.of(Topic.ERASURES), JournalProjector::new);
 
   /**
    * A journal goes when the scheduler forgets its task. That word may never come for one that an
@@ -33,21 +38,32 @@ public final class JournalProjector implements Projector<JournalEntry> {
 
   private final Store store;
   private final Expiries expiries;
+  private final StoreEraser<JournalEntry> eraser;
 
   JournalProjector(Store store) {
     this.store = store;
     this.expiries = new Expiries(store);
+    this.eraser =
+        new StoreEraser<>(
+            store,
+            ServiceName.JOURNAL,
+            Topic.JOURNAL,
+            new JournalErasure(store).passes(),
+            done -> {});
   }
 
   @Override
   public void apply(JournalEntry entry, Delivery delivery, Outbox outbox) {
-    project(entry, delivery.timeMs());
+    if (!eraser.serves(entry, entry.getBody(), delivery, outbox)) {
+      project(entry, delivery.timeMs());
+    }
   }
 
   /** A later attempt reads its journal as soon as its first entry is in. */
   @Override
   public boolean isAwaited(JournalEntry entry) {
-    return entry.getBody() instanceof Started && entry.getRef().getAttempt() > 1;
+    return entry.getBody() instanceof Erasure
+        || (entry.getBody() instanceof Started && entry.getRef().getAttempt() > 1);
   }
 
   @Override
@@ -68,7 +84,7 @@ public final class JournalProjector implements Projector<JournalEntry> {
     dropDue(now);
     Key key = Keys.head(entry.getRef().getTaskId(), entry.getRef().getIncarnation());
     JournalHead head = store.get(key, JournalHead.class).orElseGet(JournalHead::new);
-    if (head.getForgotten()) {
+    if (head.getForgotten() || (head.getEntries() == 0 && isErased(entry.getRef()))) {
       return;
     }
     if (entry.getBody() instanceof Forget) {
@@ -79,6 +95,10 @@ public final class JournalProjector implements Projector<JournalEntry> {
     } else if (isNews(entry, head)) {
       append(key, head, entry, now);
     }
+  }
+
+  private boolean isErased(AttemptRef ref) {
+    return ErasureMarks.coversTask(store, ref.getTaskId(), ref.getIncarnation());
   }
 
   private static boolean isNews(JournalEntry entry, JournalHead head) {

@@ -5,7 +5,7 @@ import dev.muster.kit.store.Key;
 /** The store's layout. */
 final class Keys {
   private static final Key JOURNALS = Key.of('j');
-  private static final Key HEADS = Key.of('h');
+  static final Key HEADS = Key.of('h');
 
   private Keys() {}
 

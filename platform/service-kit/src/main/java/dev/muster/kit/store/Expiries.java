@@ -8,7 +8,9 @@ import java.util.List;
  * and no command takes long. One instance serves one store.
  */
 public final class Expiries {
-  private static final Key INDEX = Key.of('~');
+  /** Each value under it is the key that expires. */
+  public static final Key INDEX = Key.of('~');
+
   private static final int SLICE = 64;
   private static final long LOOK_EVERY_MS = 1_000;
 

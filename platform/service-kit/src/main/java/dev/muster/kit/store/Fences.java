@@ -6,7 +6,8 @@ import dev.muster.schemas.admission.AttemptRef;
  * Remembers which attempts the scheduler has given up on, so that their late writes are refused.
  */
 public final class Fences {
-  private static final Key FENCES = Key.of('|');
+  /** The task's id and incarnation follow. */
+  public static final Key FENCES = Key.of('|');
 
   private Fences() {}
 

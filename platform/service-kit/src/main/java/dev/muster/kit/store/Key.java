@@ -14,8 +14,8 @@ import java.util.HexFormat;
  * and punctuation to this package.
  */
 public final class Key implements Comparable<Key> {
-  private static final byte END_OF_TEXT = 0;
-  private static final byte ESCAPE = 1;
+  static final byte END_OF_TEXT = 0;
+  static final byte ESCAPE = 1;
 
   private final byte[] bytes;
 

@@ -7,7 +7,8 @@ import org.apache.avro.specific.SpecificRecord;
 
 /** Carries out each command once, and keeps its answer for a week, for repeats and for queries. */
 public final class Receipts<R extends SpecificRecord> {
-  private static final Key RECEIPTS = Key.of('?');
+  /** The scope and the command's id follow. */
+  public static final Key RECEIPTS = Key.of('?');
 
   private final Store store;
   private final Class<R> type;
