@@ -65,8 +65,9 @@ public final class ConfigFile {
 
   /** Parses content as if it were in that file. */
   public static ConfigNode parse(byte[] content, Path file, Map<String, String> environment) {
-    var raw = new ConfigNode(file, environment, "", document(content, file));
-    var root = new ConfigNode(file, environment, "", withVariables(raw));
+    var origin = new ConfigNode.Origin(file, environment, document(content, file));
+    var raw = new ConfigNode(origin, "", origin.document().value());
+    var root = new ConfigNode(origin, "", withVariables(raw));
     root.allowOnly(SECTIONS);
     int version = root.get("version").as(Integer.class, 1);
     if (version != 1) {
@@ -75,7 +76,7 @@ public final class ConfigFile {
     return root;
   }
 
-  private static JsonNode document(byte[] content, Path file) {
+  private static Document document(byte[] content, Path file) {
     var text = new StringWriter();
     try (Reader reader = new UnicodeReader(new ByteArrayInputStream(content))) {
       reader.transferTo(text);
@@ -87,7 +88,7 @@ public final class ConfigFile {
                 ? "the file is empty"
                 : "expected one mapping, not a list or several documents");
       }
-      return documents.getFirst().value();
+      return documents.getFirst();
     } catch (BadLine e) {
       throw new InvalidInputException(e.describe(file.toString()), e);
     } catch (IOException e) {

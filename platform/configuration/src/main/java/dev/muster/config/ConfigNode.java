@@ -1,5 +1,7 @@
 package dev.muster.config;
 
+import dev.muster.config.yaml.Document;
+import dev.muster.config.yaml.BadLine;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.common.InvalidInputException;
@@ -18,27 +20,28 @@ import java.util.stream.Stream;
  * {@link InvalidInputException}s.
  */
 public final class ConfigNode {
-  private final Path file;
-  private final Map<String, String> environment;
+  /** What all the nodes of one file share. */
+  record Origin(Path file, Map<String, String> environment, Document document) {}
+
+  private final Origin origin;
   private final String path;
   private final JsonNode json;
   private final Collection<String> readElsewhere;
 
-  ConfigNode(Path file, Map<String, String> environment, String path, JsonNode json) {
-    this(file, environment, path, json, List.of());
+  ConfigNode(Origin origin, String path, JsonNode json) {
+    this(origin, path, json, List.of());
   }
 
-  private ConfigNode(
-      Path file,
-      Map<String, String> environment,
-      String path,
-      JsonNode json,
-      Collection<String> readElsewhere) {
+  private ConfigNode(Origin origin, String path, JsonNode json, Collection<String> readElsewhere) {
     this.readElsewhere = readElsewhere;
-    this.file = file;
-    this.environment = environment;
+    this.origin = origin;
     this.path = path;
     this.json = json;
+  }
+
+  /** The whole file with no variable filled in, and so with no secret from the environment. */
+  public JsonNode fileAsWritten() {
+    return origin.document().value();
   }
 
   /** The value with {@code ${NAME}} filled in; a missing node if the key is absent. */
@@ -52,7 +55,7 @@ public final class ConfigNode {
 
   /** The absolute path of the file. */
   public Path source() {
-    return file.toAbsolutePath().normalize();
+    return origin.file().toAbsolutePath().normalize();
   }
 
   /** The absolute folder of the file, which paths are relative to and commands run in. */
@@ -62,16 +65,15 @@ public final class ConfigNode {
 
   /** The worker's environment, for settings that name a variable. */
   public Map<String, String> environment() {
-    return environment;
+    return origin.environment();
   }
 
   public ConfigNode get(String key) {
-    return new ConfigNode(
-        file, environment, path.isEmpty() ? key : path + "." + key, json.path(key));
+    return new ConfigNode(origin, path.isEmpty() ? key : path + "." + key, json.path(key));
   }
 
   public ConfigNode item(int index) {
-    return new ConfigNode(file, environment, path + "[" + index + "]", json.path(index));
+    return new ConfigNode(origin, path + "[" + index + "]", json.path(index));
   }
 
   /** The entries of a mapping in file order; none if the key is absent. */
@@ -88,7 +90,7 @@ public final class ConfigNode {
   public void allowOnly(Collection<String> keys) {
     for (String key : entries().keySet()) {
       if (!keys.contains(key)) {
-        throw error(
+        throw errorAt(get(key).path,
             Spelling.unknown(
                 "key", key, Stream.concat(keys.stream(), readElsewhere.stream()).toList()));
       }
@@ -97,7 +99,7 @@ public final class ConfigNode {
 
   /** The same mapping with only those keys. */
   public ConfigNode only(Collection<String> keys) {
-    return new ConfigNode(file, environment, path, copy().retain(keys));
+    return new ConfigNode(origin, path, copy().retain(keys));
   }
 
   /**
@@ -105,9 +107,7 @@ public final class ConfigNode {
    * one.
    */
   public ConfigNode without(Collection<String> keys) {
-    return new ConfigNode(
-        file,
-        environment,
+    return new ConfigNode(origin,
         path,
         copy().remove(keys),
         Stream.concat(keys.stream(), readElsewhere.stream()).toList());
@@ -157,8 +157,20 @@ public final class ConfigNode {
     return named;
   }
 
-  /** Makes an error that names the file and this key. */
+  /** Makes an error that names the file, the line and this key. */
   public InvalidInputException error(String problem) {
-    return new InvalidInputException(file + ": " + (path.isEmpty() ? "" : path + ": ") + problem);
+    return errorAt(path, problem);
+  }
+
+  private InvalidInputException errorAt(String place, String problem) {
+    var fault = new BadLine(lineOf(place), (path.isEmpty() ? "" : path + ": ") + problem);
+    return new InvalidInputException(fault.describe(origin.file().toString()));
+  }
+
+  /** A key that is absent, or an item of a list, has the line of the nearest key above it. */
+  private int lineOf(String place) {
+    int above = Math.max(place.lastIndexOf('.'), place.lastIndexOf('['));
+    Integer line = origin.document().lines().get(place);
+    return line != null ? line : above < 0 ? 0 : lineOf(place.substring(0, above));
   }
 }
