@@ -1,9 +1,9 @@
 package dev.muster.config;
 
-import dev.muster.config.yaml.Document;
-import dev.muster.config.yaml.BadLine;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.config.yaml.BadLine;
+import dev.muster.config.yaml.Document;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Spelling;
 import java.nio.file.Files;
@@ -90,7 +90,8 @@ public final class ConfigNode {
   public void allowOnly(Collection<String> keys) {
     for (String key : entries().keySet()) {
       if (!keys.contains(key)) {
-        throw errorAt(get(key).path,
+        throw errorAt(
+            get(key).path,
             Spelling.unknown(
                 "key", key, Stream.concat(keys.stream(), readElsewhere.stream()).toList()));
       }
@@ -107,7 +108,8 @@ public final class ConfigNode {
    * one.
    */
   public ConfigNode without(Collection<String> keys) {
-    return new ConfigNode(origin,
+    return new ConfigNode(
+        origin,
         path,
         copy().remove(keys),
         Stream.concat(keys.stream(), readElsewhere.stream()).toList());
