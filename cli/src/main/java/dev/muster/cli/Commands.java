@@ -1,6 +1,7 @@
 package dev.muster.cli;
 
 import dev.muster.cli.audit.AuditCommand;
+import dev.muster.cli.chat.ChatCommand;
 import dev.muster.cli.debug.ForkCommand;
 import dev.muster.cli.debug.LogsCommand;
 import dev.muster.cli.debug.ReplayCommand;
@@ -62,6 +63,7 @@ final class Commands {
     // Publish and consume
     all.put("submit", () -> new SubmitCommand());
     all.put("reports", () -> new ReportsCommand());
+    all.put("chat", () -> new ChatCommand());
 
     // Operate
     all.put("ps", () -> new PsCommand());

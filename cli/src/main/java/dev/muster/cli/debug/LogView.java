@@ -32,10 +32,12 @@ final class LogView {
 
   private final Output output;
   private final Function<Payload, JsonNode> payloads;
+  private final boolean headings;
   private final Deque<ReplyDelta> early = new ArrayDeque<>();
   private @Nullable JournalEntry last;
   private String heading = "";
   private boolean lineOpen;
+  private boolean answerShown;
 
   /** The plan of the try that is under way. */
   private @Nullable JournalEntry plan;
@@ -48,7 +50,8 @@ final class LogView {
 
   private int shownStep;
 
-  LogView(Output output, Function<Payload, JsonNode> payloads) {
+  LogView(Output output, Function<Payload, JsonNode> payloads, boolean headings) {
+    this.headings = headings;
     this.output = output;
     this.payloads = payloads;
   }
@@ -99,6 +102,10 @@ final class LogView {
   boolean finish() {
     endLine();
     return !heading.isEmpty();
+  }
+
+  boolean hasShownAnswer() {
+    return answerShown;
   }
 
   private void begin(@Nullable JournalEntry planned) {
@@ -168,6 +175,7 @@ final class LogView {
             .set("calls", reply.path("calls")));
     showReply(entry.getRef(), number, text.toString(), true);
     endLine();
+    answerShown = reply.path("calls").isEmpty();
   }
 
   /** Printed text cannot be taken back, so a try that says the same carries on from it. */
@@ -207,7 +215,9 @@ final class LogView {
             + (ref.getAttempt() > 1 ? ", attempt " + ref.getAttempt() : "");
     if (!next.equals(heading)) {
       endLine();
-      output.line(Tone.HEADING, "== " + next, "");
+      if (headings) {
+        output.line(Tone.HEADING, "== " + next, "");
+      }
       heading = next;
     }
   }

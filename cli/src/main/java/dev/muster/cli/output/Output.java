@@ -106,6 +106,13 @@ public final class Output {
     print(command.commandLine().getErr(), SafeText.block(text));
   }
 
+  /** Asks for input on stderr, and leaves the line open. */
+  public synchronized void prompt(String text) {
+    PrintWriter err = command.commandLine().getErr();
+    err.print(SafeText.block(text));
+    err.flush();
+  }
+
   /** Shows a line on stderr that the next output replaces. Only a terminal gets it. */
   public synchronized void status(String text) {
     if (isTerminal()) {

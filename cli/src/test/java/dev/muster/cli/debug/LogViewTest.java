@@ -97,7 +97,7 @@ class LogViewTest {
   private static String shown(Object... arrivals) {
     return dev.muster.cli.Printed.by(
         output -> {
-          var view = new LogView(output, StepView::value);
+          var view = new LogView(output, StepView::value, true);
           for (Object arrival : List.of(arrivals)) {
             if (arrival instanceof ReplyDelta delta) {
               view.add(delta);
