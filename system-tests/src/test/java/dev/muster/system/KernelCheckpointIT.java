@@ -36,9 +36,10 @@ class KernelCheckpointIT {
       assertThat(task.cluster.read(Topic.JOURNAL))
           .anyMatch(entry -> entry.getBody() instanceof Checkpointed);
 
-      task.cluster.muster("resume", "t");
+      task.cluster.muster("resume", "t").expectExit(0);
 
-      assertThat(task.cluster.awaitReports("t", 2))
+      Patience.until("it has reported again", () -> task.cluster.reports("t").size() == 2);
+      assertThat(task.cluster.reports("t"))
           .extracting(Report::getStatus)
           .containsExactly(Status.FAILED, Status.SUCCEEDED);
       assertThat(Folders.lines(folder.resolve("paid"))).hasSize(PAYMENTS);
