@@ -46,7 +46,12 @@ class UserErasureTest {
     driver.send(ANN, PERSON, new ForgetUser());
     driver.now = driver.now.plusSeconds(1);
     say(ANN, PERSON, "I keep a secret");
-    var seen = draft("Another secret", MemoryKind.FACT, null, page("http://secret", "The secret"));
+    var seen =
+        draft(
+            "The secret shop opens at nine",
+            MemoryKind.FACT,
+            MemoryDriver.RUN,
+            page("http://secret", "The secret shop opens at nine"));
     driver.send(ANN, driver.agent(WriterRole.CHILD), new Remember(List.of(seen), List.of()));
     driver.recall(finding(), ask("Which secret?").setUser(ANN).setTaskId("t").build());
     say("bob", PERSON, "I like tea");
