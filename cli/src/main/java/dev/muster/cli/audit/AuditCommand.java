@@ -32,10 +32,22 @@ public final class AuditCommand extends StackCommand {
     boolean same = result.path("ok").asBoolean();
     long pending = result.path("pending").asLong();
     output.line(
-        "Replayed %s, and reproduced %s."
+        "Replayed %s from %s, under version %d of the rules, and reproduced %s."
             .formatted(
                 Words.count(result.path("commands").asLong(), "command"),
+                result.path("from_snapshot").asBoolean() ? "a snapshot" : "the start",
+                result.path("rules").asInt(),
                 Words.count(result.path("decisions").asLong(), "decision")));
+    JsonNode range = result.path("range");
+    if (range.isObject()) {
+      output.line(
+          "Checked offsets %d to %d of admission, from %s to %s."
+              .formatted(
+                  range.path("from_offset").asLong(),
+                  range.path("to_offset").asLong(),
+                  range.path("from").asText(),
+                  range.path("to").asText()));
+    }
     if (!same) {
       describe(result.path("difference"));
     } else if (pending > 0) {

@@ -57,7 +57,7 @@ enum KafkaUser {
         grants.store(Changelog.SCHEDULER);
         grants.topics(READ, REQUESTS, CONTROL, REJECTIONS);
         grants.topics(WRITE, ADMISSION, DECISIONS, DISPATCH, REPORTS, REJECTIONS, APPROVALS);
-        grants.topics(WRITE, Topic.JOURNAL, LEDGER_COMMANDS);
+        grants.topics(WRITE, Topic.SNAPSHOTS, Topic.JOURNAL, LEDGER_COMMANDS);
         grants.allow(READ, GROUP, PREFIXED, namespace.qualify("intake-"));
         grants.allow(WRITE, TRANSACTIONAL_ID, PREFIXED, namespace.qualify("intake-"));
       }

@@ -9,6 +9,7 @@ import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.task.RefusalCode;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 
 /**
@@ -16,6 +17,12 @@ import java.util.function.Consumer;
  * same events. A command is first decided on a draft, which may fail; only then is it applied.
  */
 public final class Admission {
+  /**
+   * The version of the rules. Raise it with any change that decides a recorded command otherwise
+   * than a release did, if only in the wording of a message.
+   */
+  public static final int RULES = 1;
+
   private final Store store;
   private final State state;
   private Isolation isolation = new Isolation();
@@ -62,6 +69,20 @@ public final class Admission {
   /** From when a tick is wanted at once: a task's timer is due, or sliced work is left. */
   public long dueMs() {
     return Timers.nextDueMs(CommandContext.reading(state));
+  }
+
+  /** From when a tick that forgets is wanted, because finished work has passed its retention. */
+  public long forgetsFromMs() {
+    return FinishedWork.nextDueMs(CommandContext.reading(state));
+  }
+
+  public long retentionMs() {
+    return FinishedWork.retentionMs(CommandContext.reading(state));
+  }
+
+  /** Whether the last tick gave this default retention. */
+  public boolean hasDefaultRetention(long retentionMs) {
+    return Objects.equals(CommandContext.reading(state).totals.getRetentionMs(), retentionMs);
   }
 
   /** A command that broke a rule fails its own task, or failing that is only refused. */

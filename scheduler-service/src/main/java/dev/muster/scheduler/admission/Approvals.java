@@ -153,7 +153,7 @@ final class Approvals {
 
   private static Approval closed(CommandContext context, Approval approval, ApprovalState state) {
     context.draft.delete(pendingKey(approval));
-    Retention.keep(context, Retention.Kind.APPROVAL, approval.getId());
+    Retention.keepFinished(context, Retention.Kind.APPROVAL, approval.getId());
     Approval closed = Records.copy(approval, new Approval());
     closed.setState(state);
     return closed;

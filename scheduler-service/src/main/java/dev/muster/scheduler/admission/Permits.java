@@ -174,7 +174,7 @@ final class Permits {
               call,
               context.now()
                   + Lanes.LOOK_AHEAD_MS
-                  + Math.clamp(ask.getTimeoutMs(), 0, Retention.KEEP_MS));
+                  + Math.clamp(ask.getTimeoutMs(), 0, Retention.WEEK_MS));
         }
       }
     }

@@ -8,16 +8,24 @@ import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.RunForgotten;
 import dev.muster.schemas.admission.RunState;
+import dev.muster.schemas.admission.Submit;
+import dev.muster.schemas.admission.TaskForgotten;
 import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.task.RefusalCode;
 import java.time.Duration;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Drops records seven days after they were last needed. That is also the window for duplicates. */
+/**
+ * Drops finished work once its retention has passed. What guards against repeats and late arrivals
+ * holds no text, and stays for a week however short the retention is.
+ */
 final class Retention {
-  static final long KEEP_MS = Duration.ofDays(7).toMillis();
+  static final long WEEK_MS = Duration.ofDays(7).toMillis();
   private static final int PAGE = 64;
+  private static final int MARK_DIGITS = 32;
 
   /** The names are stored. */
   enum Kind {
@@ -25,20 +33,47 @@ final class Retention {
     RECEIPT,
     STOP_MARK,
     WORKER,
-    APPROVAL
+    APPROVAL,
+    FORGOTTEN
   }
 
   private Retention() {}
 
-  /** Notes when a record may be dropped, and returns that time. */
-  static long keep(CommandContext context, Kind kind, String id) {
-    long expiry = context.now() + KEEP_MS;
+  /** Notes that a record may be dropped in a week. */
+  static void keep(CommandContext context, Kind kind, String id) {
+    long expiry = context.now() + WEEK_MS;
     context.draft.put(
         Tables.EXPIRIES.key(expiry).and(context.nextTicket()), new Pointer(id, kind.name()));
     if (context.totals.getNextExpiryMs() == null) {
       context.totals.setNextExpiryMs(expiry);
     }
-    return expiry;
+  }
+
+  /** Notes that a record's retention starts now, and returns when that ends as things stand. */
+  static long keepFinished(CommandContext context, Kind kind, String id) {
+    if (FinishedWork.hasRetention(context)) {
+      FinishedWork.add(context, kind, id, context.now());
+    } else {
+      keep(context, kind, id);
+    }
+    return context.now() + FinishedWork.retentionMs(context);
+  }
+
+  /** From now on, the ledger outlives a run of the same name. */
+  static void keepLedger(CommandContext context, String name) {
+    context.draft.put(Tables.NAMED_LEDGERS.key(Hashes.sha256(name)), Records.pointer(""));
+  }
+
+  static void refuseIfForgotten(CommandContext context, Submit submit) {
+    String id = submit.getRequest().getTaskId();
+    if (context.draft.get(Tables.FORGOTTEN.key(markOf(id, submit.getInputHash()))) != null) {
+      throw new AdmissionRefusal(
+          RefusalCode.CONFLICT,
+          "task "
+              + id
+              + " has run, and its report has passed its retention; to run it again, give it"
+              + " another task_id");
+    }
   }
 
   static void expire(CommandContext context) {
@@ -82,7 +117,11 @@ final class Retention {
       context.draft.delete(next.getFirst().key());
       return next.getFirst().key().lastNumber();
     }
-    if (task.getPhase() != Phase.ENDED || task.getSinceMs() + KEEP_MS > context.now()) {
+    if (task.getPhase() != Phase.ENDED) {
+      return null;
+    }
+    if (task.getSinceMs() + FinishedWork.retentionMs(context) > context.now()) {
+      comeBack(context, runId, task.getSinceMs());
       return null;
     }
     if (task.getBrood() == null
@@ -90,6 +129,7 @@ final class Retention {
             && dropSome(context, Spawns.resultsOf(task)))) {
       context.draft.delete(next.getFirst().key());
       forget(context, run, task);
+      announce(context, task);
     }
     return next.getFirst().key().lastNumber();
   }
@@ -100,26 +140,65 @@ final class Retention {
       case STOP_MARK -> context.draft.delete(Tables.STOP_MARKS.key(id));
       case WORKER -> context.draft.delete(Tables.GONE.key(id));
       case APPROVAL -> context.draft.delete(Tables.APPROVALS.key(id));
+      case FORGOTTEN -> context.draft.delete(Tables.FORGOTTEN.key(id));
       case RUN -> {
         RunState run = context.draft.get(Tables.RUNS.key(id));
-        if (run != null && isExpired(context, run)) {
+        if (run != null && FinishedWork.hasRetention(context)) {
+          comeBack(context, id, run.getChangedMs());
+        } else if (run != null && isExpired(context, run)) {
           Sweeps.start(context, Sweeps.Kind.FORGET_RUN, id);
         }
       }
     }
   }
 
-  static boolean isExpired(CommandContext context, RunState run) {
-    Long expiry = run.getExpiresMs();
-    return expiry != null && expiry <= context.now();
+  private static boolean isExpired(CommandContext context, RunState run) {
+    return run.getExpiresMs() != null
+        && run.getChangedMs() + FinishedWork.retentionMs(context) <= context.now();
+  }
+
+  private static void comeBack(CommandContext context, String runId, long finishedMs) {
+    if (FinishedWork.hasRetention(context)) {
+      FinishedWork.add(context, Kind.RUN, runId, finishedMs);
+    }
   }
 
   private static void forgetIfEmpty(CommandContext context, RunState run) {
-    if (run.getTasks() == 0 && isExpired(context, run)) {
-      context.draft.delete(Tables.RUNS.key(run.getRunId()));
-      context.draft.delete(Runs.orderKey(run));
-      context.emit(new RunForgotten()).setRunId(run.getRunId());
+    String id = run.getRunId();
+    if (run.getTasks() > 0) {
+      return;
     }
+    if (!isExpired(context, run)) {
+      comeBack(context, id, run.getChangedMs());
+    } else if (run.getStopped() && isUnderAWeekAgo(context, run.getChangedMs())) {
+      keep(context, Kind.RUN, id);
+    } else {
+      context.draft.delete(Tables.RUNS.key(id));
+      context.draft.delete(Runs.orderKey(run));
+      boolean dropsLedger =
+          FinishedWork.hasRetention(context)
+              && context.draft.get(Tables.NAMED_LEDGERS.key(Hashes.sha256(id))) == null;
+      context.emit(new RunForgotten(dropsLedger)).setRunId(id);
+    }
+  }
+
+  private static void announce(CommandContext context, TaskState task) {
+    if (FinishedWork.hasRetention(context)) {
+      context.emit(task, new TaskForgotten(task.getIncarnation()));
+    }
+    if (task.getParentId() == null && isUnderAWeekAgo(context, task.getSinceMs())) {
+      String mark = markOf(task.getTaskId(), task.getInputHash());
+      context.draft.put(Tables.FORGOTTEN.key(mark), Records.pointer(""));
+      keep(context, Kind.FORGOTTEN, mark);
+    }
+  }
+
+  private static boolean isUnderAWeekAgo(CommandContext context, long timeMs) {
+    return timeMs + WEEK_MS > context.now();
+  }
+
+  private static String markOf(String taskId, String inputHash) {
+    return Hashes.sha256(inputHash + taskId).substring(0, MARK_DIGITS);
   }
 
   private static void forget(CommandContext context, RunState run, TaskState task) {

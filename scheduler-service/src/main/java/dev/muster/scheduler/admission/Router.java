@@ -94,7 +94,7 @@ final class Router {
     switch (body) {
       case Submit submit -> Submissions.submit(context, submit);
       case EndAttempt end -> Attempts.end(context, end);
-      case Tick tick -> Timers.tick(context);
+      case Tick tick -> Timers.tick(context, tick);
       case Join join -> Workers.join(context, join);
       case Heartbeat heartbeat -> Workers.heartbeat(context, heartbeat);
       case Leave leave -> Workers.leave(context, leave);

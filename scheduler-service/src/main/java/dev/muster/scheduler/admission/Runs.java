@@ -68,13 +68,19 @@ final class Runs {
     context.totals.setLive(context.totals.getLive() + change);
     run.setLive(run.getLive() + change);
     touch(context, run);
+    if (change < 0 && run.getLive() > 0 && FinishedWork.hasRetention(context)) {
+      // Or a run that never falls idle would keep every task.
+      FinishedWork.add(context, Retention.Kind.RUN, run.getRunId(), context.now());
+    }
   }
 
   /** Saves a run, and starts its retention anew if nothing of it is live. */
   static void touch(CommandContext context, RunState run) {
     run.setChangedMs(context.now());
     run.setExpiresMs(
-        run.getLive() > 0 ? null : Retention.keep(context, Retention.Kind.RUN, run.getRunId()));
+        run.getLive() > 0
+            ? null
+            : Retention.keepFinished(context, Retention.Kind.RUN, run.getRunId()));
     context.save(run);
   }
 

@@ -1,5 +1,7 @@
 package dev.muster.scheduler.admission;
 
+import static dev.muster.schemas.common.Limits.LEAST_RETENTION;
+
 import dev.muster.scheduler.admission.state.Tables;
 import dev.muster.schemas.admission.Configure;
 import dev.muster.schemas.admission.Limits;
@@ -34,6 +36,12 @@ final class Settings {
     atLeast(0, "limits.descendants", limits.getDescendants());
     atLeast(1, "limits.queue", limits.getQueue());
     atLeast(1, "limits.attempts", limits.getAttempts());
+    Long retentionMs = limits.getRetentionMs();
+    if (retentionMs != null
+        && (retentionMs < LEAST_RETENTION.toMillis() || retentionMs > Long.MAX_VALUE / 2)) {
+      throw AdmissionRefusal.invalid(
+          "retention_ms is " + retentionMs + "; it must be a span of a minute or more");
+    }
     withinSlots("limits.per_run", limits.getPerRun(), limits);
     new TreeMap<>(limits.getPerAgent())
         .forEach(

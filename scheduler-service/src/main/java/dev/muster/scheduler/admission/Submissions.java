@@ -33,6 +33,7 @@ final class Submissions {
           new Repeated(submit.getInputHash(), submit.getOrigin(), Reports.ofEnded(context, known)));
       return;
     }
+    Retention.refuseIfForgotten(context, submit);
     TaskState task = create(context, submit, null);
     admit(context, task, null);
   }
@@ -104,6 +105,11 @@ final class Submissions {
             root.getNamesUser(),
             submit.getTrigger()));
     Runs.addMember(context, task);
+    String ledger = submit.getRequest().getLedger();
+    if (ledger != null
+        && (parent == null || !ledger.equals(context.requestOf(parent).getRequest().getLedger()))) {
+      Retention.keepLedger(context, ledger);
+    }
     KeyQueues.join(context, task, request);
     context
         .emit(

@@ -11,6 +11,7 @@ import dev.muster.schemas.admission.Outage;
 import dev.muster.schemas.admission.Phase;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.task.Reason;
 import java.util.List;
 import java.util.Objects;
@@ -26,7 +27,10 @@ final class Timers {
 
   private Timers() {}
 
-  static void tick(CommandContext context) {
+  static void tick(CommandContext context, Tick tick) {
+    if (tick.getRetentionMs() != null) {
+      context.totals.setRetentionMs(tick.getRetentionMs());
+    }
     Workers.expireLeases(context);
     for (Row<Pointer> row : due(context, Tables.PENDING, context.now(), PAGE)) {
       // An earlier expiry may have ended the task, and voided this approval.
@@ -52,6 +56,9 @@ final class Timers {
     context.isolate("the timer of model outages", "", () -> Outages.tick(context));
     context.isolate("the search for deadlocks", "", () -> WriterDeadlocks.breakOne(context));
     Retention.expire(context);
+    if (tick.getForgets()) {
+      context.isolate("the search for expired work", "", () -> FinishedWork.forgetDue(context));
+    }
   }
 
   /** Sets a task's alarm for where it stands now, and saves the task. */

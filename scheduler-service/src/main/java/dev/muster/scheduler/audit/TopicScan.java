@@ -9,13 +9,16 @@ import java.util.NoSuchElementException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.KafkaException;
 
-/** The records of a one-partition topic, from its very first to the last when it was opened. */
+/**
+ * The records of a one-partition topic, from the first that it has to the last when it was opened.
+ */
 final class TopicScan implements Iterator<ConsumerRecord<String, byte[]>> {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
   private final TopicReader reader;
   private final String topic;
+  private final long start;
   private final long end;
   private final Deque<ConsumerRecord<String, byte[]>> fetched = new ArrayDeque<>();
 
@@ -24,11 +27,21 @@ final class TopicScan implements Iterator<ConsumerRecord<String, byte[]>> {
     this.topic = topic;
     this.end = reader.position();
     reader.seek(0);
-    if (reader.position() > 0) {
-      throw new KafkaException(
-          "%s has lost its records before offset %d, and a replay needs them all"
-              .formatted(topic, reader.position()));
+    this.start = reader.position();
+  }
+
+  /** The first offset that the topic still has. */
+  long start() {
+    return start;
+  }
+
+  /** Before any is read: leaves out the records before this offset. */
+  TopicScan from(long offset) {
+    reader.seek(offset);
+    if (reader.position() > offset) {
+      throw new KafkaException(topic + " has just dropped offset " + offset + "; try again");
     }
+    return this;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.muster.scheduler.topology;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.muster.kit.streams.Outbox;
 import dev.muster.schemas.admission.Ack;
@@ -8,9 +9,13 @@ import dev.muster.schemas.admission.Address;
 import dev.muster.schemas.admission.AttemptRef;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Fenced;
+import dev.muster.schemas.admission.RunForgotten;
+import dev.muster.schemas.admission.TaskForgotten;
 import dev.muster.schemas.journal.Fence;
+import dev.muster.schemas.journal.Forget;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.ledger.Author;
+import dev.muster.schemas.ledger.DropLedger;
 import dev.muster.schemas.ledger.FenceAttempt;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.rows.RowLabels;
@@ -29,6 +34,7 @@ final class EventRouting {
   static final List<Topic<?>> OUTPUTS =
       List.of(
           Topic.DECISIONS,
+          Topic.SNAPSHOTS,
           Topic.DISPATCH,
           Topic.REPORTS,
           Topic.REJECTIONS,
@@ -52,6 +58,8 @@ final class EventRouting {
       case Rejection rejection -> outbox.send(Topic.REJECTIONS, rejection.getTaskId(), rejection);
       case Approval approval -> outbox.send(Topic.APPROVALS, approval.getTaskId(), approval);
       case Fenced fenced -> fence(fenced, event.getTimeMs(), outbox);
+      case TaskForgotten task -> dropJournal(event, task, outbox);
+      case RunForgotten run when run.getDropsLedger() -> dropLedger(event, outbox);
       default -> {}
     }
   }
@@ -70,15 +78,36 @@ final class EventRouting {
         .ifPresent(row -> outbox.send(Topic.LEDGER_COMMANDS, row.getLedger(), row));
   }
 
-  private static void fence(Fenced fenced, long timeMs, Outbox outbox) {
-    AttemptRef ref = fenced.getRef();
+  private static void dropJournal(Event event, TaskForgotten task, Outbox outbox) {
+    var ref = new AttemptRef(requireNonNull(event.getTaskId()), task.getIncarnation(), 0);
+    tellJournal(ref, event.getTimeMs(), new Forget(), outbox);
+  }
+
+  private static void dropLedger(Event event, Outbox outbox) {
+    String ledger = requireNonNull(event.getRunId());
+    LedgerCommand command =
+        LedgerCommand.newBuilder()
+            .setId("drop:" + event.getOffset())
+            .setLedger(ledger)
+            .setAuthor(Author.newBuilder().build())
+            .setAction(new DropLedger())
+            .build();
+    outbox.send(Topic.LEDGER_COMMANDS, ledger, command);
+  }
+
+  private static void tellJournal(AttemptRef ref, long timeMs, Object body, Outbox outbox) {
     JournalEntry entry =
         JournalEntry.newBuilder()
             .setRef(ref)
             .setAt(Instant.ofEpochMilli(timeMs))
-            .setBody(new Fence())
+            .setBody(body)
             .build();
     outbox.send(Topic.JOURNAL, ref.getTaskId(), entry);
+  }
+
+  private static void fence(Fenced fenced, long timeMs, Outbox outbox) {
+    AttemptRef ref = fenced.getRef();
+    tellJournal(ref, timeMs, new Fence(), outbox);
 
     Author author =
         Author.newBuilder()

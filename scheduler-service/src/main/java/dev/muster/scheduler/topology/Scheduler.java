@@ -10,6 +10,7 @@ import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.topics.Topic;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,14 +28,23 @@ public final class Scheduler implements Projector<Command> {
 
   private static final long TICK_EVERY_MS = 1_000;
   private static final long LEAST_TICK_GAP_MS = 250;
-  private static final Command TICK = new Command(null, null, new Tick());
+  private static final long DEFAULT_RETENTION_MS = Limits.DEFAULT_RETENTION.toMillis();
+
+  /**
+   * Nothing is forgotten this soon after a start. After a long pause, requests that are offered
+   * again must first find their tasks, and a look at a data folder must not empty it.
+   */
+  private static final long GRACE_MS = 60_000;
 
   private final Admission admission;
+  private final SnapshotWriter snapshots;
+  private long graceEndMs = Long.MAX_VALUE;
   private boolean tickUnderWay;
   private long clockTickMs;
 
   private Scheduler(Store store) {
-    admission = new Admission(store);
+    snapshots = new SnapshotWriter(store, Admission.RULES);
+    admission = new Admission(snapshots);
   }
 
   /**
@@ -56,44 +66,72 @@ public final class Scheduler implements Projector<Command> {
     if (command.getBody() instanceof Tick) {
       tickUnderWay = false;
     }
-    decide(admission, command, delivery).forEach(event -> EventRouting.send(event, outbox));
+    handle(command, delivery, outbox);
     admission.faults().forEach(outbox::survived);
   }
 
   @Override
   public void unreadable(Delivery delivery, Outbox outbox) {
-    decide(admission, null, delivery).forEach(event -> EventRouting.send(event, outbox));
+    handle(null, delivery, outbox);
   }
 
   @Override
   public void afterBatch(Delivery last, Outbox outbox) {
+    snapshots.copySlice();
+    sendSnapshotParts(outbox);
     // By the broker's time: were this machine's clock ahead, ticks would chase each other.
     // So would they over work that fails each time, which is left to the clock.
-    if (!tickUnderWay && admission.faults().isEmpty() && admission.dueMs() <= last.timeMs()) {
-      tick(outbox);
+    if (!tickUnderWay
+        && admission.faults().isEmpty()
+        && (dueMs() <= last.timeMs() || !admission.hasDefaultRetention(DEFAULT_RETENTION_MS))) {
+      tick(last.timeMs(), outbox);
     }
   }
 
   @Override
   public long nextClockMs() {
     // A routine tick goes out even behind a backlog: it is the proof that time passed meanwhile.
-    long routineMs = Math.max(admission.ticksFromMs(), clockTickMs + TICK_EVERY_MS);
-    long dueMs = Math.max(admission.dueMs(), clockTickMs + LEAST_TICK_GAP_MS);
+    long routineMs =
+        Math.max(Math.min(admission.ticksFromMs(), dueMs()), clockTickMs + TICK_EVERY_MS);
+    long dueMs = Math.max(dueMs(), clockTickMs + LEAST_TICK_GAP_MS);
     return tickUnderWay ? routineMs : Math.min(routineMs, dueMs);
   }
 
   @Override
   public void onClock(long nowMs, Outbox outbox) {
     // The clock may have been set back.
+    graceEndMs = Math.min(graceEndMs, nowMs + GRACE_MS);
     clockTickMs = Math.min(clockTickMs, nowMs);
     if (nextClockMs() <= nowMs) {
       clockTickMs = nowMs;
-      tick(outbox);
+      tick(nowMs, outbox);
     }
   }
 
-  private void tick(Outbox outbox) {
+  private void handle(@Nullable Command command, Delivery delivery, Outbox outbox) {
+    snapshots.beforeCommand(delivery, admission.retentionMs());
+    for (Event event : decide(admission, command, delivery)) {
+      EventRouting.send(event, outbox);
+      if (event.getBody() instanceof Erasure) {
+        snapshots.abandon();
+      }
+    }
+    sendSnapshotParts(outbox);
+  }
+
+  private void sendSnapshotParts(Outbox outbox) {
+    snapshots.drain(part -> outbox.send(Topic.SNAPSHOTS, null, part));
+  }
+
+  private long dueMs() {
+    long snapshotMs = snapshots.isUnderWay() ? 0 : snapshots.dueMs(admission.retentionMs());
+    long forgetMs = Math.max(admission.forgetsFromMs(), graceEndMs);
+    return Math.min(admission.dueMs(), Math.min(snapshotMs, forgetMs));
+  }
+
+  private void tick(long nowMs, Outbox outbox) {
     tickUnderWay = true;
-    outbox.send(Topic.ADMISSION, null, TICK);
+    var tick = new Tick(DEFAULT_RETENTION_MS, nowMs >= graceEndMs);
+    outbox.send(Topic.ADMISSION, null, new Command(null, null, tick));
   }
 }

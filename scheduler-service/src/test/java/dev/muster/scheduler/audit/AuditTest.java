@@ -13,6 +13,7 @@ import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -40,7 +41,7 @@ class AuditTest {
 
   @Test
   void faithfulRecordIsReproduced() {
-    assertThat(audit()).isEqualTo(new Audit.Result(3, decisions.size(), 0, null));
+    assertThat(audit()).isEqualTo(new Audit.Result(upTo(2), false, 3, decisions.size(), 0, null));
   }
 
   @Test
@@ -70,7 +71,11 @@ class AuditTest {
   void commandsThatAreNotDecidedYetAreNoDifference() {
     decisions.removeIf(event -> event.getOffset() == 2);
 
-    assertThat(audit()).isEqualTo(new Audit.Result(3, decisions.size(), 2, null));
+    assertThat(audit()).isEqualTo(new Audit.Result(upTo(1), false, 3, decisions.size(), 2, null));
+  }
+
+  private static Audit.Range upTo(long offset) {
+    return new Audit.Range(0, Instant.EPOCH, offset, Instant.EPOCH);
   }
 
   private Difference difference() {
@@ -78,8 +83,11 @@ class AuditTest {
   }
 
   private Audit.Result audit() {
-    return new Audit(connection, records(Topic.ADMISSION, commands))
-        .compare(records(Topic.DECISIONS, decisions));
+    return new Audit(
+            connection,
+            new StartingPoint(0, new MemoryStore(), false),
+            records(Topic.ADMISSION, commands))
+        .compare(records(Topic.DECISIONS, decisions), false);
   }
 
   private <V extends SpecificRecord> Iterator<ConsumerRecord<String, byte[]>> records(

@@ -17,6 +17,7 @@ import dev.muster.schemas.admission.Stop;
 import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.journal.Fence;
+import dev.muster.schemas.journal.Forget;
 import dev.muster.schemas.ledger.FenceAttempt;
 import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.request.RequestCheck;
@@ -149,6 +150,7 @@ class SchedulerTopologyTest {
   void idleWorkerCausesNoTicksUntilItIsLateAndThenLosesItsLease() {
     send(join(0, 1));
 
+    assertThat(read(Topic.ADMISSION)).as("the one that gives the default retention").hasSize(1);
     driver.advanceWallClockTime(Duration.ofMillis(2_400));
     assertThat(read(Topic.ADMISSION)).isEmpty();
     for (int second = 0; second < 10; second++) {
@@ -162,14 +164,36 @@ class SchedulerTopologyTest {
   void timerFiresThroughATickWhenNothingElseArrives() {
     send(submit("t"));
 
+    assertThat(read(Topic.ADMISSION)).hasSize(1);
     driver.advanceWallClockTime(Duration.ofSeconds(59));
     assertThat(read(Topic.REPORTS)).isEmpty();
     driver.advanceWallClockTime(Duration.ofSeconds(2));
 
     assertThat(read(Topic.ADMISSION))
         .map(TestRecord::value)
-        .containsExactly(Commands.of(new Tick()));
+        .containsExactly(Commands.of(new Tick(Limits.DEFAULT_RETENTION.toMillis(), false)));
     assertThat(read(Topic.REPORTS).getFirst().value().getReason()).isEqualTo(Reason.REFUSED);
+  }
+
+  @Test
+  void forgottenRunIsDroppedFromItsJournalAndItsLedgerButNotRightAfterAStart() {
+    send(join(0, 1));
+    send(submit("t"));
+    Dispatch dispatch = dispatched();
+    send(Commands.succeed(dispatch.getRef(), dispatch.getInputHash()));
+
+    driver.advanceWallClockTime(Duration.ofDays(40));
+    driver.advanceWallClockTime(Duration.ofSeconds(59));
+    assertThat(read(Topic.JOURNAL)).isEmpty();
+    driver.advanceWallClockTime(Duration.ofSeconds(2));
+
+    assertThat(read(Topic.JOURNAL).getFirst().value().getBody()).isInstanceOf(Forget.class);
+    assertThat(read(Topic.LEDGER_COMMANDS))
+        .map(record -> record.key() + " " + record.value().getAction().getClass().getSimpleName())
+        .containsExactly("t DropLedger");
+    assertThat(read(Topic.SNAPSHOTS))
+        .filteredOn(part -> part.value().getSnapshot().getComplete())
+        .hasSize(2);
   }
 
   private Dispatch dispatched() {
@@ -189,7 +213,7 @@ class SchedulerTopologyTest {
   private void sendBytes(byte[] value) {
     var bytes = new ByteArraySerializer();
     // The driver has no consumer to mark the end of each batch.
-    var headers = new RecordHeaders().add("muster-batch-end", new byte[0]);
+    var headers = new RecordHeaders().add("muster-batch-end", new byte[Long.BYTES]);
     driver
         .createInputTopic(connection.name(Topic.ADMISSION), bytes, bytes)
         .pipeInput(new TestRecord<>(null, value, headers, START));

@@ -147,6 +147,15 @@ public final class Tables {
   /** Time, ticket: a record to drop, and its kind. */
   public static final Table<Pointer> EXPIRIES = table('x', Pointer.class, Kept.NONE);
 
+  /** Time, kind, id: what finished then, and goes when its retention has passed. */
+  public static final Table<Pointer> FINISHED = table('f', Pointer.class, Kept.NONE);
+
+  /** Hash of a request, whose task was forgotten less than a week after its end. */
+  public static final Table<Pointer> FORGOTTEN = table('o', Pointer.class, Kept.NONE);
+
+  /** Hash of a name that a request gave its ledger. */
+  public static final Table<Pointer> NAMED_LEDGERS = table('l', Pointer.class, Kept.NONE);
+
   private Tables() {}
 
   static List<Table<?>> every() {
