@@ -17,6 +17,7 @@ public final class TriggersSection {
   /** Throws for a section that is not valid. */
   public TriggersSection(@Nullable ConfigNode project, Namespace namespace) {
     this.triggers = project == null ? List.of() : TriggersConfig.read(project, namespace);
+    triggers.forEach(TriggersConfig::checkSecrets);
   }
 
   /** The agent of each trigger, by the trigger's name. */

@@ -5,6 +5,7 @@ import static dev.muster.schemas.routes.ServiceName.JOURNAL;
 import static dev.muster.schemas.routes.ServiceName.LEDGER;
 import static dev.muster.schemas.routes.ServiceName.MEMORY;
 import static dev.muster.schemas.routes.ServiceName.SCHEDULER;
+import static dev.muster.schemas.routes.ServiceName.TRIGGERS;
 
 import dev.muster.schemas.admission.Answer;
 import dev.muster.schemas.admission.Call;
@@ -46,6 +47,7 @@ import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.task.Turn;
+import dev.muster.schemas.trigger.TriggerStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -67,6 +69,8 @@ public enum Route {
   REGISTRY_GET(RouteSpec.local("GET", "/registry/{+path}", Role.values())),
   REGISTRY_POST(RouteSpec.local("POST", "/registry/{+path}", Role.SUBMIT, Role.OPERATE)),
   REGISTRY_PUT(RouteSpec.local("PUT", "/registry/{+path}", Role.OPERATE)),
+  // Its signature stands in for a token. A gateway passes it on to the triggers service.
+  WEBHOOK(RouteSpec.local("POST", "/hooks/{name}")),
 
   OPENAPI(GATEWAY.get("/openapi.json", "This document.").needs().gives()),
   STACK(
@@ -202,6 +206,17 @@ public enum Route {
   TURNS(
       list("/tasks/{id}/turns", "The turns of its conversation before it, the latest first.")
           .lists("turns", Turn.class)),
+
+  TRIGGER_LIST(
+      TRIGGERS
+          .get("/triggers", "How each trigger is doing.")
+          .lists("triggers", TriggerStatus.class)),
+  PAUSE_TRIGGER(
+      TRIGGERS
+          .post("/triggers/{name}/pause", "Start no more of its tasks.")
+          .gives(TriggerStatus.class)),
+  RESUME_TRIGGER(
+      TRIGGERS.post("/triggers/{name}/resume", "End a pause.").gives(TriggerStatus.class)),
 
   TASK_JOURNAL(
       JOURNAL
@@ -352,6 +367,9 @@ public enum Route {
 
   /** The media type of the request's body. */
   public String consumes() {
+    if (this == WEBHOOK) {
+      return "*/*";
+    }
     return spec.request == null ? BodyType.JSON : spec.request.mediaType();
   }
 

@@ -25,6 +25,10 @@ public final class ApiException extends RuntimeException {
         HttpStatus.UNAUTHORIZED, "unauthorized", "This needs a valid bearer token.");
   }
 
+  public static ApiException badSignature(String message) {
+    return new ApiException(HttpStatus.UNAUTHORIZED, "bad_signature", message);
+  }
+
   public static ApiException notFound(String message) {
     return new ApiException(HttpStatus.NOT_FOUND, "not_found", message);
   }

@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 
 /**
  * Answers a request with another process's reply. A redirect would need callers to reach every
@@ -41,6 +42,10 @@ final class Forwarder implements ExceptionHandler<OwnedElsewhereException, HttpR
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
   private static final List<String> KEPT_HEADERS =
       List.of(HttpHeaders.AUTHORIZATION, Route.IDEMPOTENCY_KEY);
+  private static final Pattern HOP_HEADER =
+      Pattern.compile(
+          "(?i)host|connection|keep-alive|expect|upgrade|te|transfer-encoding"
+              + "|content-(length|encoding)|accept-encoding|(proxy|http2)-.*");
 
   @Override
   @ExecuteOn(TaskExecutors.BLOCKING)
@@ -62,7 +67,9 @@ final class Forwarder implements ExceptionHandler<OwnedElsewhereException, HttpR
     URI asked = request.getUri();
     String query = asked.getRawQuery() == null ? "" : "?" + asked.getRawQuery();
     var headers = new HashMap<>(Map.of(HOP, hop));
-    for (String name : KEPT_HEADERS) {
+    boolean webhook = !asked.getRawPath().startsWith(Route.API);
+    // A trigger's expressions may read any header of its sender.
+    for (String name : webhook ? endToEndHeaders(request) : KEPT_HEADERS) {
       request.getHeaders().findFirst(name).ifPresent(value -> headers.put(name, value));
     }
     String type =
@@ -82,12 +89,21 @@ final class Forwarder implements ExceptionHandler<OwnedElsewhereException, HttpR
     RawReply reply = client.stream(request.getMethodName(), asked.getRawPath() + query, body);
     try (InputStream content = reply.body()) {
       // The JDK drops the body of a 401 that answers a streamed request.
-      return reply.status() == HttpStatus.UNAUTHORIZED.getCode()
-          ? ApiException.unauthorized().reply()
-          : HttpResponse.status(HttpStatus.valueOf(reply.status()))
-              .contentType(Objects.requireNonNullElse(reply.mediaType(), MediaType.TEXT_PLAIN))
-              .body(content.readAllBytes());
+      if (reply.status() == HttpStatus.UNAUTHORIZED.getCode()) {
+        return webhook
+            ? ApiException.badSignature("The signature is missing, wrong or too old.").reply()
+            : ApiException.unauthorized().reply();
+      }
+      return HttpResponse.status(HttpStatus.valueOf(reply.status()))
+          .contentType(Objects.requireNonNullElse(reply.mediaType(), MediaType.TEXT_PLAIN))
+          .body(content.readAllBytes());
     }
+  }
+
+  private static List<String> endToEndHeaders(HttpRequest<?> request) {
+    return request.getHeaders().names().stream()
+        .filter(HOP_HEADER.asMatchPredicate().negate())
+        .toList();
   }
 
   static HttpResponse<?> unavailable(String why) {

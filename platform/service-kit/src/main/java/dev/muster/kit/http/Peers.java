@@ -86,6 +86,18 @@ final class Peers {
                     .map(urls -> ask(service, urls, request)));
   }
 
+  @RequestFilter(value = "/hooks/*", methods = HttpMethod.POST)
+  @ExecuteOn(TaskExecutors.BLOCKING)
+  Optional<HttpResponse<?>> passOnWebhook(HttpRequest<?> request) {
+    String service = ServiceName.TRIGGERS.toString();
+    List<String> urls = instances.get(service);
+    if (urls == null || request.getHeaders().contains(Forwarder.HOP)) {
+      return Optional.empty();
+    }
+    request.setAttribute(Forwarder.BODY, WebhookBody.read(request));
+    return Optional.of(ask(service, urls, request));
+  }
+
   /** Empty unless the route is one that another process may serve. */
   private Optional<String> ownerOf(HttpRequest<?> request) {
     return templates.entrySet().stream()

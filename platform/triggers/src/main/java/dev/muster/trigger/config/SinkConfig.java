@@ -1,6 +1,7 @@
 package dev.muster.trigger.config;
 
 import dev.muster.config.ConfigNode;
+import dev.muster.trigger.webhook.HookTarget;
 import java.util.List;
 
 /** Where a trigger's results go. */
@@ -11,6 +12,13 @@ public sealed interface SinkConfig {
       return new ToTopic(
           TopicNames.read(node.get("topic")),
           node.get("format").as(RecordFormat.class, RecordFormat.JSON));
+    }
+  }
+
+  record ToWebhook(HookTarget target) implements SinkConfig {
+    static ToWebhook read(ConfigNode node) {
+      node.allowOnly(List.of("webhook", "secret_env"));
+      return new ToWebhook(HookTarget.read(node));
     }
   }
 }

@@ -1,6 +1,8 @@
 package dev.muster.trigger.config;
 
 import dev.muster.config.ConfigNode;
+import dev.muster.trigger.schedule.Schedule;
+import dev.muster.trigger.webhook.HookSecret;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.List;
@@ -43,6 +45,29 @@ public sealed interface SourceConfig {
         throw node.error("must be between 1970 and now");
       }
       return time;
+    }
+  }
+
+  /**
+   * The firings of a schedule.
+   *
+   * @param overlap whether a firing starts while the task of an earlier one runs
+   */
+  record OnSchedule(Schedule schedule, boolean overlap) implements SourceConfig {
+    static OnSchedule read(ConfigNode node) {
+      node.allowOnly(List.of("schedule", "timezone", "every", "overlap"));
+      return new OnSchedule(Schedule.read(node), node.get("overlap").as(Boolean.class, false));
+    }
+  }
+
+  /** The signed calls to {@code /hooks/NAME}. */
+  record FromWebhook(ConfigNode secretEnv) implements SourceConfig {
+    static FromWebhook read(ConfigNode node) {
+      node.allowOnly(List.of("webhook"));
+      node.get("webhook").allowOnly(List.of("secret_env"));
+      ConfigNode secretEnv = node.get("webhook").get("secret_env");
+      HookSecret.variable(secretEnv);
+      return new FromWebhook(secretEnv);
     }
   }
 }

@@ -11,6 +11,7 @@ import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.topics.Namespace;
+import dev.muster.trigger.webhook.HookSecret;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,10 +31,18 @@ public final class TriggersConfig {
 
   /** By the key that names each kind. */
   private static final Map<String, Function<ConfigNode, SourceConfig>> SOURCES =
-      Map.of("topic", SourceConfig.FromTopic::read);
+      Map.of(
+          "topic",
+          SourceConfig.FromTopic::read,
+          "schedule",
+          SourceConfig.OnSchedule::read,
+          "every",
+          SourceConfig.OnSchedule::read,
+          "webhook",
+          SourceConfig.FromWebhook::read);
 
   private static final Map<String, Function<ConfigNode, SinkConfig>> SINKS =
-      Map.of("topic", SinkConfig.ToTopic::read);
+      Map.of("topic", SinkConfig.ToTopic::read, "webhook", SinkConfig.ToWebhook::read);
 
   private static final int USUAL_PENDING = 1_000;
   private static final int MOST_PENDING = 100_000;
@@ -48,6 +57,17 @@ public final class TriggersConfig {
     return project.get("triggers").entries().entrySet().stream()
         .map(entry -> trigger(entry.getKey(), entry.getValue(), namespace))
         .toList();
+  }
+
+  /** Throws unless the environment has a trigger's secrets, which only its service needs. */
+  public static void checkSecrets(Trigger trigger) {
+    if (trigger.source() instanceof SourceConfig.FromWebhook from) {
+      HookSecret.read(from.secretEnv());
+    }
+    Destination to = trigger.to();
+    if (to != null && to.sink() instanceof SinkConfig.ToWebhook webhook) {
+      webhook.target().secret();
+    }
   }
 
   private static Trigger trigger(String name, ConfigNode node, Namespace namespace) {

@@ -7,11 +7,16 @@ import dev.muster.trigger.config.Trigger;
 import dev.muster.trigger.sink.ResultFollower;
 import dev.muster.trigger.sink.ResultSink;
 import dev.muster.trigger.sink.TopicSink;
+import dev.muster.trigger.sink.WebhookSink;
+import dev.muster.trigger.source.ScheduleSource;
 import dev.muster.trigger.source.TopicSource;
+import dev.muster.trigger.source.WebhookSource;
 import dev.muster.trigger.state.RetryLoop;
 import dev.muster.trigger.state.TriggerContext;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class RunningTrigger implements AutoCloseable {
   private final Trigger trigger;
   private final List<RetryLoop> loops = new ArrayList<>();
+  private @Nullable WebhookSource webhook;
 
   RunningTrigger(TriggerContext context, Trigger trigger) {
     this.trigger = trigger;
@@ -26,11 +32,18 @@ final class RunningTrigger implements AutoCloseable {
     switch (trigger.source()) {
       case SourceConfig.FromTopic topic ->
           start("source", () -> new TopicSource(context, trigger, topic));
+      case SourceConfig.OnSchedule schedule ->
+          start("schedule", () -> new ScheduleSource(context, trigger, schedule));
+      case SourceConfig.FromWebhook from -> webhook = new WebhookSource(context, trigger, from);
     }
   }
 
   Trigger trigger() {
     return trigger;
+  }
+
+  Optional<WebhookSource> webhook() {
+    return Optional.ofNullable(webhook);
   }
 
   List<RetryLoop> loops() {
@@ -48,6 +61,7 @@ final class RunningTrigger implements AutoCloseable {
   @Override
   public void close() {
     beginClosing();
+    webhook().ifPresent(WebhookSource::close);
     loops.forEach(RetryLoop::close);
   }
 
@@ -59,6 +73,8 @@ final class RunningTrigger implements AutoCloseable {
     return switch (to == null ? null : to.sink()) {
       case null -> (result, value, writes) -> true;
       case SinkConfig.ToTopic topic -> new TopicSink(context, topic);
+      case SinkConfig.ToWebhook webhook ->
+          new WebhookSink(webhook.target(), InstantSource.system());
     };
   }
 }

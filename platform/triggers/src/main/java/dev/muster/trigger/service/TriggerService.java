@@ -6,6 +6,7 @@ import dev.muster.kit.metrics.Incidents;
 import dev.muster.kit.metrics.Metrics;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.trigger.config.Trigger;
+import dev.muster.trigger.source.WebhookSource;
 import dev.muster.trigger.state.KafkaCalls;
 import dev.muster.trigger.state.RetryLoop;
 import dev.muster.trigger.state.TriggerContext;
@@ -83,6 +84,11 @@ public final class TriggerService implements HealthCheck, Metrics.Source, AutoCl
   /** The triggers that run, by name. */
   public List<Trigger> triggers() {
     return running.values().stream().map(RunningTrigger::trigger).toList();
+  }
+
+  /** Where the calls to a trigger's webhook go, if it has one. */
+  Optional<WebhookSource> webhook(String trigger) {
+    return Optional.ofNullable(running.get(trigger)).flatMap(RunningTrigger::webhook);
   }
 
   /** What holds a trigger up in this instance. */

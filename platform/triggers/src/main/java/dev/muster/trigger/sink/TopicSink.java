@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes each result under its source's key. */
 public final class TopicSink implements ResultSink {
-  private static final String TASK_HEADER = "muster-task-id";
+  static final String TASK_HEADER = "muster-task-id";
 
   /** More than Kafka puts around a record and its batch. */
   private static final int FRAME_BYTES = 128;

@@ -1,7 +1,5 @@
 package dev.muster.trigger.source;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.muster.schemas.admission.Origin;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.Triggered;
@@ -50,8 +48,11 @@ record RecentSubmits(List<Long> offsets, Map<Integer, Long> taken) {
 
   private void add(long offset, @Nullable Triggered triggered, String topicId) {
     offsets.add(offset);
-    if (triggered != null && triggered.getTopicId().equals(topicId)) {
-      Origin source = requireNonNull(triggered.getSource());
+    if (triggered == null || !triggered.getTopicId().equals(topicId)) {
+      return;
+    }
+    Origin source = triggered.getSource();
+    if (source != null) {
       taken.merge(source.getPartition(), source.getOffset() + 1, Math::max);
     }
   }

@@ -2,6 +2,7 @@ package dev.muster.trigger.source;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import dev.muster.schemas.trigger.SourcePosition;
 import dev.muster.schemas.trigger.SourceStart;
 import dev.muster.trigger.config.SourceConfig;
@@ -10,7 +11,6 @@ import dev.muster.trigger.state.TriggerContext;
 import dev.muster.trigger.state.TriggerStates;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -21,19 +21,22 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** The topic of a trigger, as it was when this was made. */
-final class SourceTopic {
+public final class SourceTopic {
   private final TriggerContext context;
   private final String trigger;
   private final SourceConfig.FromTopic source;
   private final String id;
   private int partitions;
 
-  /** Stores where the trigger begins, if it has never seen a topic of this name. */
-  SourceTopic(TriggerContext context, String trigger, SourceConfig.FromTopic source) {
+  public SourceTopic(TriggerContext context, String trigger, SourceConfig.FromTopic source) {
     this.context = context;
     this.trigger = trigger;
     this.source = source;
     this.id = currentId();
+  }
+
+  /** Stores where the trigger begins, if it has never seen a topic of this name. */
+  void begin() {
     context.states().catchUp();
     if (context.states().get(trigger, SourceStart.class, name()).isEmpty()) {
       var start = new SourceStart(id, id.isEmpty() ? List.of() : firstOffsets());
@@ -78,6 +81,17 @@ final class SourceTopic {
         .orElseGet(() -> new SourcePosition(id, first, List.of(), 0L));
   }
 
+  /** The committed offsets that the topic still has, and that the trigger has yet to read. */
+  public long lag() {
+    List<Long> starts = offsets(OffsetSpec.earliest());
+    List<Long> ends = offsets(OffsetSpec.latest());
+    return IntStream.range(0, partitions)
+        .mapToLong(
+            each -> ends.get(each) - Math.max(starts.get(each), storedPosition(each).getNext()))
+        .filter(left -> left > 0)
+        .sum();
+  }
+
   private String currentId() {
     try {
       var topics =
@@ -92,26 +106,28 @@ final class SourceTopic {
 
   private List<Long> firstOffsets() {
     Instant from = source.from();
+    List<Long> ends = offsets(OffsetSpec.latest());
+    if (from == null) {
+      return ends;
+    }
+    List<Long> found =
+        offsets(
+            from.equals(Instant.EPOCH)
+                ? OffsetSpec.earliest()
+                : OffsetSpec.forTimestamp(from.toEpochMilli()));
     return IntStream.range(0, partitions)
-        .mapToObj(
-            partition -> {
-              long found =
-                  from == null
-                      ? -1
-                      : offset(
-                          partition,
-                          from.equals(Instant.EPOCH)
-                              ? OffsetSpec.earliest()
-                              : OffsetSpec.forTimestamp(from.toEpochMilli()));
-              return found >= 0 ? found : offset(partition, OffsetSpec.latest());
-            })
+        .mapToObj(each -> found.get(each) >= 0 ? found.get(each) : ends.get(each))
         .toList();
   }
 
-  private long offset(int number, OffsetSpec which) {
-    var partition = new TopicPartition(name(), number);
+  /** One for each partition, in order. */
+  private List<Long> offsets(OffsetSpec which) {
+    List<TopicPartition> all =
+        IntStream.range(0, partitions).mapToObj(each -> new TopicPartition(name(), each)).toList();
     var committed = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
-    var offsets = context.admin().listOffsets(Map.of(partition, which), committed);
-    return KafkaCalls.await(offsets.partitionResult(partition)).offset();
+    var found = context.admin().listOffsets(Maps.toMap(all, each -> which), committed);
+    return all.stream()
+        .map(each -> KafkaCalls.await(found.partitionResult(each)).offset())
+        .toList();
   }
 }

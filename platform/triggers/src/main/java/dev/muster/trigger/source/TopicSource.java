@@ -80,6 +80,7 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
     this.states = context.states();
     this.trigger = trigger;
     this.topic = new SourceTopic(context, trigger.name(), source);
+    topic.begin();
     this.decoder = RecordFormats.decoder(source, connection);
     this.committer = new Committer(connection, group + "." + context.instanceId());
     // A command that timed out could be overtaken by the next, and leave a gap.

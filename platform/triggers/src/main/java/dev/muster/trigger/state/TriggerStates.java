@@ -2,6 +2,7 @@ package dev.muster.trigger.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Maps;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.trigger.TriggerPause;
@@ -10,8 +11,9 @@ import dev.muster.schemas.trigger.TriggerState;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.apache.avro.specific.SpecificRecord;
@@ -32,7 +34,7 @@ public final class TriggerStates implements AutoCloseable {
 
   private final Connection connection;
   private final Admin admin;
-  private final Map<String, Object> rows = new ConcurrentHashMap<>();
+  private final NavigableMap<String, Object> rows = new ConcurrentSkipListMap<>();
   private final RetryLoop loop;
   private volatile @Nullable Consumer<String, byte[]> consumer;
   private long position;
@@ -55,6 +57,17 @@ public final class TriggerStates implements AutoCloseable {
   public <T extends SpecificRecord> Optional<T> get(
       String trigger, Class<T> type, Object... parts) {
     return Optional.ofNullable(type.cast(rows.get(key(trigger, type, parts))));
+  }
+
+  /** A trigger's rows of a type that it has many of, by their keys. */
+  public <T extends SpecificRecord> Map<String, T> all(String trigger, Class<T> type) {
+    String prefix = key(trigger, type, "");
+    return Maps.transformValues(rows.subMap(prefix, prefix + Character.MAX_VALUE), type::cast);
+  }
+
+  /** The record that removes the row with this key. */
+  public ProducerRecord<byte[], byte[]> removal(String key) {
+    return new ProducerRecord<>(connection.name(Topic.TRIGGER_STATE), key.getBytes(UTF_8), null);
   }
 
   /** The record that stores a row, for a transaction or any producer of bytes. */

@@ -1,5 +1,7 @@
 package dev.muster.trigger.task;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.expressions.Expression;
 import dev.muster.schemas.admission.Submit;
@@ -47,7 +49,9 @@ public final class TaskMapping {
 
   /** The scheduler's command for the event's request. */
   public static Submit command(Trigger trigger, TriggerEvent event, TaskRequest request) {
-    byte[] key = event.key();
+    // A firing or a call has no key of its own, so its result goes under its task's.
+    String own = event.record() == null ? request.getKey() : null;
+    byte[] key = own == null ? event.key() : own.getBytes(UTF_8);
     if (key != null && key.length > MOST_KEY_BYTES) {
       throw new InvalidInputException(
           "the key takes %d bytes, and the limit is %d".formatted(key.length, MOST_KEY_BYTES));

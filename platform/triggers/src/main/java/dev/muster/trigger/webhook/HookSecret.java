@@ -28,15 +28,8 @@ public final class HookSecret {
     }
   }
 
-  /**
-   * A delivery whose signature holds.
-   *
-   * @param id the same for a redelivery, and made only of what was signed
-   * @param dated whether the signature runs out, so that a copy cannot be replayed for ever
-   */
-  public record Verified(String id, boolean dated) {}
-
   private static final int LEAST_LENGTH = 16;
+  private static final int ID_LENGTH = 32;
   private static final String GITHUB = "x-hub-signature-256";
 
   private final byte[] text;
@@ -96,7 +89,7 @@ public final class HookSecret {
   }
 
   /** The names of the headers are in lower case. */
-  public Verified verify(Map<String, String> headers, byte[] body) throws BadSignature {
+  public HookCall verify(Map<String, String> headers, byte[] body) throws BadSignature {
     String github = headers.get(GITHUB);
     if (github != null) {
       String expected = "sha256=" + Hashing.hmacSha256(text).hashBytes(body);
@@ -104,7 +97,7 @@ public final class HookSecret {
         throw new BadSignature("X-Hub-Signature-256 does not match the body and the secret.");
       }
       // X-GitHub-Delivery is not signed: whoever has a copy could send it under ever new ids.
-      return new Verified(Hashes.sha256(body), false);
+      return new HookCall(Hashes.sha256(body).substring(0, ID_LENGTH), headers, body);
     }
     if (!headers.containsKey(Webhook.UNBRANDED_MSG_SIGNATURE_KEY)) {
       throw new BadSignature("This needs the header webhook-signature or X-Hub-Signature-256.");
@@ -120,7 +113,7 @@ public final class HookSecret {
       throw new BadSignature("webhook-signature is refused: " + e.getMessage() + ".");
     }
     String id = headers.getOrDefault(Webhook.UNBRANDED_MSG_ID_KEY, "");
-    return new Verified(Hashes.sha256(id), true);
+    return new HookCall(Hashes.sha256(id).substring(0, ID_LENGTH), headers, body);
   }
 
   private static @Nullable Webhook standardKey(String secret) {

@@ -32,10 +32,10 @@ class HookSecretTest {
 
   @Test
   void retryOfADeliveryHasItsId() throws BadSignature {
-    var first = secret.verify(signed("a", -60), BODY);
+    var first = secret.verify(signed("a", -60), BODY).id();
 
-    assertThat(secret.verify(signed("a", 0), BODY)).isEqualTo(first);
-    assertThat(secret.verify(signed("b", 0), BODY)).isNotEqualTo(first);
+    assertThat(secret.verify(signed("a", 0), BODY).id()).isEqualTo(first);
+    assertThat(secret.verify(signed("b", 0), BODY).id()).isNotEqualTo(first);
   }
 
   @Test
@@ -43,7 +43,7 @@ class HookSecretTest {
     Map<String, String> headers = signed("a", 0);
     headers.merge("webhook-signature", "v1,b2xk v1a,b2xk ", (own, others) -> others + own);
 
-    assertThat(secret.verify(headers, BODY).dated()).isTrue();
+    assertThat(secret.verify(headers, BODY).value()).hasToString("{\"é\":1}");
   }
 
   @Test
@@ -66,8 +66,8 @@ class HookSecretTest {
     var first = Map.of("x-hub-signature-256", GITHUB_SIGNATURE, "x-github-delivery", "1");
     var copy = Map.of("x-hub-signature-256", GITHUB_SIGNATURE, "x-github-delivery", "2");
 
-    assertThat(github.verify(copy, body)).isEqualTo(github.verify(first, body));
-    assertThat(github.verify(first, body).dated()).isFalse();
+    assertThat(github.verify(copy, body).id()).isEqualTo(github.verify(first, body).id());
+    assertThat(github.verify(first, body).headers()).containsOnlyKeys("x-github-delivery");
     assertRefused(github, first, BODY, "does not match");
     assertRefused(secret, first, body, "does not match");
   }
