@@ -141,6 +141,10 @@ class Context:
         """What the task has spent, as `usage`, and what it may still spend, as `remaining`."""
         return cast(dict[str, Any], self._value("usage"))
 
+    def turns(self) -> list[dict[str, Any]]:
+        """The latest earlier turns of the request's conversation, the oldest first."""
+        return cast(list[dict[str, Any]], self._value("turns"))
+
     def ask(self, question: str) -> str:
         """Asks a person, and waits without a slot for the answer."""
         return cast(str, self._value("ask", question=question))

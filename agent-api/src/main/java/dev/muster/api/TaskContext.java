@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import dev.muster.schemas.admission.Allowance;
 import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.schemas.task.Turn;
 import dev.muster.schemas.task.Usage;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -90,6 +91,12 @@ public interface TaskContext {
   Ledger ledger();
 
   Memories memories();
+
+  /**
+   * The earlier turns of the request's conversation, the oldest first: the latest 200, or as many
+   * of them as make about a million characters. Like {@link #record}, the call is journalled.
+   */
+  List<Turn> turns();
 
   /** Takes the messages that people had sent by the end of the last step. */
   List<String> messages();

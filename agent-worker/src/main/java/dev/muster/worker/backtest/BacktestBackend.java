@@ -25,6 +25,7 @@ import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.LedgerReceipt;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Turn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -140,6 +141,13 @@ record BacktestBackend(
   @Override
   public List<Message> messages(long after) throws InterruptedException {
     return stack.messages(after);
+  }
+
+  @Override
+  public List<Turn> turns() throws InterruptedException {
+    List<Turn> turns = stack.turns();
+    turns.forEach(turn -> turn.setAgent(backtest.ownName(turn.getAgent())));
+    return turns;
   }
 
   private static AttemptAbort effectRefused() {

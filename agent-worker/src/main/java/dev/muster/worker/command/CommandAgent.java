@@ -10,6 +10,7 @@ import dev.muster.api.Step;
 import dev.muster.api.TaskContext;
 import dev.muster.runtime.process.ChildProcess;
 import dev.muster.runtime.process.Finished;
+import dev.muster.runtime.step.JournalledContext;
 import dev.muster.schemas.json.PlainJson;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -58,6 +59,9 @@ final class CommandAgent implements Agent {
     ObjectNode request = PlainJson.toTree(context.request());
     if (!messages.isEmpty()) {
       messages.forEach(request.putArray("messages")::add);
+    }
+    if (context.request().getConversation() != null) {
+      request.set("turns", JournalledContext.toJson(((JournalledContext) context).readTurns()));
     }
     String key = earlierKey.isEmpty() ? step.idempotencyKey() : earlierKey;
     var toldToStop = new AtomicBoolean();

@@ -13,6 +13,7 @@ import dev.muster.api.TaskContext;
 import dev.muster.api.ToolResult;
 import dev.muster.runtime.ledger.LedgerCalls;
 import dev.muster.runtime.memory.MemoryCalls;
+import dev.muster.runtime.step.JournalledContext;
 import dev.muster.runtime.step.ToolResults;
 import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.admission.Spend;
@@ -62,6 +63,7 @@ final class JsonlCalls {
     calls.put("ledger_read", line -> toJson(LedgerCalls.read(context.ledger(), line)));
     calls.putAll(MemoryCalls.of(context.memories()));
     calls.put("ask", line -> TextNode.valueOf(context.ask(text(line, "question"))));
+    calls.put("turns", line -> JournalledContext.toJson(context.turns()));
     calls.put("usage", line -> context.record("usage", step -> usage()));
     calls.put("spawn", line -> PlainJson.mapper().valueToTree(children.spawn(contracts(line))));
     calls.put(

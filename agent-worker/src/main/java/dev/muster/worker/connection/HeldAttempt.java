@@ -30,6 +30,7 @@ import dev.muster.schemas.journal.Started;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.ErrorClass;
+import dev.muster.schemas.task.Turn;
 import dev.muster.schemas.wire.AvroBinary;
 import java.util.ArrayList;
 import java.util.List;
@@ -199,6 +200,11 @@ final class HeldAttempt implements Backend {
   @Override
   public List<Message> messages(long after) throws InterruptedException {
     return arrivals(Route.MESSAGES, "messages", after, Message.class);
+  }
+
+  @Override
+  public List<Turn> turns() {
+    return control().offTheClock(() -> TurnReader.read(transport, ref));
   }
 
   private <T extends SpecificRecord> List<T> arrivals(

@@ -17,6 +17,7 @@ final class ContextAssembler {
   private final ContextSummary.Shares shares;
   private final transient List<Toolkit> toolkits;
   private final Supplier<List<Prompt.Function>> offer;
+  private final EarlierTurns earlierTurns;
   private long window;
   private String lastWord = "";
 
@@ -32,6 +33,8 @@ final class ContextAssembler {
     this.shares = setup.context();
     this.toolkits = toolkits;
     this.window = setup.model().inputTokens();
+    this.earlierTurns = setup.earlierTurns();
+    transcript.recall(turnsWithin(window - transcript.size().stable()));
   }
 
   Transcript transcript() {
@@ -101,11 +104,19 @@ final class ContextAssembler {
     if (room < ContextSummary.HEADINGS_TOKENS) {
       return false;
     }
+    String turns = turnsWithin(room - ContextSummary.HEADINGS_TOKENS);
+    room -= TokenEstimate.of(turns);
     ContextSummary contextSummary = ContextSummary.of(state, shares, (int) (room * share));
     transcript.offer(offer.get());
     transcript.restart(
         new ContextSummary(contextSummary.text() + pinned, contextSummary.leftOut()));
+    transcript.recall(turns);
     return true;
+  }
+
+  /** The other half of the room is for the task's own work. */
+  private String turnsWithin(long room) {
+    return earlierTurns.within(room / 2).text();
   }
 
   private String pinned() {

@@ -216,7 +216,8 @@ final class KernelConfig {
       @Nullable String baseline,
       @Nullable String projectFiles,
       boolean isDelegate,
-      double tokenScale) {
+      double tokenScale,
+      EarlierTurns earlierTurns) {
     List<Setup.Offered> tools =
         context.tools().available().stream().map(Setup.Offered::of).toList();
     boolean usesLedger = requireNonNullElse(ledger, !context.request().getTables().isEmpty());
@@ -244,6 +245,7 @@ final class KernelConfig {
         requireNonNullElse(findings, needsFindings),
         outputSchema,
         InputImages.store(context.input(), model.images(), context.artifacts()),
-        tokenScale);
+        tokenScale,
+        earlierTurns);
   }
 }

@@ -5,6 +5,7 @@ import dev.muster.api.Outcome;
 import dev.muster.api.Step;
 import dev.muster.api.TaskContext;
 import dev.muster.config.ConfigNode;
+import dev.muster.config.LimitsConfig;
 import dev.muster.kernel.check.ProjectWatch;
 import dev.muster.kernel.check.TaskChanges;
 import dev.muster.models.Fallbacks;
@@ -12,9 +13,13 @@ import dev.muster.models.ModelConfig;
 import dev.muster.models.Models;
 import dev.muster.runtime.step.BuiltInAgent;
 import dev.muster.runtime.step.JournalledContext;
+import dev.muster.schemas.admission.Allowance;
+import dev.muster.schemas.admission.Lane;
+import dev.muster.schemas.admission.Rate;
 import dev.muster.tools.ProjectFiles;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +34,7 @@ public final class ModelAgent implements BuiltInAgent {
 
   private final KernelConfig config;
   private final ModelConfig model;
+  private final Lane lane;
   private final ConfigNode agents;
   private final ProjectWatch project;
   private final Dependencies dependencies;
@@ -45,6 +51,10 @@ public final class ModelAgent implements BuiltInAgent {
         new Fallbacks(models, root)
             .chainOf(own.get("model").as(String.class, "default"), own.get("model"));
     this.model = chain.firstEntry().getValue();
+    this.lane =
+        Optional.ofNullable(model.lane())
+            .map(LimitsConfig.read(root).getLanes()::get)
+            .orElseGet(Lane::new);
     this.project = new ProjectWatch(new ProjectFiles(root));
     this.agents = root.get("agents");
     this.dependencies =
@@ -148,7 +158,7 @@ public final class ModelAgent implements BuiltInAgent {
     return dependencies;
   }
 
-  Setup survey(TaskContext context) throws IOException {
+  Setup survey(TaskContext context) throws IOException, InterruptedException {
     List<Setup.Delegate> delegates =
         context.children().agents().stream()
             .map(
@@ -168,6 +178,23 @@ public final class ModelAgent implements BuiltInAgent {
         baseline,
         projectFiles,
         isDelegate,
-        dependencies.calibration().scale());
+        dependencies.calibration().scale(),
+        EarlierTurns.of(((JournalledContext) context).readTurns(), context.request().getAgent())
+            .within(tokensForTurns(context.remaining())));
+  }
+
+  /** If they could crowd a call out of its budget or its lane, every later turn would fail. */
+  private long tokensForTurns(Allowance left) {
+    Setup.ModelLimits limits = Setup.ModelLimits.of(model);
+    long tokens = least(left.getTokens(), lane.getTokens()) / 4;
+    long micros = least(left.getCostMicros(), null) / 4;
+    return ModelCalls.largest(
+        Math.min(limits.inputTokens() / 2, tokens),
+        input -> limits.worstCaseMicros(input, 0) <= micros);
+  }
+
+  private static long least(@Nullable Long budget, @Nullable Rate rate) {
+    return Math.min(
+        budget == null ? Long.MAX_VALUE : budget, rate == null ? Long.MAX_VALUE : rate.getCount());
   }
 }

@@ -210,6 +210,7 @@ final class ModelCalls {
         && !standsIn
         && reply.usage() != null
         && !prompt.tools().isEmpty()
+        && setup.earlierTurns().turns().isEmpty()
         && setup.images().isEmpty()) {
       dependencies.calibration().observe(size.firstEstimate(), reply.usage().input());
     }
@@ -273,7 +274,7 @@ final class ModelCalls {
                 <= left.costMicros());
   }
 
-  private static long largest(long most, LongPredicate fits) {
+  static long largest(long most, LongPredicate fits) {
     long found = 0;
     for (long stride = Long.highestOneBit(most); stride > 0; stride /= 2) {
       if (found + stride <= most && fits.test(found + stride)) {

@@ -47,12 +47,14 @@ record Setup(
     boolean findings,
     @Nullable String outputSchema,
     List<ToolResult.Image> images,
-    double tokenScale) {
+    double tokenScale,
+    EarlierTurns earlierTurns) {
 
   static final int FORMAT = 3;
 
   Setup {
     images = requireNonNullElse(images, List.of());
+    earlierTurns = requireNonNullElse(earlierTurns, EarlierTurns.NONE);
     tokenScale = tokenScale > 0 ? tokenScale : 1;
   }
 
@@ -196,6 +198,7 @@ record Setup(
         findings,
         outputSchema,
         images,
-        otherModel.equals(model) ? tokenScale : 1);
+        otherModel.equals(model) ? tokenScale : 1,
+        earlierTurns);
   }
 }

@@ -41,6 +41,14 @@ final class Transcript {
     hash = Hashes.sha256(system + Json.write(tools) + opening.text());
   }
 
+  /** Puts a conversation's earlier turns before the goal, in a segment that has no reply yet. */
+  void recall(String turns) {
+    if (!turns.isEmpty()) {
+      messages.set(0, new Prompt.User(turns + opening.text(), opening.images()));
+      grow(turns, 0);
+    }
+  }
+
   /** Starts a new segment, with no reply of the old one. Pictures that just came stay in view. */
   void restart(ContextSummary contextSummary) {
     List<Prompt.Image> latest =

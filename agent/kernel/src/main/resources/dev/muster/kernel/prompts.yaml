@@ -21,6 +21,16 @@ report_schema: The report's output must satisfy this JSON Schema
 answer_schema: Answer with JSON that satisfies this schema
 acceptance: The report must satisfy these assertions
 
+# The earlier turns of a conversation, which go before the goal.
+turns: "Earlier in this conversation%s:\n\n%sThe user now says:\n"
+turns_partial: " (some turns are cut short or left out)"
+turns_left_out: "There is no room to show the earlier turns of this conversation. The user now says:\n"
+turn: "User: %s\n%s: %s\n\n"
+turn_message: "\nUser, while you worked: %s"
+turn_own: You
+turn_other: Agent %s
+turn_ended: " (this turn ended as %s: %s)"
+
 # A task with a plan.
 plan_wanted: Call set_plan with the steps that remain. Until then you may only read.
 plan: "Plan:\n%s\nDo step %s now.%s %s"

@@ -11,6 +11,7 @@ import dev.muster.schemas.admission.ReleasePermit;
 import dev.muster.schemas.admission.Spawn;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.ReplyDelta;
+import dev.muster.schemas.task.Turn;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
@@ -46,6 +47,11 @@ public interface Backend {
   /** Likewise, they can never change what is remembered. */
   default MemoryLink memory() {
     return MemoryLink.ABSENT;
+  }
+
+  /** The latest turns before the task's own, the oldest first. */
+  default List<Turn> turns() throws InterruptedException {
+    return List.of();
   }
 
   ModelLink models();

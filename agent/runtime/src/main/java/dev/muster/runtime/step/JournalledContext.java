@@ -33,6 +33,7 @@ import dev.muster.schemas.task.Artifact;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.TaskRequest;
+import dev.muster.schemas.task.Turn;
 import dev.muster.schemas.task.Usage;
 import dev.muster.schemas.wire.AvroBinary;
 import java.nio.file.Path;
@@ -279,6 +280,25 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   @Override
   public Memories memories() {
     return memories;
+  }
+
+  @Override
+  public List<Turn> turns() {
+    return record("conversation.turns", step -> toJson(readTurns()))
+        .valueStream()
+        .map(turn -> PlainJson.fromReply(turn, Turn.class))
+        .toList();
+  }
+
+  /** For the body of a step, which journals what it makes of them. */
+  public List<Turn> readTurns() throws InterruptedException {
+    return request().getConversation() == null ? List.of() : scope.backend().turns();
+  }
+
+  public static JsonNode toJson(List<Turn> turns) {
+    return PlainJson.mapper()
+        .createArrayNode()
+        .addAll(turns.stream().<JsonNode>map(PlainJson::toTree).toList());
   }
 
   @Override
