@@ -265,6 +265,7 @@ final class Gate {
       task.setStartedMs(context.now());
     }
     task.setDispatchedMs(context.now());
+    task.setAgentVersion(context.offerOf(worker).getVersions().get(task.getAgent()));
     task.setAttempt(task.getAttempt() + 1);
     Phases.run(context, task, worker);
     if (writes) {

@@ -96,6 +96,7 @@ final class Reports {
     report.setRunId(task.getRunId());
     report.setParentId(task.getParentId());
     report.setAgent(task.getAgent());
+    report.setAgentVersion(task.getAgentVersion());
     report.setLabels(request.getLabels());
     report.setKey(request.getKey());
     report.setConversation(request.getConversation());

@@ -47,7 +47,8 @@ final class Workers {
     if (join.getCapacity() < 1 || join.getPartition() < 0) {
       throw AdmissionRefusal.invalid("a worker needs a capacity of at least 1, and a partition");
     }
-    if (context.draft.get(Tables.WORKERS.key(id)) != null) {
+    WorkerState known = context.draft.get(Tables.WORKERS.key(id));
+    if (known != null && join.getRevision() <= context.offerOf(known).getRevision()) {
       return;
     }
     for (AgentOffer offer : join.getAgents()) {
@@ -56,6 +57,12 @@ final class Workers {
       agent.setOffered(true);
       agent.setCap(join.getStrictCaps() ? offer.getBudget() : null);
       context.save(agent);
+    }
+    context.draft.put(Tables.OFFERS.key(id), join);
+    if (known != null) {
+      known.setCapacity(join.getCapacity());
+      context.save(known);
+      return;
     }
     context.save(
         new WorkerState(
@@ -67,7 +74,6 @@ final class Workers {
             0L,
             context.totals.getLeaseClock(),
             0L));
-    context.draft.put(Tables.OFFERS.key(id), join);
     context.emit(new Joined(id));
     Outages.tellNewcomer(context, joined(context, id));
   }

@@ -137,7 +137,9 @@ final class Driver {
             "",
             Map.of("model", 100L),
             true,
-            writers));
+            writers,
+            Map.of(),
+            0L));
     alive.add(id);
   }
 

@@ -55,7 +55,9 @@ final class SimulatedWorker {
             "",
             Map.of(),
             true,
-            world.writers));
+            world.writers,
+            Map.of(),
+            0L));
   }
 
   void step() {

@@ -1,0 +1,67 @@
+package dev.muster.scheduler.admission;
+
+import static dev.muster.scheduler.admission.Driver.request;
+import static dev.muster.scheduler.admission.Driver.slots;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.muster.schemas.admission.AgentOffer;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.admission.Join;
+import dev.muster.schemas.admission.Stop;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class RevisedOfferTest {
+  private final Driver driver = Driver.with(slots(8));
+
+  private List<Event> offer(long revision, int capacity, String agent, String version) {
+    Join join =
+        Join.newBuilder()
+            .setWorkerId("edited")
+            .setPartition(0)
+            .setCapacity(capacity)
+            .setAgents(List.of(new AgentOffer(agent, null)))
+            .setVersions(Map.of(agent, version))
+            .setRevision(revision)
+            .build();
+    return driver.send(new Command("edited/" + revision, null, join));
+  }
+
+  @Test
+  void aReportNamesTheVersionThatItsTaskWasDispatchedTo() {
+    offer(0, 1, "x", "first");
+    driver.submit(request("early").setAgent("x"), request("late").setAgent("x"));
+    offer(1, 2, "x", "second");
+    assertThat(driver.running()).containsExactlyInAnyOrder("early", "late");
+
+    driver.finish("early");
+    driver.ask(Stop.newBuilder().setTaskId("late").build());
+    driver.confirmKill("late");
+
+    assertThat(driver.report("early").getAgentVersion()).isEqualTo("first");
+    assertThat(driver.report("late").getAgentVersion()).isEqualTo("second");
+  }
+
+  @Test
+  void theAnswerComesBeforeAnyDispatchForTheNewOffer() {
+    offer(0, 1, "x", "first");
+    driver.submit(request("t").setAgent("y"));
+
+    assertThat(offer(1, 1, "y", "first"))
+        .filteredOn(event -> event.getTo() != null)
+        .map(event -> event.getBody().getClass().getSimpleName())
+        .containsExactly("Ack", "Dispatch");
+  }
+
+  @Test
+  void aResentEarlierOfferChangesNothing() {
+    offer(0, 1, "x", "first");
+    offer(1, 1, "y", "first");
+    offer(0, 1, "x", "first");
+    driver.submit(request("removed").setAgent("x"), request("added").setAgent("y"));
+
+    assertThat(driver.running()).containsExactly("added");
+  }
+}
