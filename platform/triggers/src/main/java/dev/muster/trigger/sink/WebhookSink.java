@@ -43,6 +43,7 @@ public final class WebhookSink implements ResultSink {
 
   private final HookTarget target;
   private final InstantSource clock;
+  private String current = "";
   private @Nullable FutureTask<Optional<Failure>> post;
   private int failures;
   private Instant retryAt = Instant.MIN;
@@ -56,11 +57,19 @@ public final class WebhookSink implements ResultSink {
   @Override
   public boolean offer(
       TriggerResult result, JsonNode value, List<ProducerRecord<byte[], byte[]>> writes) {
+    String id = id(result);
+    // After a rebalance, the post that was under way may be of a result that is long delivered.
+    if (!id.equals(current)) {
+      close();
+      current = id;
+      failures = 0;
+      refusedSince = null;
+    }
     if (clock.instant().isBefore(retryAt)) {
       return false;
     }
     if (post == null) {
-      post = new FutureTask<>(() -> target.post(id(result), value.toString(), headers(result)));
+      post = new FutureTask<>(() -> target.post(id, value.toString(), headers(result)));
       Thread.startVirtualThread(post);
     }
     Optional<Failure> failure;
@@ -80,7 +89,6 @@ public final class WebhookSink implements ResultSink {
     if (failure.isPresent()) {
       throw failed(failure.get());
     }
-    reset();
     return true;
   }
 
@@ -88,6 +96,7 @@ public final class WebhookSink implements ResultSink {
   public void close() {
     if (post != null) {
       post.cancel(true);
+      post = null;
     }
   }
 
@@ -99,18 +108,12 @@ public final class WebhookSink implements ResultSink {
     } else if (refusedSince == null) {
       refusedSince = now;
     } else if (now.isAfter(refusedSince.plus(REFUSED_FOR))) {
-      reset();
       return new InvalidInputException(problem);
     }
     Duration asked = failure.status() == GONE ? LONGEST_PAUSE : failure.pause();
     Duration wait = Collections.max(List.of(asked, RETRY.delay(++failures, now.toEpochMilli())));
     retryAt = now.plus(Collections.min(List.of(wait, LONGEST_PAUSE)));
     return new IllegalStateException(problem);
-  }
-
-  private void reset() {
-    failures = 0;
-    refusedSince = null;
   }
 
   /** The same on every try, also by another instance. The standard allows no dot in it. */

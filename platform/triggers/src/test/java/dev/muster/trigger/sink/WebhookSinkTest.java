@@ -1,5 +1,6 @@
 package dev.muster.trigger.sink;
 
+import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -27,6 +28,7 @@ class WebhookSinkTest {
   private final List<String> ids = new CopyOnWriteArrayList<>();
   private volatile int status = 500;
   private volatile String retryAfter = "0";
+  private volatile CompletableFuture<Boolean> answer = CompletableFuture.completedFuture(true);
   private Instant now = Instant.EPOCH;
   private HttpServer server;
   private WebhookSink sink;
@@ -39,6 +41,7 @@ class WebhookSinkTest {
         exchange -> {
           ids.add(exchange.getRequestHeaders().getFirst("webhook-id"));
           exchange.getRequestBody().readAllBytes();
+          answer.join();
           exchange.getResponseHeaders().add("Retry-After", retryAfter);
           exchange.sendResponseHeaders(status, -1);
           exchange.close();
@@ -100,7 +103,21 @@ class WebhookSinkTest {
     now = now.plus(Duration.ofMinutes(2));
 
     assertThatThrownBy(() -> deliver(1)).isInstanceOf(InvalidInputException.class);
-    assertFails("HTTP 422");
+    assertThatThrownBy(() -> deliver(2)).isExactlyInstanceOf(IllegalStateException.class);
+  }
+
+  @Test
+  void lateAnswerToOneResultDoesNotCountForAnother() {
+    status = 200;
+    answer = new CompletableFuture<>();
+    while (ids.isEmpty()) {
+      assertThat(offer(1)).isFalse();
+    }
+    answer.complete(true);
+
+    deliver(2);
+
+    assertThat(ids).hasSize(2).doesNotHaveDuplicates();
   }
 
   private void assertWaits(Duration longerThan, Duration atMost) {
