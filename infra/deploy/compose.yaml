@@ -97,6 +97,12 @@ services:
     command: [serve, memory, --config=/etc/muster/muster.yaml, --host=0.0.0.0]
     volumes: ["memory:/data"]
 
+  # Give it the variables that the triggers' secret_env settings name.
+  triggers:
+    <<: *service
+    command: [serve, triggers, --config=/etc/muster/muster.yaml, --host=0.0.0.0]
+    volumes: ["triggers:/data"]
+
   gateway:
     <<: *service
     command:
@@ -108,6 +114,7 @@ services:
       - --peer=journal=http://journal:7700
       - --peer=ledger=http://ledger:7700
       - --peer=memory=http://memory:7700
+      - --peer=triggers=http://triggers:7700
     ports: ["127.0.0.1:7700:7700"]
     volumes: ["gateway:/data"]
 
@@ -135,4 +142,5 @@ volumes:
   journal:
   ledger:
   memory:
+  triggers:
   gateway:
