@@ -82,9 +82,8 @@ public final class Backtest implements Isolation {
                 .filter(offer -> agents.containsKey(offer.getName()))
                 .map(offer -> AgentOffer.newBuilder(offer).setName(alias(offer.getName())).build())
                 .toList())
-        .setDefaultSteps(
-            own.getDefaultSteps().entrySet().stream()
-                .collect(Collectors.toMap(entry -> alias(entry.getKey()), Map.Entry::getValue)))
+        .setDefaultSteps(byAlias(own.getDefaultSteps()))
+        .setVersions(byAlias(own.getVersions()))
         .setWriters(Map.of())
         .setWorkspace("")
         .build();
@@ -123,6 +122,11 @@ public final class Backtest implements Isolation {
 
   String ownName(String alias) {
     return alias.replace(alias(""), "");
+  }
+
+  private <T> Map<String, T> byAlias(Map<String, T> byName) {
+    return byName.entrySet().stream()
+        .collect(Collectors.toMap(entry -> alias(entry.getKey()), Map.Entry::getValue));
   }
 
   private String alias(String name) {

@@ -58,17 +58,36 @@ public final class Catalog implements AutoCloseable {
   private @Nullable Models models;
   private boolean hasJavaAgent;
 
-  private Catalog(ConfigNode root) {
+  private Catalog(ConfigNode root, ToolCatalog configured) {
     this.root = root;
     this.plugins = new PluginJars(root);
-    this.configured = ToolCatalog.open(root);
+    this.configured = configured;
   }
 
   /**
    * Checks every agent and tool. Any fault is an {@link InvalidInputException} that names its key.
    */
   public static Catalog open(ConfigNode root) {
-    var catalog = new Catalog(root);
+    return open(root, ToolCatalog.open(root));
+  }
+
+  /** The catalog of an edited file. Each of the two is closed by itself. */
+  public Catalog edited(ConfigNode file) {
+    Catalog next = open(file, configured.edited(file));
+    next.agents.forEach(
+        (name, definition) -> {
+          AgentDefinition before = agents.get(name);
+          if (before != null
+              && before.agent() instanceof ModelAgent earlier
+              && definition.agent() instanceof ModelAgent model) {
+            model.takeOverFrom(earlier);
+          }
+        });
+    return next;
+  }
+
+  private static Catalog open(ConfigNode root, ToolCatalog configured) {
+    var catalog = new Catalog(root, configured);
     try {
       catalog.load();
     } catch (RuntimeException e) {
@@ -182,7 +201,14 @@ public final class Catalog implements AutoCloseable {
       throw node.error("a command can use tools and delegates only with protocol: jsonl");
     }
     return new AgentDefinition(
-        name, agent, usable, grants, delegates, budget(node.get("budget")), logicOf(kind, own));
+        name,
+        agent,
+        usable,
+        grants,
+        delegates,
+        budget(node.get("budget")),
+        logicOf(kind, own),
+        AgentVersions.of(root, name, kind, usable));
   }
 
   private static AgentDefinition.Logic logicOf(Kind kind, ConfigNode own) {
@@ -304,5 +330,6 @@ public final class Catalog implements AutoCloseable {
   @Override
   public void close() {
     configured.close();
+    plugins.close();
   }
 }

@@ -53,6 +53,7 @@ final class HeldAttempt implements Backend {
   private final Transport transport;
   private final ModelLink models;
   private final Untimed untimed = new Untimed(this::control);
+  private final WorkerResources resources;
   private final Attempt attempt;
   private final Map<String, PermitAnswers> permits = new ConcurrentHashMap<>();
   private @Nullable Progress progressSent;
@@ -67,6 +68,7 @@ final class HeldAttempt implements Backend {
       Transport transport) {
     this.workerId = workerId;
     this.ref = dispatch.getRef();
+    this.resources = resources;
     this.outbox = outbox;
     this.lease = lease;
     this.transport = transport;
@@ -77,6 +79,10 @@ final class HeldAttempt implements Backend {
 
   Attempt attempt() {
     return attempt;
+  }
+
+  boolean uses(WorkerResources those) {
+    return resources.equals(those);
   }
 
   Control control() {

@@ -34,7 +34,6 @@ final class Session {
   private static final int PROGRESS_BYTES_PER_BEAT = 256 * 1024;
 
   private final Join offer;
-  private final WorkerResources resources;
   private final Transport transport;
   private final TimeoutEnforcer timeouts;
   private final PendingCommands outbox;
@@ -42,6 +41,8 @@ final class Session {
   private final PausedModels models;
   private final Map<AttemptRef, HeldAttempt> held = new ConcurrentHashMap<>();
   private final CompletableFuture<Event> joined;
+  private WorkerResources resources;
+  private long revision;
   private long position;
   private long beat;
   private boolean draining;
@@ -72,6 +73,26 @@ final class Session {
   /** Completes with the scheduler's answer to the join. */
   CompletableFuture<Ack> joined() {
     return joined.thenApply(event -> (Ack) event.getBody());
+  }
+
+  /** Offers other agents. The scheduler's answer divides the dispatches for these from the rest. */
+  synchronized CompletableFuture<Ack> replace(Join next, WorkerResources theirs) {
+    Join revised = Join.newBuilder(next).setWorkerId(id()).setRevision(++revision).build();
+    return outbox
+        .send(revised)
+        .thenApply(
+            event -> {
+              Ack ack = (Ack) event.getBody();
+              if (ack.getRefusal() == null) {
+                resources = theirs;
+              }
+              return ack;
+            });
+  }
+
+  /** Whether an attempt has begun with these, or still may. */
+  synchronized boolean uses(WorkerResources those) {
+    return resources.equals(those) || held.values().stream().anyMatch(each -> each.uses(those));
   }
 
   /** Whether the scheduler has dropped this id. */

@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Keeps a worker joined: it reads the events addressed to it, beats, and joins anew when evicted.
  */
-public final class WorkerConnection implements AutoCloseable {
+public final class WorkerConnection {
   private static final Logger LOG = LoggerFactory.getLogger(WorkerConnection.class);
   private static final Duration BEAT = Duration.ofSeconds(2);
   private static final Duration POLL = Duration.ofSeconds(1);
@@ -39,9 +39,7 @@ public final class WorkerConnection implements AutoCloseable {
   private static final Duration IDLE_CHECK = Duration.ofMillis(20);
 
   private final Connection connection;
-  private final Join offer;
-  private final WorkerResources resources;
-  private final Duration drainTime;
+  private final int partition;
   private final Consumer<String, byte[]> consumer;
   private final KafkaTransport transport;
   private final TimeoutEnforcer timeouts = new TimeoutEnforcer();
@@ -49,6 +47,8 @@ public final class WorkerConnection implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(
           Thread.ofPlatform().daemon().name("muster-heartbeat").factory());
   private final AtomicBoolean leaving = new AtomicBoolean();
+  private Join offer;
+  private WorkerResources resources;
   private volatile boolean closed;
   private volatile Session session;
 
@@ -58,22 +58,18 @@ public final class WorkerConnection implements AutoCloseable {
    * @param offer what to join with; its worker id and partition are filled in here
    */
   public WorkerConnection(
-      Connection connection,
-      Reads reads,
-      Join offer,
-      WorkerResources resources,
-      Duration drainTime) {
+      Connection connection, Reads reads, Join offer, WorkerResources resources) {
     this.connection = connection;
     this.resources = resources;
-    this.drainTime = drainTime;
     this.consumer = connection.consumer();
     try {
-      this.offer = Join.newBuilder(offer).setPartition(seekToEndOfOnePartition()).build();
+      this.partition = seekToEndOfOnePartition();
     } catch (RuntimeException e) {
       consumer.close();
       timeouts.close();
       throw e;
     }
+    this.offer = Join.newBuilder(offer).setPartition(partition).build();
     this.transport = new KafkaTransport(connection, reads);
     this.session = join();
     Thread.ofPlatform().daemon().name("muster-worker-in").start(this::readAll);
@@ -87,6 +83,41 @@ public final class WorkerConnection implements AutoCloseable {
     return session.hasLease();
   }
 
+  /**
+   * Offers other agents, and waits for the scheduler to take them. Attempts that have begun go on
+   * as they are.
+   *
+   * @throws InvalidInputException if the scheduler refuses, and so keeps the earlier offer
+   */
+  public void replace(Join next, WorkerResources theirs) throws InterruptedException {
+    Join revised = Join.newBuilder(next).setPartition(partition).build();
+    while (true) {
+      Session asked = session;
+      CompletableFuture<Ack> answer = asked.replace(revised, theirs);
+      while (!answer.isDone() && session.equals(asked)) {
+        Thread.sleep(IDLE_CHECK);
+      }
+      synchronized (this) {
+        // After an eviction, the worker has joined anew with the earlier offer.
+        if (session.equals(asked) && !asked.isOver()) {
+          if (answer.resultNow().getRefusal() != null) {
+            throw new InvalidInputException(
+                "The scheduler refused these agents: " + answer.resultNow().getMessage());
+          }
+          offer = revised;
+          resources = theirs;
+          return;
+        }
+      }
+      Thread.sleep(IDLE_CHECK);
+    }
+  }
+
+  /** Whether an attempt has begun with these, or still may. */
+  public boolean uses(WorkerResources those) {
+    return session.uses(those);
+  }
+
   /** The position is fixed before the join is sent, so that no answer can be missed. */
   private int seekToEndOfOnePartition() {
     String topic = connection.name(Topic.DISPATCH);
@@ -95,10 +126,10 @@ public final class WorkerConnection implements AutoCloseable {
       throw new InvalidInputException(
           "The topic " + topic + " does not exist. Start the stack first, or check the namespace.");
     }
-    var partition = new TopicPartition(topic, ThreadLocalRandom.current().nextInt(partitions));
-    consumer.assign(List.of(partition));
-    consumer.seek(partition, consumer.endOffsets(List.of(partition)).getOrDefault(partition, 0L));
-    return partition.partition();
+    var chosen = new TopicPartition(topic, ThreadLocalRandom.current().nextInt(partitions));
+    consumer.assign(List.of(chosen));
+    consumer.seek(chosen, consumer.endOffsets(List.of(chosen)).getOrDefault(chosen, 0L));
+    return chosen.partition();
   }
 
   private Session join() {
@@ -148,13 +179,14 @@ public final class WorkerConnection implements AutoCloseable {
       }
     }
     if (session.isOver() && !leaving.get()) {
-      session = join();
+      synchronized (this) {
+        session = join();
+      }
     }
   }
 
   /** Drains: attempts pause at their next step, and those that cannot get time to finish. */
-  @Override
-  public void close() {
+  public void close(Duration drainTime) {
     if (!leaving.compareAndSet(false, true)) {
       return;
     }

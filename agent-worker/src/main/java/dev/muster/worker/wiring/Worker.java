@@ -1,5 +1,6 @@
 package dev.muster.worker.wiring;
 
+import dev.muster.api.ArtifactStore;
 import dev.muster.client.Artifacts;
 import dev.muster.runtime.step.Isolation;
 import dev.muster.runtime.step.WorkerResources;
@@ -10,6 +11,8 @@ import dev.muster.worker.connection.Reads;
 import dev.muster.worker.connection.StackArtifacts;
 import dev.muster.worker.connection.WorkerConnection;
 import java.net.URI;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -22,8 +25,11 @@ public final class Worker implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
   private static final long REMINDER_SECONDS = 30;
 
-  private final WorkerSettings settings;
   private final WorkerConnection link;
+  private final ArtifactStore artifacts;
+  private final Isolation isolation;
+  private final List<WorkerSettings> replaced = new CopyOnWriteArrayList<>();
+  private volatile WorkerSettings settings;
 
   private Worker(
       WorkerSettings settings,
@@ -33,15 +39,15 @@ public final class Worker implements AutoCloseable {
       Isolation isolation) {
     this.settings = settings;
     var reads = new Reads(server, token, this::hasLease);
-    WorkerResources resources =
-        settings.resources(new StackArtifacts(Artifacts.at(server, token), this::hasLease));
+    this.isolation = isolation;
+    this.artifacts = new StackArtifacts(Artifacts.at(server, token), this::hasLease);
     this.link =
         new WorkerConnection(
-            connection,
-            reads,
-            isolation.offer(settings.offer()),
-            resources.with(isolation),
-            settings.drainTime());
+            connection, reads, isolation.offer(settings.offer()), resourcesOf(settings));
+  }
+
+  private WorkerResources resourcesOf(WorkerSettings each) {
+    return each.resources(artifacts).with(isolation);
   }
 
   /**
@@ -80,9 +86,31 @@ public final class Worker implements AutoCloseable {
     }
   }
 
+  /** Later attempts get these settings. If this throws, they count as replaced themselves. */
+  public void replace(WorkerSettings next) throws InterruptedException {
+    replaced.add(next);
+    link.replace(isolation.offer(next.offer()), resourcesOf(next));
+    replaced.set(replaced.indexOf(next), settings);
+    settings = next;
+  }
+
+  /** Retires the replaced settings that no attempt uses. */
+  public void retireUnused() {
+    for (WorkerSettings each : List.copyOf(replaced)) {
+      if (!link.uses(resourcesOf(each)) && replaced.remove(each)) {
+        each.retire();
+      }
+    }
+  }
+
+  public boolean hasReplaced() {
+    return !replaced.isEmpty();
+  }
+
   @Override
   public void close() {
-    link.close();
+    link.close(settings.drainTime());
+    replaced.forEach(WorkerSettings::retire);
     settings.close();
   }
 

@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A checked muster.yaml, with its agents and tools ready. It needs no Kafka. */
 public final class WorkerSettings implements AutoCloseable {
@@ -39,9 +40,9 @@ public final class WorkerSettings implements AutoCloseable {
   private final Duration drainTime;
   private final Catalog catalog;
   private final Workspace workspace;
-  private final Tracing tracing = Tracing.from(System.getenv());
+  private final Tracing tracing;
 
-  private WorkerSettings(ConfigNode root) {
+  private WorkerSettings(ConfigNode root, @Nullable WorkerSettings earlier) {
     ConfigNode worker = root.get("worker");
     worker.allowOnly(List.of("capacity", "workspace", "writable", "drain_timeout"));
     this.limits = LimitsConfig.read(root);
@@ -60,19 +61,38 @@ public final class WorkerSettings implements AutoCloseable {
     }
     this.drainTime = worker.get("drain_timeout").as(Duration.class, DEFAULT_DRAIN_TIME);
     Path folder = ProjectFiles.workspaceOf(root);
-    this.catalog = Catalog.open(root);
+    this.catalog = earlier == null ? Catalog.open(root) : earlier.catalog.edited(root);
     try {
-      this.workspace =
-          catalog.changesWorkspace() ? Workspace.open(folder) : Workspace.unnamed(folder);
+      // Running attempts may be tied to the name that the workspace has.
+      if (earlier != null && !earlier.workspace.id().isEmpty()) {
+        this.workspace = earlier.workspace;
+      } else {
+        this.workspace =
+            catalog.changesWorkspace() ? Workspace.open(folder) : Workspace.unnamed(folder);
+      }
     } catch (IOException e) {
       catalog.close();
       throw worker.get("workspace").error("cannot write to " + folder + ": " + e);
     }
+    this.tracing = earlier == null ? Tracing.from(System.getenv()) : earlier.tracing;
   }
 
   /** Any fault in the file is an {@link InvalidInputException} that names its key. */
   public static WorkerSettings of(ConfigNode root) {
-    return new WorkerSettings(root);
+    return new WorkerSettings(root, null);
+  }
+
+  /**
+   * The settings of an edited file with the same workspace. Only the one in use is closed in the
+   * end.
+   */
+  public WorkerSettings edited(ConfigNode root) {
+    return new WorkerSettings(root, this);
+  }
+
+  /** Ends what no other settings share, once no attempt uses these. */
+  public void retire() {
+    catalog.close();
   }
 
   /** The names of its agents, the built-in ones included. */
@@ -111,6 +131,9 @@ public final class WorkerSettings implements AutoCloseable {
             catalog.agents().values().stream()
                 .filter(agent -> agent.logic() == AgentDefinition.Logic.MODEL)
                 .collect(Collectors.toMap(AgentDefinition::name, agent -> DEFAULT_MODEL_STEPS)))
+        .setVersions(
+            catalog.agents().values().stream()
+                .collect(Collectors.toMap(AgentDefinition::name, agent -> agent.version().id())))
         .setStrictCaps(true)
         .setTools(catalog.toolNames())
         .setWorkspace(workspace.id())

@@ -64,6 +64,11 @@ public final class ModelAgent implements BuiltInAgent {
             (hash, prompt) -> {});
   }
 
+  /** Keeps an edit of muster.yaml from excusing a check that some task has rewritten. */
+  public void takeOverFrom(ModelAgent earlier) {
+    project.takeOverFrom(earlier.project);
+  }
+
   /** Refuses a cost cap that a fallback could not be held to, before an outage shows it. */
   public void checkCostCap(ConfigNode cap) {
     for (ModelEntry fallback : dependencies.models().stream().skip(1).toList()) {
@@ -166,7 +171,7 @@ public final class ModelAgent implements BuiltInAgent {
                     new Setup.Delegate(name, agents.get(name).get("description").json().asText("")))
             .toList();
     String baseline = watchesFiles() ? TaskChanges.begin(context) : null;
-    String projectFiles = config.hasChecks() ? project.record(context.artifacts()) : null;
+    String projectFiles = config.hasChecks() ? project.record(context) : null;
     boolean isDelegate =
         agents.entries().values().stream()
             .anyMatch(

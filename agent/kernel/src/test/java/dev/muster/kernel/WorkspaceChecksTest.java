@@ -124,6 +124,22 @@ class WorkspaceChecksTest {
   }
 
   @Test
+  void anEditOfMusterYamlCountsOnlyIfItChangesTheAgentsChecks() {
+    put("muster.yaml", "agents: {agent: {checks: [a]}}");
+    put("check.sh", "exit 0");
+    String edited = "{agents: {other: {}, agent: {instructions: New, checks: [a]}}}";
+    assertThat(run(TESTS, shell("muster.yaml", edited)).getStatus()).isEqualTo(Status.SUCCEEDED);
+  }
+
+  @Test
+  void aTaskThatTakesItsChecksOutOfMusterYamlFailsThem() {
+    put("muster.yaml", "agents: {agent: {checks: [a]}}");
+    put("check.sh", "exit 0");
+    assertThat(run(TESTS, shell("muster.yaml", "agents: {agent: {}}")).getReason())
+        .isEqualTo(Reason.VERIFICATION_FAILED);
+  }
+
+  @Test
   void aJudgesVerdictCountsNoMoreThanAnyOtherCheck() {
     put("muster.yaml", "agents: {}");
     Report report =

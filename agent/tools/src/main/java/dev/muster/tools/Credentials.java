@@ -5,6 +5,7 @@ import dev.muster.config.ConfigNode;
 import dev.muster.runtime.log.SecretMask;
 import dev.muster.runtime.process.Finished;
 import dev.muster.runtime.process.Program;
+import dev.muster.schemas.common.Secrets;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,13 +15,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 
 /** What a tool needs from the worker's environment, and whether that works. */
 final class Credentials {
   private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(30);
-  private static final Pattern SECRET_NAME =
-      Pattern.compile("(?i)key|token|secret|passw|credential|auth|cookie");
 
   private final ConfigNode node;
   private final Map<String, String> variables = new HashMap<>();
@@ -47,7 +45,7 @@ final class Credentials {
     mapping.entries().forEach((name, value) -> values.put(name, value.as(String.class)));
     values.forEach(
         (name, value) -> {
-          if (SECRET_NAME.matcher(name).find()) {
+          if (Secrets.isNameOfOne(name)) {
             secrets.put(name, value.replaceFirst("(?i)^(bearer|basic) ", ""));
           }
         });

@@ -15,11 +15,13 @@ import java.net.http.HttpRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -35,6 +37,8 @@ final class McpServer implements AutoCloseable {
   private final Duration startTimeout;
   private final Lock opening = new ReentrantLock();
   private final AtomicReference<@Nullable McpSession> session = new AtomicReference<>();
+  private final JsonNode settings;
+  private final AtomicInteger users = new AtomicInteger(1);
   private volatile boolean closed;
 
   McpServer(String name, ConfigNode node, Credentials credentials) {
@@ -54,6 +58,7 @@ final class McpServer implements AutoCloseable {
       throw node.error("a server needs either a command or a url");
     }
     this.name = name;
+    this.settings = node.without(List.of("tools", "defaults", "trust_annotations")).json();
     this.credentials = credentials;
     this.startTimeout = node.get("start_timeout").as(Duration.class, START_TIMEOUT);
     this.opener =
@@ -62,6 +67,15 @@ final class McpServer implements AutoCloseable {
 
   String name() {
     return name;
+  }
+
+  /** This server, for one more user to close, if it is reached just as the other would be. */
+  Optional<McpServer> inPlaceOf(McpServer other) {
+    if (!name.equals(other.name) || !settings.equals(other.settings)) {
+      return Optional.empty();
+    }
+    users.incrementAndGet();
+    return Optional.of(this);
   }
 
   String hideSecrets(String text) {
@@ -90,6 +104,12 @@ final class McpServer implements AutoCloseable {
 
   @Override
   public void close() {
+    if (users.decrementAndGet() == 0) {
+      end();
+    }
+  }
+
+  private void end() {
     closed = true;
     McpSession known = session.getAndSet(null);
     if (known != null) {
@@ -106,7 +126,7 @@ final class McpServer implements AutoCloseable {
         session.set(known);
       }
       if (closed || known == null) {
-        close();
+        end();
         throw new McpException(Kind.UNREACHABLE, "the worker is stopping");
       }
       return known;

@@ -1,8 +1,11 @@
 package dev.muster.tools;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
 import dev.muster.config.FilePatterns;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.common.InvalidInputException;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -28,6 +32,7 @@ public final class ProjectFiles {
   /** Finds names inside arguments such as {@code --config=a.ini} and {@code python3 check.py}. */
   private static final Pattern BETWEEN_NAMES = Pattern.compile(">+\\s*\\S*|[\\s=:;,&|()<@'\"`]+");
 
+  private final ConfigNode root;
   private final Path folder;
   private final Path workspace;
   private final FilePatterns writable;
@@ -38,6 +43,7 @@ public final class ProjectFiles {
 
   /** Looks at which arguments name a file now. One that does not is the work's to create. */
   public ProjectFiles(ConfigNode root) {
+    this.root = root;
     this.folder = root.folder();
     this.workspace = workspaceOf(root);
     this.writable = new FilePatterns(root.get("worker").get("writable"));
@@ -67,9 +73,23 @@ public final class ProjectFiles {
     return named;
   }
 
-  /** Whether it is one that a worker reads only as it starts, and that may hold secrets. */
+  /** Whether it is one that a worker reads its settings from, and that may hold secrets. */
   public boolean isSettings(Path file) {
     return isAmong(file, settings);
+  }
+
+  /** If the file is muster.yaml and can be read: a hash of what in it now judges that agent. */
+  public Optional<String> judgesOf(String agent, Path file) {
+    if (!file.equals(root.source())) {
+      return Optional.empty();
+    }
+    try {
+      JsonNode now = ConfigFile.read(file, root.environment()).fileAsWritten();
+      JsonNode checks = now.path("agents").path(agent).path("checks");
+      return Optional.of(Hashes.ofJson(checks) + Hashes.ofJson(now.at("/worker/writable")));
+    } catch (InvalidInputException broken) {
+      return Optional.empty();
+    }
   }
 
   boolean includes(Path file) {

@@ -41,12 +41,23 @@ public final class ToolCatalog implements AutoCloseable {
 
   /** Reads {@code tools} and {@code mcp_servers}, checks credentials and starts the servers. */
   public static ToolCatalog open(ConfigNode root) {
+    return open(root, List.of());
+  }
+
+  /** The same for an edited file. Servers that the edit leaves alone keep running, for both. */
+  public ToolCatalog edited(ConfigNode root) {
+    return open(root, servers);
+  }
+
+  private static ToolCatalog open(ConfigNode root, List<McpServer> running) {
     var catalog = new ToolCatalog(new ProjectFiles(root));
     try {
       var names = new LinkedHashSet<>(BUILT_IN);
       names.addAll(root.get("tools").entries().keySet());
       names.forEach(name -> catalog.addTool(name, root.get("tools").get(name)));
-      root.get("mcp_servers").entries().forEach(catalog::addServer);
+      root.get("mcp_servers")
+          .entries()
+          .forEach((name, node) -> catalog.addServer(name, node, running));
     } catch (RuntimeException e) {
       catalog.close();
       throw e;
@@ -66,8 +77,12 @@ public final class ToolCatalog implements AutoCloseable {
 
   /** Why a tool or server that is configured is left out, such as a failed credential check. */
   public Optional<String> whyUnavailable(String name) {
-    return Optional.ofNullable(
-        unavailable.getOrDefault(name, unavailable.get(name.split(McpTool.SEPARATOR, 2)[0])));
+    return Optional.ofNullable(unavailable.getOrDefault(name, unavailable.get(serverOf(name))));
+  }
+
+  /** The MCP server that a tool of that name would come from. */
+  public static String serverOf(String tool) {
+    return tool.split(McpTool.SEPARATOR, 2)[0];
   }
 
   @Override
@@ -110,13 +125,15 @@ public final class ToolCatalog implements AutoCloseable {
     };
   }
 
-  private void addServer(String name, ConfigNode node) {
+  private void addServer(String name, ConfigNode node, List<McpServer> running) {
     if (!name.matches(SERVER_NAME) || name.contains(McpTool.SEPARATOR)) {
       throw node.error("a server's name has at most 32 letters, digits, '-' and single '_'");
     }
     checkIsFree(name, node);
     var credentials = new Credentials(node);
-    var server = new McpServer(name, node, credentials);
+    var fresh = new McpServer(name, node, credentials);
+    McpServer server =
+        running.stream().flatMap(each -> each.inPlaceOf(fresh).stream()).findFirst().orElse(fresh);
     servers.add(server);
     if (!works(name, credentials)) {
       return;

@@ -7,9 +7,11 @@ import dev.muster.config.ConfigNode;
 import dev.muster.config.LimitsConfig;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.topics.Connection;
+import dev.muster.stack.ConfigWatch;
 import dev.muster.stack.DataFolder;
 import dev.muster.stack.Lifetime;
 import dev.muster.stack.LocalStack;
+import dev.muster.stack.LocalWorker;
 import dev.muster.stack.MemorySection;
 import dev.muster.stack.TriggersSection;
 import dev.muster.stack.WorkerLauncher;
@@ -46,6 +48,7 @@ public final class DevCommand implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     Path configFile = config != null ? config : Path.of(WorkerLauncher.CONFIG_NAME);
+    var watch = new ConfigWatch(configFile, output::note).fix("memory");
     ConfigNode project =
         config != null || Files.exists(configFile) ? local.read(configFile, output) : null;
     Limits limits = project == null ? null : LimitsConfig.read(project);
@@ -74,10 +77,26 @@ public final class DevCommand implements Callable<Integer> {
         worker.start(stack);
       }
       triggers.apply(stack);
+      follow(watch, stack, limits, worker);
+      watch.start(project, lifetime);
       stack.declareReady();
       describe(stack, worker);
       return stack.services().supervise(lifetime::await);
     }
+  }
+
+  private void follow(
+      ConfigWatch watch,
+      LocalStack stack,
+      @Nullable Limits limits,
+      @Nullable WorkerLauncher worker) {
+    var own = new LocalWorker(stack, worker);
+    watch.add(new LimitsFollower(limits, Stack.own(stack)::apply, own::hasEarlierAttempts));
+    if (!noWorker) {
+      watch.add(own).fix(WorkerLauncher.WORKSPACE_KEY);
+    }
+    watch.add(TriggersSection.follower(local.namespace(), edited -> edited.apply(stack)));
+    stack.services().report(watch);
   }
 
   private void describe(LocalStack stack, @Nullable WorkerLauncher worker) {

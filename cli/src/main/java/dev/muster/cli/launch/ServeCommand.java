@@ -9,8 +9,10 @@ import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
 import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.TopicSetup;
 import dev.muster.stack.ClusterServices;
+import dev.muster.stack.ConfigWatch;
 import dev.muster.stack.DataFolder;
 import dev.muster.stack.Endpoint;
 import dev.muster.stack.Lifetime;
@@ -93,6 +95,7 @@ public final class ServeCommand implements Callable<Integer> {
   public Integer call() throws Exception {
     var hosted = new ClusterServices(roles, instanceId, advertisedUrl, standbys, streams, peers);
     boolean createTopics = !onlyCheckTopics;
+    ConfigWatch watch = config == null ? null : new ConfigWatch(config, output::note);
     ConfigNode project = config == null ? null : ConfigFile.read(config);
     if (project != null) {
       ClusterConfig file = ClusterConfig.read(project);
@@ -119,9 +122,27 @@ public final class ServeCommand implements Callable<Integer> {
       if (runsTriggers) {
         triggers.apply(services);
       }
+      if (watch != null) {
+        follow(watch, services, connection.namespace());
+        watch.start(project, lifetime);
+      }
       output.line("Muster is ready at " + http.url() + ", serving " + EnumSet.copyOf(roles) + ".");
       output.json(Api.body().put("state", "ready").put("server", http.url().toString()));
       return services.supervise(lifetime::await);
     }
+  }
+
+  private void follow(ConfigWatch watch, Services services, Namespace namespace) {
+    watch.fix("kafka", "schema_registry");
+    if (roles.contains(ServiceName.MEMORY)) {
+      watch.fix("memory");
+    }
+    if (roles.contains(ServiceName.GATEWAY)) {
+      watch.fix("artifacts");
+    }
+    if (roles.contains(ServiceName.TRIGGERS)) {
+      watch.add(TriggersSection.follower(namespace, edited -> edited.apply(services)));
+    }
+    services.report(watch);
   }
 }

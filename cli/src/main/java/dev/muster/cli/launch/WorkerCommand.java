@@ -7,6 +7,7 @@ import dev.muster.cli.output.Output;
 import dev.muster.config.ClusterConfig;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.ConfigNode;
+import dev.muster.stack.ConfigWatch;
 import dev.muster.stack.DataFolder;
 import dev.muster.stack.Lifetime;
 import dev.muster.stack.Logs;
@@ -31,6 +32,7 @@ public final class WorkerCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
+    var watch = new ConfigWatch(config, output::note);
     ConfigNode project = ConfigFile.read(config);
     DataFolder data = DataFolder.beside(config);
     try (var lifetime =
@@ -44,6 +46,10 @@ public final class WorkerCommand implements Callable<Integer> {
       Stack stack = lifetime.add(options.open());
       output.status("Waiting for a scheduler");
       worker.start(stack.connection(), stack.server(), stack.token(), lifetime);
+      watch
+          .add(worker)
+          .fix("kafka", "schema_registry", WorkerLauncher.WORKSPACE_KEY)
+          .start(project, lifetime);
       String written = Logs.isConfiguredByUser() ? null : log.toString();
       output.line(
           "The worker is ready, with "

@@ -1,5 +1,7 @@
 package dev.muster.config;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -11,9 +13,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Classes from the class path and the jars that {@code plugins} names, opened on first use. */
-public final class PluginJars {
+public final class PluginJars implements AutoCloseable {
   private final ConfigNode node;
-  private @Nullable ClassLoader loader;
+  private @Nullable URLClassLoader loader;
 
   public PluginJars(ConfigNode root) {
     this.node = root.get("plugins");
@@ -37,6 +39,17 @@ public final class PluginJars {
       loader = new URLClassLoader(jars, PluginJars.class.getClassLoader());
     }
     return loader;
+  }
+
+  @Override
+  public void close() {
+    try {
+      if (loader != null) {
+        loader.close();
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Blames a key for a class that cannot be loaded. */

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.muster.kit.HealthCheck;
 import dev.muster.schemas.routes.ServiceName;
 import io.micronaut.context.ApplicationContext;
+import io.micronaut.inject.qualifiers.Qualifiers;
 import io.micronaut.runtime.server.EmbeddedServer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -70,6 +71,11 @@ public final class Services implements AutoCloseable {
 
   <T> T bean(Class<T> type) {
     return context.getBean(type);
+  }
+
+  /** Shows its warnings in {@code /health}. */
+  public void report(HealthCheck check) {
+    context.registerSingleton(HealthCheck.class, check, Qualifiers.byName(check.name()), false);
   }
 
   void declareReady() {

@@ -8,6 +8,7 @@ import dev.muster.trigger.service.TriggerService;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code triggers} section of muster.yaml, checked and ready for the triggers service. */
@@ -18,6 +19,23 @@ public final class TriggersSection {
   public TriggersSection(@Nullable ConfigNode project, Namespace namespace) {
     this.triggers = project == null ? List.of() : TriggersConfig.read(project, namespace);
     triggers.forEach(TriggersConfig::checkSecrets);
+  }
+
+  /** Checks the triggers of each edit, and has {@code apply} take them up. */
+  public static ConfigWatch.Follower follower(
+      Namespace namespace, Consumer<TriggersSection> apply) {
+    return new ConfigWatch.Follower() {
+      @Override
+      public List<String> sections() {
+        return List.of("triggers");
+      }
+
+      @Override
+      public ConfigWatch.Change prepare(ConfigNode edited) {
+        var next = new TriggersSection(edited, namespace);
+        return () -> apply.accept(next);
+      }
+    };
   }
 
   /** The agent of each trigger, by the trigger's name. */

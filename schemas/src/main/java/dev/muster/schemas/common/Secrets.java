@@ -38,7 +38,15 @@ public final class Secrets {
                   + "[\"']? ?(?:= ?[\"']?\\p{Graph}{4,}|(?:is |[:：是为]) ?[\"']?"
                   + "(?=\\p{Graph}{0,100}[\\d!@#$%^&*_])\\p{Graph}{6,})"));
 
+  private static final Pattern NAME =
+      Pattern.compile("(?i)key|token|secret|passw|credential|auth|cookie");
+
   private Secrets() {}
+
+  /** Whether a variable or a header of that name is likely to hold a secret. */
+  public static boolean isNameOfOne(String name) {
+    return NAME.matcher(name).find();
+  }
 
   /** What kind of secret a text holds, in words that do not repeat it. */
   public static Optional<String> find(String text) {

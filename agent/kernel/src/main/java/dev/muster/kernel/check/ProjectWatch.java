@@ -1,7 +1,6 @@
 package dev.muster.kernel.check;
 
 import com.fasterxml.jackson.core.type.TypeReference;
-import dev.muster.api.ArtifactStore;
 import dev.muster.api.TaskContext;
 import dev.muster.api.Tool;
 import dev.muster.api.ToolCall;
@@ -16,11 +15,15 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 
-/** Fails an agent's checks if one of the project's files has changed during the task. */
+/**
+ * Fails an agent's checks if one of the project's files has changed during the task. People edit
+ * muster.yaml while tasks run, so of that file only what judges the agent counts.
+ */
 public final class ProjectWatch {
   private static final long MAX_HASHED_BYTES = 64 << 20;
   private static final TypeReference<Map<String, String>> STATES = new TypeReference<>() {};
@@ -28,30 +31,41 @@ public final class ProjectWatch {
   private final ProjectFiles project;
 
   /** What a program became during some task, and what it was. No later task starts from that. */
-  private final Map<List<String>, String> originals = new ConcurrentHashMap<>();
+  private Map<List<String>, String> originals = new ConcurrentHashMap<>();
 
   public ProjectWatch(ProjectFiles project) {
     this.project = project;
   }
 
+  /** Call it before any task has begun. */
+  public void takeOverFrom(ProjectWatch earlier) {
+    originals = earlier.originals;
+  }
+
   /** Stores what the files hold now, and returns the reference. */
-  public String record(ArtifactStore artifacts) throws IOException {
-    return artifacts.put(PlainJson.mapper().writeValueAsBytes(states()));
+  public String record(TaskContext context) throws IOException {
+    return context
+        .artifacts()
+        .put(PlainJson.mapper().writeValueAsBytes(states(context.request().getAgent())));
   }
 
   /** Whoever resumes a task may have fixed a check, so then the files count as they now are. */
   public Guard guard(TaskContext context, String recorded) throws IOException {
+    String agent = context.request().getAgent();
     return new Guard(
+        agent,
         context.generation() > 1
-            ? states()
+            ? states(agent)
             : PlainJson.mapper().readValue(context.artifacts().get(recorded), STATES));
   }
 
   /** Guards the checks of one attempt. */
   public final class Guard implements UnaryOperator<Tool>, AutoCloseable {
+    private final String agent;
     private final Map<String, String> atStart;
 
-    private Guard(Map<String, String> atStart) {
+    private Guard(String agent, Map<String, String> atStart) {
+      this.agent = agent;
       this.atStart = atStart;
     }
 
@@ -91,7 +105,8 @@ public final class ProjectWatch {
             Path file = project.folder().resolve(name).normalize();
             String original = originals.getOrDefault(List.of(name, state), state);
             String now = state(file);
-            if (!now.equals(original)) {
+            if (!now.equals(original)
+                && !project.judgesOf(agent, file).equals(Optional.of(original))) {
               changed.add(name);
               if (!project.isSettings(file)) {
                 originals.put(List.of(name, now), original);
@@ -102,9 +117,13 @@ public final class ProjectWatch {
     }
   }
 
-  private Map<String, String> states() {
+  private Map<String, String> states(String agent) {
     Map<String, String> states = new TreeMap<>();
-    project.byName().forEach((name, file) -> states.put(name, state(file)));
+    project
+        .byName()
+        .forEach(
+            (name, file) ->
+                states.put(name, project.judgesOf(agent, file).orElseGet(() -> state(file))));
     return states;
   }
 

@@ -23,7 +23,8 @@ public record AgentDefinition(
     List<String> grants,
     List<String> delegates,
     @Nullable Budget budget,
-    Logic logic) {
+    Logic logic,
+    AgentVersion version) {
 
   /** What the runtime may assume about an agent's own work. */
   public enum Logic {
@@ -48,12 +49,23 @@ public record AgentDefinition(
     this(name, agent, tools, grants, delegates, budget, Logic.CODE);
   }
 
+  public AgentDefinition(
+      String name,
+      Agent agent,
+      List<Tool> tools,
+      List<String> grants,
+      List<String> delegates,
+      @Nullable Budget budget,
+      Logic logic) {
+    this(name, agent, tools, grants, delegates, budget, logic, AgentVersion.NONE);
+  }
+
   public static AgentDefinition of(String name, Agent agent, Tool... tools) {
     return new AgentDefinition(name, agent, List.of(tools), List.of(), List.of(), null);
   }
 
   public AgentDefinition withDelegates(String... agents) {
-    return new AgentDefinition(name, agent, tools, grants, List.of(agents), budget, logic);
+    return new AgentDefinition(name, agent, tools, grants, List.of(agents), budget, logic, version);
   }
 
   /** Whether nothing that it does could be harmful to repeat. */

@@ -128,6 +128,13 @@ final class Steps {
           ErrorClass.CONFIGURATION,
           "The journal has no result for step %d (%s).".formatted(number, job.name()));
     }
+    // Told that the call was refused, an agent might well have the effect by other means.
+    if (job.kind() == StepKind.TOOL && job.tool() == null && scope.history().isInDoubt(number)) {
+      throw AttemptAbort.failed(
+          ErrorClass.MISSING_TOOL,
+          "Step %d (%s) may have taken effect, and the agent no longer has a tool that takes that call."
+              .formatted(number, job.name()));
+    }
     pauseIfDraining();
     ranLive = true;
     var execution = new Execution(scope, number, job);
