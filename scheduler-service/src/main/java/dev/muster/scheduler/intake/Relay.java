@@ -1,5 +1,6 @@
 package dev.muster.scheduler.intake;
 
+import dev.muster.schemas.topics.GroupInput;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.kit.metrics.Incidents;
@@ -66,7 +67,7 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
       String instanceId,
       Function<ConsumerRecord<String, byte[]>, Verdict> screening,
       Incidents incidents) {
-    String group = connection.namespace().qualify("intake-" + source);
+    String group = GroupInput.intakeGroup(connection.namespace(), source);
     this.connection = connection;
     this.source = source;
     this.incidents = incidents;

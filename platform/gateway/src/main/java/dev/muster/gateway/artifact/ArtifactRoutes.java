@@ -1,5 +1,6 @@
 package dev.muster.gateway.artifact;
 
+import static dev.muster.schemas.common.ArtifactIds.SCHEME;
 import dev.muster.gateway.GatewayRole;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Replies;
@@ -32,7 +33,6 @@ import org.jspecify.annotations.Nullable;
 @Controller
 @ExecuteOn(TaskExecutors.BLOCKING)
 final class ArtifactRoutes {
-  private static final String SCHEME = "sha256:";
 
   private final BlobStore store;
 

@@ -1,5 +1,10 @@
 package dev.muster.gateway.artifact;
 
+import software.amazon.awssdk.core.sync.RequestBody;
+import static java.time.temporal.ChronoUnit.SECONDS;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -37,6 +42,7 @@ public final class S3Store implements BlobStore {
 
   private final Bucket bucket;
   private final S3Client s3;
+  private final HashLocks locks = new HashLocks();
 
   public S3Store(Bucket bucket) {
     this.bucket = bucket;
@@ -63,9 +69,9 @@ public final class S3Store implements BlobStore {
   public void put(String hash, Path spooled) throws IOException {
     String checksum = Base64.getEncoder().encodeToString(HexFormat.of().parseHex(hash));
     try {
-      s3.putObject(
+      locks.with(hash, () -> s3.putObject(
           put -> put.bucket(bucket.name()).key(bucket.prefix() + hash).checksumSHA256(checksum),
-          spooled);
+          spooled));
     } catch (SdkException e) {
       throw failure("write to", e);
     }
@@ -84,6 +90,47 @@ public final class S3Store implements BlobStore {
   }
 
   @Override
+  public Map<String, Instant> list() throws IOException {
+    Map<String, Instant> found = objectsUnder(bucket.prefix());
+    found.keySet().removeIf(name -> !HASH.matcher(name).matches());
+    return found;
+  }
+
+  @Override
+  public boolean deleteIfOlder(String hash, Instant uploadedBefore) throws IOException {
+    String key = bucket.prefix() + hash;
+    try {
+      return locks.with(
+          hash,
+          () -> {
+            var object = s3.headObject(head -> head.bucket(bucket.name()).key(key));
+            boolean older = object.lastModified().isBefore(uploadedBefore.truncatedTo(SECONDS));
+            if (older) {
+              s3.deleteObject(delete -> delete.bucket(bucket.name()).key(key));
+            }
+            return older;
+          });
+    } catch (NoSuchKeyException e) {
+      return false;
+    } catch (SdkException e) {
+      throw failure("delete from", e);
+    }
+  }
+
+  @Override
+  public Map<String, Instant> register(String owner) throws IOException {
+    String owners = bucket.prefix() + OWNERS;
+    try {
+      if (!objectsUnder(owners).containsKey(owner)) {
+        s3.putObject(put -> put.bucket(bucket.name()).key(owners + owner), RequestBody.empty());
+      }
+    } catch (SdkException e) {
+      throw failure("write to", e);
+    }
+    return objectsUnder(owners);
+  }
+
+  @Override
   public Path spoolFolder() {
     return Path.of(System.getProperty("java.io.tmpdir"));
   }
@@ -91,6 +138,18 @@ public final class S3Store implements BlobStore {
   @Override
   public void close() {
     s3.close();
+  }
+
+  private Map<String, Instant> objectsUnder(String prefix) throws IOException {
+    Map<String, Instant> found = new HashMap<>();
+    try {
+      s3.listObjectsV2Paginator(list -> list.bucket(bucket.name()).prefix(prefix))
+          .contents()
+          .forEach(each -> found.put(each.key().substring(prefix.length()), each.lastModified()));
+    } catch (SdkException e) {
+      throw failure("list", e);
+    }
+    return found;
   }
 
   private IOException failure(String action, SdkException cause) {

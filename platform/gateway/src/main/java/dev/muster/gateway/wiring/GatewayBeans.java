@@ -1,5 +1,9 @@
 package dev.muster.gateway.wiring;
 
+import io.micronaut.context.annotation.Value;
+import io.micronaut.context.annotation.Context;
+import dev.muster.gateway.artifact.ArtifactReferences;
+import dev.muster.gateway.artifact.ArtifactCollector;
 import dev.muster.gateway.GatewayRole;
 import dev.muster.gateway.artifact.BlobStore;
 import dev.muster.gateway.artifact.FolderStore;
@@ -25,6 +29,15 @@ final class GatewayBeans {
   @Requires(property = "muster.artifacts.dir")
   BlobStore artifacts(@Property(name = "muster.artifacts.dir") String folder) throws IOException {
     return new FolderStore(Path.of(folder));
+  }
+
+  @Context
+  @Bean(preDestroy = "close")
+  ArtifactCollector collector(
+      Connection connection,
+      BlobStore store,
+      @Value("${muster.roles.registry:false}") boolean embedded) {
+    return new ArtifactCollector(store, new ArtifactReferences(connection, store, embedded)).start();
   }
 
   @Singleton
