@@ -1,5 +1,6 @@
 package dev.muster.cli.setup;
 
+import static dev.muster.schemas.common.Limits.LEAST_RETENTION;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -75,7 +76,9 @@ public final class DoctorCommand implements Callable<Integer> {
     try (Stack stack = options.open()) {
       boolean answers = stack.isServerNamed() && checkStack(checks, stack.api());
       if ((answers || cluster.isMentioned()) && checks.run("kafka", () -> connect(stack))) {
-        checkCluster(checks, requireNonNull(connection));
+        // Services that answer have accepted their topics' retention, which 'dev' may shorten.
+        checkCluster(
+            checks, requireNonNull(connection), answers ? LEAST_RETENTION : Topic.RETENTION);
       }
     }
     ConfigNode file = project;
@@ -163,8 +166,8 @@ public final class DoctorCommand implements Callable<Integer> {
     }
   }
 
-  private static void checkCluster(Checks checks, Connection connection) {
-    var setup = new TopicSetup(connection);
+  private static void checkCluster(Checks checks, Connection connection, Duration leastRetention) {
+    var setup = new TopicSetup(connection, leastRetention);
     if (checks.run("topics", () -> topics(setup, connection.namespace()))) {
       setup.risks().forEach(risk -> checks.warn("topics", risk));
     }

@@ -6,6 +6,7 @@ import dev.muster.infra.InUseException;
 import dev.muster.infra.Ports;
 import dev.muster.infra.registry.EmbeddedRegistry;
 import dev.muster.kit.ServiceSettings;
+import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
@@ -26,6 +27,7 @@ public record LocalStack(
     Connection connection,
     Services services,
     DataFolder data,
+    LocalRetention retention,
     Lifetime lifetime) {
   private static final int USUAL_KAFKA_PORT = 9092;
   private static final Logger LOG = LoggerFactory.getLogger(LocalStack.class);
@@ -69,7 +71,8 @@ public record LocalStack(
     LOG.info("Preparing schemas and topics on {}", brokers);
     var registry = lifetime.add(new EmbeddedRegistry(brokers, http.url().toString()));
     var connection = new Connection(address.namespace(), quietClients(brokers), registry);
-    new TopicSetup(connection).create();
+    new TopicSetup(connection, Limits.LEAST_RETENTION).create();
+    LocalRetention retention = lifetime.add(LocalRetention.start(connection));
 
     LOG.info("Starting the services at {}", http.url());
     var properties = new HashMap<>(data.properties());
@@ -86,7 +89,8 @@ public record LocalStack(
     http.checkServed();
     services.awaitRunning();
     LOG.info("The services are running");
-    return new LocalStack(http.url(), http.token(), connection, services, data, lifetime);
+    return new LocalStack(
+        http.url(), http.token(), connection, services, data, retention, lifetime);
   }
 
   /**
@@ -106,6 +110,8 @@ public record LocalStack(
 
   /** Lets health checks pass, and other commands find this stack through its data folder. */
   public void declareReady() throws IOException {
+    // A second time, so that it ends before the services that it now asks.
+    lifetime.add(retention).follow(services);
     lifetime.add((AutoCloseable) data::withdrawAddress);
     data.announce(server);
     services.declareReady();

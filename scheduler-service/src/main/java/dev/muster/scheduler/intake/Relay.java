@@ -1,6 +1,5 @@
 package dev.muster.scheduler.intake;
 
-import dev.muster.schemas.topics.GroupInput;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.kit.metrics.Incidents;
@@ -10,6 +9,7 @@ import dev.muster.scheduler.intake.Screening.Verdict;
 import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.GroupInput;
 import dev.muster.schemas.topics.Topic;
 import java.time.Duration;
 import java.util.ArrayList;

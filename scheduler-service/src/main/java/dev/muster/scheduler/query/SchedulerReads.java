@@ -4,8 +4,11 @@ import dev.muster.kit.store.StoreView;
 import dev.muster.kit.streams.CommittedState;
 import dev.muster.scheduler.admission.Queries;
 import dev.muster.scheduler.admission.state.StoreFailure;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the state machine's queries on what the scheduler has committed. */
@@ -14,6 +17,20 @@ public final class SchedulerReads {
 
   public SchedulerReads(CommittedState state) {
     this.state = state;
+  }
+
+  /** The retention that the limits set. */
+  public Optional<Duration> retention() {
+    return Optional.ofNullable(read(null, Queries::overview).getLimits().getRetentionMs())
+        .map(Duration::ofMillis);
+  }
+
+  /** When the oldest attempt that holds a slot was dispatched. */
+  public Optional<Instant> runningSince() {
+    return read(null, Queries::running).stream()
+        .flatMap(row -> Stream.ofNullable(row.getTask().getDispatchedMs()))
+        .min(Long::compare)
+        .map(Instant::ofEpochMilli);
   }
 
   /** Answers once the command at {@code offset} of admission is applied, if one is given. */

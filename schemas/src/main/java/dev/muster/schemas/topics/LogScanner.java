@@ -62,7 +62,8 @@ public final class LogScanner implements AutoCloseable {
       Predicate<ConsumerRecord<byte[], byte[]>> visitor) {
     Map<TopicPartition, OffsetSpec> latest =
         consumer.partitionsFor(topic).stream()
-            .collect(toMap(p -> new TopicPartition(topic, p.partition()), p -> OffsetSpec.latest()));
+            .collect(
+                toMap(p -> new TopicPartition(topic, p.partition()), p -> OffsetSpec.latest()));
     if (latest.isEmpty()) {
       throw new KafkaException("The topic " + topic + " does not exist");
     }

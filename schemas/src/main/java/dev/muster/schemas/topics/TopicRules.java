@@ -11,6 +11,7 @@ import static org.apache.kafka.common.config.TopicConfig.UNCLEAN_LEADER_ELECTION
 
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.topics.Topic.Trait;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,13 +25,13 @@ final class TopicRules {
   private TopicRules() {}
 
   /** One sentence for each thing that will not do about the topics that exist. */
-  static List<String> problems(Namespace namespace, Map<String, Found> topics) {
+  static List<String> problems(Namespace namespace, Map<String, Found> topics, Duration least) {
     List<String> problems = new ArrayList<>();
     for (Topic<?> topic : Topic.all()) {
       String name = namespace.topic(topic);
       Found found = topics.get(name);
       if (found != null) {
-        problems(topic, found.partitions(), found.settings())
+        problems(topic, found.partitions(), found.settings(), least)
             .forEach(problem -> problems.add(name + " " + problem));
       }
     }
@@ -107,14 +108,15 @@ final class TopicRules {
     return problems;
   }
 
-  static List<String> problems(Topic<?> topic, int partitions, Map<String, String> actual) {
+  static List<String> problems(
+      Topic<?> topic, int partitions, Map<String, String> actual, Duration least) {
     List<String> problems = new ArrayList<>();
     if (topic.is(Trait.ORDERED) && partitions != 1) {
       problems.add("has " + partitions + " partitions, but needs exactly 1 to keep its order");
     }
     actual.forEach(
         (key, value) -> {
-          String needed = needed(topic, key, value);
+          String needed = needed(topic, key, value, least.toMillis());
           if (!needed.isEmpty()) {
             problems.add("has " + key + "=" + value + ", but needs " + needed);
           }
@@ -124,8 +126,7 @@ final class TopicRules {
   }
 
   /** What the setting should be, or nothing if its value will do. */
-  private static String needed(Topic<?> topic, String key, String value) {
-    long week = Topic.RETENTION.toMillis();
+  private static String needed(Topic<?> topic, String key, String value, long leastMs) {
     return switch (key) {
       case CLEANUP_POLICY_CONFIG -> {
         if (topic.is(Trait.COMPACTED)) {
@@ -140,8 +141,8 @@ final class TopicRules {
       case MAX_MESSAGE_BYTES_CONFIG ->
           Long.parseLong(value) < Limits.RECORD_BYTES ? "at least " + Limits.RECORD_BYTES : "";
       case RETENTION_MS_CONFIG ->
-          !topic.is(Trait.LIVE) && Long.parseLong(value) >= 0 && Long.parseLong(value) < week
-              ? "-1 or at least " + week + ", which is as long as a run is remembered"
+          !topic.is(Trait.LIVE) && Long.parseLong(value) >= 0 && Long.parseLong(value) < leastMs
+              ? "-1 or at least " + leastMs + ", so that a service that is down loses nothing"
               : "";
       default -> "";
     };

@@ -45,8 +45,15 @@ public final class TopicSetup {
 
   private final Connection connection;
   private final Namespace namespace;
+  private final Duration leastRetention;
 
   public TopicSetup(Connection connection) {
+    this(connection, Topic.RETENTION);
+  }
+
+  /** A topic that keeps its records for less than {@code leastRetention} will not do. */
+  public TopicSetup(Connection connection, Duration leastRetention) {
+    this.leastRetention = leastRetention;
     this.connection = connection;
     this.namespace = connection.namespace();
   }
@@ -97,7 +104,7 @@ public final class TopicSetup {
     List<NewTopic> missing;
     try (Admin admin = connection.admin()) {
       Map<String, Found> found = find(admin);
-      refuse(TopicRules.problems(namespace, found));
+      refuse(TopicRules.problems(namespace, found, leastRetention));
       ToIntFunction<Topic<?>> counts =
           topic -> {
             Found present = found.get(namespace.topic(topic));
@@ -128,7 +135,7 @@ public final class TopicSetup {
   public List<String> problems() {
     try (Admin admin = connection.admin()) {
       Map<String, Found> found = find(admin);
-      List<String> problems = TopicRules.problems(namespace, found);
+      List<String> problems = TopicRules.problems(namespace, found, leastRetention);
       List<String> missing =
           names().stream()
               .filter(

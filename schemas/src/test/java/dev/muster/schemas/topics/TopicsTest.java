@@ -26,7 +26,10 @@ class TopicsTest {
   @Test
   void topicsAsTheyAreCreatedPassTheCheck() {
     assertThat(Topic.all())
-        .allSatisfy(topic -> assertThat(TopicRules.problems(topic, 1, topic.settings())).isEmpty());
+        .allSatisfy(
+            topic ->
+                assertThat(TopicRules.problems(topic, 1, topic.settings(), Topic.RETENTION))
+                    .isEmpty());
   }
 
   @Test
@@ -55,7 +58,7 @@ class TopicsTest {
             "retention.ms", "60000",
             "segment.ms", "1");
 
-    assertThat(TopicRules.problems(Topic.ADMISSION, 3, wrong))
+    assertThat(TopicRules.problems(Topic.ADMISSION, 3, wrong, Topic.RETENTION))
         .map(problem -> problem.substring(0, problem.indexOf(", but")))
         .containsExactly(
             "has 3 partitions",
@@ -63,7 +66,7 @@ class TopicsTest {
             "has max.message.bytes=1000",
             "has message.timestamp.type=CreateTime",
             "has retention.ms=60000");
-    assertThat(TopicRules.problems(Topic.REQUESTS, 3, wrong)).hasSize(3);
+    assertThat(TopicRules.problems(Topic.REQUESTS, 3, wrong, Topic.RETENTION)).hasSize(3);
   }
 
   @Test
@@ -75,7 +78,7 @@ class TopicsTest {
                 new Found(1, 3, Map.of("cleanup.policy", "delete", "delete.retention.ms", "60000")),
             "muster.ledger-state-changelog", new Found(2, 3, Changelog.SETTINGS));
 
-    assertThat(TopicRules.problems(Namespace.DEFAULT, topics))
+    assertThat(TopicRules.problems(Namespace.DEFAULT, topics, Topic.RETENTION))
         .map(problem -> problem.substring(0, problem.indexOf(", but")))
         .containsExactly(
             "muster.journal-state-changelog has 1 partitions",

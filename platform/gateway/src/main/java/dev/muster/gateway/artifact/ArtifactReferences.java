@@ -1,7 +1,5 @@
 package dev.muster.gateway.artifact;
 
-import java.util.Objects;
-import java.time.Instant;
 import dev.muster.schemas.common.ArtifactIds;
 import dev.muster.schemas.topics.Changelog;
 import dev.muster.schemas.topics.Connection;
@@ -10,11 +8,13 @@ import dev.muster.schemas.topics.LogScanner;
 import dev.muster.schemas.topics.Namespace;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
@@ -72,7 +72,8 @@ public final class ArtifactReferences implements ArtifactCollector.References {
   /** In this order, a reference that moves on meanwhile is met further down. */
   private static void find(LogScanner scanner, Namespace namespace, Set<String> ids) {
     Map<String, Map<TopicPartition, Long>> unread = new LinkedHashMap<>();
-    GroupInput.ofStores(namespace).forEach(in -> unread.put(in.topic(), scanner.positions(in.group())));
+    GroupInput.ofStores(namespace)
+        .forEach(in -> unread.put(in.topic(), scanner.positions(in.group())));
     unread.forEach(
         (topic, from) ->
             scanner.scan(

@@ -1,6 +1,7 @@
 package dev.muster.gateway.artifact;
 
 import static dev.muster.schemas.common.ArtifactIds.SCHEME;
+
 import dev.muster.gateway.GatewayRole;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Replies;

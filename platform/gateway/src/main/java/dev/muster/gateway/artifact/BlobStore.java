@@ -1,12 +1,12 @@
 package dev.muster.gateway.artifact;
 
-import java.util.regex.Pattern;
-import java.time.Instant;
-import java.util.Map;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Keeps bytes under the SHA-256 of their content, written in lower-case hex. */
 public interface BlobStore extends AutoCloseable {

@@ -2,18 +2,19 @@ package dev.muster.gateway.artifact;
 
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
-import java.util.stream.Collectors;
-import java.nio.file.NoSuchFileException;
-import java.time.Instant;
-import java.util.Set;
-import java.util.HashMap;
-import java.util.Map;
+
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Artifacts as files. Several gateways may share the folder, since a file appears whole. */
 public final class FolderStore implements BlobStore {
@@ -29,7 +30,8 @@ public final class FolderStore implements BlobStore {
   public void put(String hash, Path spooled) throws IOException {
     Path shard = Files.createDirectories(shardOf(hash));
     sync(spooled);
-    locks.with(hash, () -> Files.move(spooled, shard.resolve(hash), StandardCopyOption.ATOMIC_MOVE));
+    locks.with(
+        hash, () -> Files.move(spooled, shard.resolve(hash), StandardCopyOption.ATOMIC_MOVE));
     // A journal entry that names the artifact is durable, so the artifact's name has to be too.
     sync(shard);
     sync(root);

@@ -11,7 +11,8 @@ final class HashLocks {
     T run() throws IOException;
   }
 
-  private final List<ReentrantLock> locks = Stream.generate(ReentrantLock::new).limit(1_024).toList();
+  private final List<ReentrantLock> locks =
+      Stream.generate(ReentrantLock::new).limit(1_024).toList();
 
   <T> T with(String hash, Action<T> action) throws IOException {
     ReentrantLock lock = locks.get(Math.floorMod(hash.hashCode(), locks.size()));

@@ -1,16 +1,16 @@
 package dev.muster.gateway.artifact;
 
-import software.amazon.awssdk.core.sync.RequestBody;
 import static java.time.temporal.ChronoUnit.SECONDS;
-import java.time.Instant;
-import java.util.HashMap;
-import java.util.Map;
+
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
@@ -18,6 +18,7 @@ import software.amazon.awssdk.auth.credentials.EnvironmentVariableCredentialsPro
 import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3Client;
@@ -69,9 +70,15 @@ public final class S3Store implements BlobStore {
   public void put(String hash, Path spooled) throws IOException {
     String checksum = Base64.getEncoder().encodeToString(HexFormat.of().parseHex(hash));
     try {
-      locks.with(hash, () -> s3.putObject(
-          put -> put.bucket(bucket.name()).key(bucket.prefix() + hash).checksumSHA256(checksum),
-          spooled));
+      locks.with(
+          hash,
+          () ->
+              s3.putObject(
+                  put ->
+                      put.bucket(bucket.name())
+                          .key(bucket.prefix() + hash)
+                          .checksumSHA256(checksum),
+                  spooled));
     } catch (SdkException e) {
       throw failure("write to", e);
     }

@@ -1,19 +1,19 @@
 package dev.muster.gateway.wiring;
 
-import io.micronaut.context.annotation.Value;
-import io.micronaut.context.annotation.Context;
-import dev.muster.gateway.artifact.ArtifactReferences;
-import dev.muster.gateway.artifact.ArtifactCollector;
 import dev.muster.gateway.GatewayRole;
+import dev.muster.gateway.artifact.ArtifactCollector;
+import dev.muster.gateway.artifact.ArtifactReferences;
 import dev.muster.gateway.artifact.BlobStore;
 import dev.muster.gateway.artifact.FolderStore;
 import dev.muster.gateway.control.SchedulerLink;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.topics.Connection;
 import io.micronaut.context.annotation.Bean;
+import io.micronaut.context.annotation.Context;
 import io.micronaut.context.annotation.Factory;
 import io.micronaut.context.annotation.Property;
 import io.micronaut.context.annotation.Requires;
+import io.micronaut.context.annotation.Value;
 import io.micronaut.context.event.BeanCreatedEvent;
 import io.micronaut.context.event.BeanCreatedEventListener;
 import io.micronaut.http.server.HttpServerConfiguration;
@@ -37,7 +37,8 @@ final class GatewayBeans {
       Connection connection,
       BlobStore store,
       @Value("${muster.roles.registry:false}") boolean embedded) {
-    return new ArtifactCollector(store, new ArtifactReferences(connection, store, embedded)).start();
+    return new ArtifactCollector(store, new ArtifactReferences(connection, store, embedded))
+        .start();
   }
 
   @Singleton
