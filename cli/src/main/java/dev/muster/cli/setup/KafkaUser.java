@@ -73,6 +73,7 @@ enum KafkaUser {
       case INDEX -> {
         grants.store(Changelog.INDEX);
         grants.topics(READ, ADMISSION, Topic.JOURNAL);
+        grants.topics(WRITE, Topic.ERASURES);
       }
       case GATEWAY -> {
         grants.everyTopic(DESCRIBE, DESCRIBE_CONFIGS);

@@ -19,6 +19,7 @@ import dev.muster.schemas.admission.Join;
 import dev.muster.schemas.admission.Leave;
 import dev.muster.schemas.admission.Reconcile;
 import dev.muster.schemas.admission.ReleasePermit;
+import dev.muster.schemas.admission.Repair;
 import dev.muster.schemas.admission.ReportModel;
 import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.Send;
@@ -78,6 +79,7 @@ final class Router {
     return switch (command.getBody()) {
       case Stop stop -> Stops.stop(context, stop, principal);
       case Resume resume -> Resumes.resume(context, resume, principal);
+      case Repair repair -> Repairs.repair(context, repair, principal);
       case Send send -> {
         TaskState task = context.namedTask(send.getTaskId());
         Messages.noteRead(context, task, send.getTracked() ? Long.valueOf(0) : null);

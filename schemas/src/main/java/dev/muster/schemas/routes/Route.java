@@ -1,6 +1,7 @@
 package dev.muster.schemas.routes;
 
 import static dev.muster.schemas.routes.ServiceName.GATEWAY;
+import static dev.muster.schemas.routes.ServiceName.INDEX;
 import static dev.muster.schemas.routes.ServiceName.JOURNAL;
 import static dev.muster.schemas.routes.ServiceName.LEDGER;
 import static dev.muster.schemas.routes.ServiceName.MEMORY;
@@ -16,6 +17,7 @@ import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Message;
 import dev.muster.schemas.admission.Overview;
 import dev.muster.schemas.admission.Reconcile;
+import dev.muster.schemas.admission.Repair;
 import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.RunState;
 import dev.muster.schemas.admission.Send;
@@ -25,6 +27,11 @@ import dev.muster.schemas.admission.TaskRow;
 import dev.muster.schemas.admission.TaskSpan;
 import dev.muster.schemas.admission.Totals;
 import dev.muster.schemas.common.Urls;
+import dev.muster.schemas.index.BulkOutcome;
+import dev.muster.schemas.index.BulkRequest;
+import dev.muster.schemas.index.CostGroup;
+import dev.muster.schemas.index.FailureGroups;
+import dev.muster.schemas.index.TaskMatches;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.JournalPage;
 import dev.muster.schemas.journal.ReplyDelta;
@@ -112,6 +119,8 @@ public enum Route {
           .post("/runs/{id}/resume", "Reopen a run, and resume its stopped roots.")
           .sends(Resume.class, "run_id", "budget")
           .takes((BodyType) null)),
+  STOP_MANY(many("/bulk/stop", "Stop tasks that a search found.", "tasks")),
+  RESUME_MANY(many("/bulk/resume", "Resume tasks that a search found.", "tasks", "budget")),
   SEND(
       GATEWAY
           .post("/tasks/{id}/messages", "Send a task a message.")
@@ -217,6 +226,23 @@ public enum Route {
           .gives(TriggerStatus.class)),
   RESUME_TRIGGER(
       TRIGGERS.post("/triggers/{name}/resume", "End a pause.").gives(TriggerStatus.class)),
+
+  SEARCH_TASKS(
+      search("/search/tasks", "The tasks that match every filter, the last accepted first.")
+          .paged()
+          .gives(TaskMatches.class)),
+  SEARCH_FAILURES(
+      search("/search/failures", "The matches that failed or are partial, grouped by cause.")
+          .number("limit", "The most groups, from 1 to 1000; 100 by default.")
+          .gives(FailureGroups.class)),
+  COSTS(
+      INDEX
+          .get("/costs", "What model calls have cost, in groups.")
+          .text("by", "`agent` (the default), `model`, `user`, `trigger`, `day` or `label.NAME`.")
+          .text("since", "Only calls from this time on.")
+          .text("until", "Only calls before this time.")
+          .flag("daily", "Also split each group into days.")
+          .lists("groups", CostGroup.class)),
 
   TASK_JOURNAL(
       JOURNAL
@@ -394,6 +420,34 @@ public enum Route {
 
   private static RouteSpec list(String path, String summary) {
     return SCHEDULER.get(path, summary).paged().consistent();
+  }
+
+  private static RouteSpec many(String path, String summary, String... keys) {
+    return GATEWAY
+        .post(path, summary)
+        .sends(Repair.class, "task_id")
+        .takes(new BodyType.Partial(BulkRequest.class, List.of(keys), List.of("tasks")))
+        .lists("outcomes", BulkOutcome.class);
+  }
+
+  private static RouteSpec search(String path, String summary) {
+    return INDEX
+        .get(path, summary)
+        .text(
+            "agent", "The agent. Repeat this or any filter up to `cause` to allow several values.")
+        .text("status", "The status of the task's report.")
+        .text("reason", "Why it ended.")
+        .text(
+            "state",
+            "`QUEUED`, `RUNNING`, `WAITING`, `CLOSING`, `ENDED`, or `LIVE` for the first four.")
+        .text("run", "The run.")
+        .text("user", "The user of the task's root.")
+        .text("key", "The request's key.")
+        .text("cause", "A group of failures.")
+        .text("label", "NAME=VALUE; may be repeated, and all must match.")
+        .text("text", "Words that all occur in the goal, summary or error.")
+        .text("since", "Ended at or after this time; for an unfinished task, accepted.")
+        .text("until", "The same, before this time.");
   }
 
   private static RouteSpec ofUser(String path, String summary) {

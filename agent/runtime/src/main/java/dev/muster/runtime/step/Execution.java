@@ -308,7 +308,7 @@ final class Execution {
       scope.control().noteEffect();
     }
     if (job.plannedFirst()) {
-      scope.journal().write(new Planned(head));
+      scope.journal().write(new Planned(head, failover == null ? null : failover.chosen().name()));
       inDoubt = true;
     }
     try {

@@ -68,6 +68,10 @@ final class Failover {
     return route;
   }
 
+  ModelRoute chosen() {
+    return route;
+  }
+
   /** Whether the chosen model has been paused since, as while the call waited for its lane. */
   boolean isPausedSince() {
     return !probing && link.outage(route.id()) != null;

@@ -2,9 +2,6 @@ package dev.muster.gateway.control;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.gateway.GatewayRole;
-import dev.muster.kit.access.Caller;
-import dev.muster.kit.http.ApiException;
-import dev.muster.kit.http.CommandIds;
 import dev.muster.kit.http.Replies;
 import dev.muster.kit.http.Routing;
 import dev.muster.kit.http.Serves;
@@ -21,12 +18,10 @@ import dev.muster.schemas.routes.Route;
 import dev.muster.schemas.task.RefusalCode;
 import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpResponse;
-import io.micronaut.http.HttpStatus;
 import io.micronaut.http.annotation.Body;
 import io.micronaut.http.annotation.Controller;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
-import java.util.concurrent.ExecutionException;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -63,17 +58,8 @@ final class OperatorRoutes {
 
   private HttpResponse<byte[]> send(HttpRequest<?> http, SpecificRecord body)
       throws InterruptedException {
-    var command = new Command(null, Caller.of(http).principal(), body);
-    command.setId(CommandIds.of(http, PlainJson.toText(command)));
-    Event receipt;
-    try {
-      receipt = scheduler.send(command).get();
-    } catch (ExecutionException e) {
-      throw new ApiException(
-          HttpStatus.GATEWAY_TIMEOUT,
-          "no_receipt",
-          "No scheduler has answered. The command may yet be carried out, when one does.");
-    }
+    Command command = Writes.command(http, body);
+    Event receipt = Writes.awaitReceipt(scheduler.send(command));
     Ack ack = (Ack) receipt.getBody();
     RefusalCode refusal = ack.getRefusal();
     if (refusal != null) {

@@ -1,14 +1,22 @@
 package dev.muster.gateway.control;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.kit.access.Caller;
 import dev.muster.kit.http.ApiException;
+import dev.muster.kit.http.CommandIds;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.RefusalCode;
+import io.micronaut.http.HttpRequest;
 import io.micronaut.http.HttpStatus;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
 /** What all writes share: how a body is read, and how a refusal is told. */
@@ -39,6 +47,24 @@ final class Writes {
           }
         });
     return body;
+  }
+
+  /** An operator's command, in the caller's name. */
+  static Command command(HttpRequest<?> http, SpecificRecord body) {
+    var command = new Command(null, Caller.of(http).principal(), body);
+    command.setId(CommandIds.of(http, PlainJson.toText(command)));
+    return command;
+  }
+
+  static Event awaitReceipt(Future<Event> receipt) throws InterruptedException {
+    try {
+      return receipt.get();
+    } catch (ExecutionException e) {
+      throw new ApiException(
+          HttpStatus.GATEWAY_TIMEOUT,
+          "no_receipt",
+          "No scheduler has answered. The command may yet be carried out, when one does.");
+    }
   }
 
   static ApiException refusal(RefusalCode code, String message) {
