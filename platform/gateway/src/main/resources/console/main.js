@@ -7,6 +7,7 @@ import { here, href } from "./core/routes.js";
 import { Screen } from "./core/screen.js";
 import { empty } from "./parts/blocks.js";
 import { drawBar, startShell } from "./parts/shell.js";
+import { costsView } from "./views/costs.js";
 import { inboxView, readInbox } from "./views/inbox.js";
 import { ledgerView } from "./views/ledger.js";
 import { ledgersView } from "./views/ledgers.js";
@@ -15,6 +16,7 @@ import { memoryView } from "./views/memory.js";
 import { overviewView } from "./views/overview.js";
 import { runView } from "./views/run.js";
 import { runsView } from "./views/runs.js";
+import { searchView } from "./views/search.js";
 import { signInView } from "./views/sign-in.js";
 import { taskView } from "./views/task.js";
 
@@ -24,7 +26,8 @@ const INBOX_MS = 5000;
 const VIEWS = new Map([
   ["", [overviewView]],
   ["runs", [runsView, runView]],
-  ["tasks", [runsView, taskView]],
+  ["tasks", [searchView, taskView]],
+  ["costs", [costsView]],
   ["inbox", [inboxView]],
   ["ledgers", [ledgersView, ledgerView]],
   ["memory", [memoryView, memoryRecordView]],

@@ -24,6 +24,9 @@ import dev.muster.cli.operate.ResumeCommand;
 import dev.muster.cli.operate.SendCommand;
 import dev.muster.cli.operate.StopCommand;
 import dev.muster.cli.operate.WhyCommand;
+import dev.muster.cli.search.CostsCommand;
+import dev.muster.cli.search.FailuresCommand;
+import dev.muster.cli.search.TasksCommand;
 import dev.muster.cli.setup.DoctorCommand;
 import dev.muster.cli.setup.InitCommand;
 import dev.muster.cli.setup.TopicsCommands;
@@ -67,6 +70,9 @@ final class Commands {
 
     // Operate
     all.put("ps", () -> new PsCommand());
+    all.put("tasks", () -> new TasksCommand());
+    all.put("failures", () -> new FailuresCommand());
+    all.put("costs", () -> new CostsCommand());
     all.put("why", () -> new WhyCommand());
     all.put("stop", () -> new StopCommand());
     all.put("resume", () -> new ResumeCommand());

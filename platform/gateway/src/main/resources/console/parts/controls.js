@@ -34,7 +34,7 @@ export function resumeButton(kind, id, done, isAdvised = true) {
   return button("Resume", { role: "operate", class: isAdvised && "primary", onclick: confirm });
 }
 
-function budgetFields() {
+export function budgetFields() {
   const amount = { type: "number", min: 0, placeholder: "as before" };
   return [
     h("p", "To raise a budget, give its new total."),
@@ -50,7 +50,7 @@ function budgetFields() {
   ];
 }
 
-function budgetOf(values) {
+export function budgetOf(values) {
   const given = Object.entries(values)
     .filter(([, text]) => text !== "")
     .map(([name, text]) => [name, name === "hard_timeout" ? text : Number(text)]);

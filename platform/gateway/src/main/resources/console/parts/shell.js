@@ -10,7 +10,9 @@ const THEME = "muster.theme";
 const THEMES = ["auto", "light", "dark"];
 const PLACES = [
   { name: "Overview", key: "o", views: [""] },
-  { name: "Runs", key: "r", views: ["runs", "tasks"] },
+  { name: "Runs", key: "r", views: ["runs"] },
+  { name: "Tasks", key: "t", views: ["tasks"] },
+  { name: "Costs", key: "c", views: ["costs"] },
   { name: "Inbox", key: "i", views: ["inbox"] },
   { name: "Ledgers", key: "l", views: ["ledgers"] },
   { name: "Memory", key: "m", views: ["memory"] },

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.cli.connection.Api;
+import dev.muster.cli.connection.Stack;
+import dev.muster.cli.connection.StackCommand;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.routes.Route;
 import java.util.LinkedHashMap;
@@ -13,8 +15,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code muster resume}. */
-@Command(name = "resume", description = "Carry on with an ended task, or reopen a stopped run.")
-public final class ResumeCommand extends OperatorCommand {
+@Command(
+    name = "resume",
+    description = "Carry on with an ended task or all that match, or reopen a stopped run.")
+public final class ResumeCommand extends StackCommand {
   private static final String PER_TOOL = "per_tool.";
 
   @Mixin private Target target;
@@ -27,10 +31,11 @@ public final class ResumeCommand extends OperatorCommand {
   private Map<String, String> budget = new LinkedHashMap<>();
 
   @Override
-  JsonNode send(Api api) {
+  protected int run(Stack stack) {
     ObjectNode body = Api.body();
     budget.forEach((key, value) -> raise(body.withObjectProperty("budget"), key, value));
-    return target.send(api, Route.RESUME_TASK, Route.RESUME_RUN, body);
+    return target.act(
+        stack.api(), Route.RESUME_TASK, Route.RESUME_RUN, BulkAction.RESUME, body, output);
   }
 
   private static void raise(ObjectNode budget, String key, String text) {

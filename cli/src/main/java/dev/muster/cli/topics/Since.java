@@ -8,13 +8,13 @@ import java.time.format.DateTimeParseException;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Reads a point in time: a timestamp with its zone, or how long ago. */
-final class Since implements ITypeConverter<Instant> {
+/** Reads a point in time: a timestamp with its zone, the start of a day in UTC, or how long ago. */
+public final class Since implements ITypeConverter<Instant> {
   @Override
   public Instant convert(String text) {
     try {
       return text.contains("-")
-          ? OffsetDateTime.parse(text).toInstant()
+          ? OffsetDateTime.parse(text.contains("T") ? text : text + "T00:00:00Z").toInstant()
           : Instant.now().minus(Durations.parse(text));
     } catch (DateTimeParseException | InvalidInputException e) {
       throw new TypeConversionException(

@@ -79,7 +79,7 @@ public final class IndexService implements HealthCheck, Metrics.Source, AutoClos
       throw ApiException.unavailable("the index service is catching up; try again");
     } finally {
       fresh.cancel(false);
- queries.removeIf(CompletableFuture::isDone);
+      queries.removeIf(CompletableFuture::isDone);
     }
   }
 
@@ -108,7 +108,7 @@ public final class IndexService implements HealthCheck, Metrics.Source, AutoClos
         if (!waiting.isEmpty()) {
           store.refresh();
           waiting.forEach(query -> query.complete(store));
- queries.removeIf(CompletableFuture::isDone);
+          queries.removeIf(CompletableFuture::isDone);
         }
         if (opened.isSaveDue()) {
           opened.save();
