@@ -42,11 +42,21 @@ class PythonIT {
           parent: {kind: command, protocol: jsonl, command: ["%1$s", "%2$s", parent], delegates: [counter]}
           counter: {kind: command, protocol: jsonl, command: ["%1$s", "%2$s", counter]}
           largest: {kind: command, protocol: jsonl, command: ["%1$s", "%3$s"], env: {LANGSMITH_TRACING: "false"}}
+        triggers:
+          avro: {topic: in.avro, %4$s, to: {topic: out.avro, format: registry, value: input}}
+          json: {topic: in.json, %4$s, to: {topic: out.json, format: registry, value: input}}
+          protobuf: {topic: in.protobuf, %4$s, to: {topic: out.protobuf, format: registry, value: input}}
+          events:
+            topic: in.events
+            key: event.source + "/" + event.id
+            task: {agent: kernel, goal: Name it.}
+            to: {topic: out.events, format: registry}
         """
             .formatted(
                 PYTHON,
                 PACKAGE.resolve("system_tests/agents.py"),
-                PACKAGE.resolveSibling("examples/langgraph/agent.py")));
+                PACKAGE.resolveSibling("examples/langgraph/agent.py"),
+                "format: registry, key: key.id, task: {agent: kernel, goal: Name it.}"));
 
     try (Cluster cluster = Cluster.start(folder)) {
       JsonNode stack = cluster.get("stack");

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads and checks the section. Errors name their key. */
 public final class TriggersConfig {
   private static final List<String> SOURCE_VARIABLES =
-      List.of("value", "key", "headers", "topic", "timestamp");
+      List.of("value", "key", "headers", "topic", "timestamp", "event");
   private static final List<String> RESULT_VARIABLES = List.of("report", "input");
 
   /** The keys that every kind of source has. The others are the source's own. */

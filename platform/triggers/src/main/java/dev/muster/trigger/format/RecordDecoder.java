@@ -1,13 +1,15 @@
 package dev.muster.trigger.format;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import dev.muster.schemas.common.InvalidInputException;
+import dev.muster.schemas.registry.RegistryUnavailableException;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
 
-/** Reads the value of a record that has one. */
+/** Reads a record that has a value. */
 public interface RecordDecoder {
   /**
    * Throws {@link InvalidInputException} for a record that can never be read, and {@link
    * RegistryUnavailableException} for one that has to wait.
    */
-  JsonNode decode(ConsumerRecord<byte[], byte[]> record);
+  DecodedRecord decode(byte @Nullable [] key, byte[] value, Headers headers);
 }

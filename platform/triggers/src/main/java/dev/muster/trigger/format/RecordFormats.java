@@ -2,35 +2,63 @@ package dev.muster.trigger.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.json.PlainJson;
-import dev.muster.schemas.topics.Connection;
-import dev.muster.trigger.config.SinkConfig;
-import dev.muster.trigger.config.SourceConfig;
+import dev.muster.schemas.registry.RegistryClient;
+import dev.muster.trigger.config.RecordFormat;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Base64;
+import java.util.Optional;
 
 /** Picks the code for each format. */
 public final class RecordFormats {
   private RecordFormats() {}
 
-  public static RecordDecoder decoder(SourceConfig.FromTopic source, Connection connection) {
-    return switch (source.format()) {
-      case JSON -> record -> PlainJson.parse(Texts.withoutByteOrderMark(text(record.value())));
-      case TEXT -> record -> TextNode.valueOf(text(record.value()));
+  public static RecordDecoder decoder(String topic, RecordFormat format, RegistryClient registry) {
+    var registered = new RegistryFormat(registry, topic);
+    return (key, value, headers) -> {
+      JsonNode shownKey =
+          Optional.ofNullable(key)
+              .filter(bytes -> format == RecordFormat.REGISTRY)
+              .flatMap(bytes -> registered.key(bytes, headers))
+              .orElseGet(
+                  () -> key == null ? NullNode.getInstance() : TextNode.valueOf(textOrBase64(key)));
+      return CloudEvents.read(
+          shownKey,
+          value,
+          headers,
+          data ->
+              switch (format) {
+                case JSON -> json(data);
+                case TEXT -> TextNode.valueOf(text(data));
+                case REGISTRY -> registered.value(data, headers);
+              });
     };
   }
 
-  public static ResultEncoder encoder(SinkConfig.ToTopic sink, Connection connection) {
-    return switch (sink.format()) {
-      case JSON -> (value, report, headers) -> value.toString().getBytes(UTF_8);
-      case TEXT ->
-          (value, report, headers) ->
-              (value.isTextual() ? value.asText() : value.toString()).getBytes(UTF_8);
+  /** {@code wholeReports} says that each value is a report with its source, in no other shape. */
+  public static ResultEncoder encoder(
+      String topic, RecordFormat format, boolean wholeReports, RegistryClient registry) {
+    var registered = new RegistryFormat(registry, topic);
+    return switch (format) {
+      case JSON -> value -> value.toString().getBytes(UTF_8);
+      case TEXT -> RecordFormats::asText;
+      case REGISTRY -> wholeReports ? registered::writeReport : registered::write;
     };
+  }
+
+  /** Text as it is, and any other value as JSON. */
+  public static byte[] asText(JsonNode value) {
+    return (value.isTextual() ? value.asText() : value.toString()).getBytes(UTF_8);
+  }
+
+  static JsonNode json(byte[] bytes) {
+    return PlainJson.parse(Texts.withoutByteOrderMark(text(bytes)));
   }
 
   /** A key or a header as text: itself if it is UTF-8, and else in Base64. */

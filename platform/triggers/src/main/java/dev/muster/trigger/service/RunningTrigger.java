@@ -1,5 +1,7 @@
 package dev.muster.trigger.service;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.muster.trigger.config.Destination;
 import dev.muster.trigger.config.SinkConfig;
 import dev.muster.trigger.config.SourceConfig;
@@ -72,7 +74,8 @@ final class RunningTrigger implements AutoCloseable {
   private static ResultSink sink(TriggerContext context, @Nullable Destination to) {
     return switch (to == null ? null : to.sink()) {
       case null -> (result, value, writes) -> true;
-      case SinkConfig.ToTopic topic -> new TopicSink(context, topic);
+      case SinkConfig.ToTopic topic ->
+          new TopicSink(context, topic, requireNonNull(to).value() == null);
       case SinkConfig.ToWebhook webhook ->
           new WebhookSink(webhook.target(), InstantSource.system());
     };

@@ -9,9 +9,11 @@ import dev.muster.schemas.common.Limits;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.trigger.config.SinkConfig;
 import dev.muster.trigger.format.RecordFormats;
+import dev.muster.trigger.format.RegistryFormat;
 import dev.muster.trigger.format.ResultEncoder;
 import dev.muster.trigger.state.KafkaCalls;
 import dev.muster.trigger.state.TriggerContext;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.clients.admin.Admin;
@@ -45,10 +47,11 @@ public final class TopicSink implements ResultSink {
   /** A record that the broker refused would abort the results around it, so none is sent. */
   private record Rules(int mostBytes, boolean needsKey, long readAt) {}
 
-  public TopicSink(TriggerContext context, SinkConfig.ToTopic sink) {
+  public TopicSink(TriggerContext context, SinkConfig.ToTopic sink, boolean wholeReports) {
     this.admin = context.admin();
     this.topic = sink.topic();
-    this.encoder = RecordFormats.encoder(sink, context.connection());
+    this.encoder =
+        RecordFormats.encoder(topic, sink.format(), wholeReports, context.connection().registry());
   }
 
   @Override
@@ -60,8 +63,12 @@ public final class TopicSink implements ResultSink {
     if (traceparent != null) {
       headers.add(Topic.TRACE_HEADER, traceparent.getBytes(UTF_8));
     }
+    ByteBuffer keySchemaId = result.trigger().getKeySchemaId();
+    if (keySchemaId != null) {
+      headers.add(RegistryFormat.KEY_HEADER, Utils.toArray(keySchemaId));
+    }
     byte[] key = Utils.toNullableArray(result.trigger().getKey());
-    byte[] bytes = value.isNull() ? null : encoder.encode(value, result.report(), headers);
+    byte[] bytes = value.isNull() ? null : encoder.encode(value);
     int size = FRAME_BYTES + length(key) + length(bytes);
     for (Header header : headers) {
       size += HEADER_FRAME_BYTES + header.key().length() + length(header.value());

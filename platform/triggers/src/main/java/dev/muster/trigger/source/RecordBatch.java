@@ -44,7 +44,9 @@ final class RecordBatch {
     }
     RefusalCode fault = RefusalCode.UNDECODABLE;
     try {
-      TriggerEvent event = TriggerEvent.of(record, topicId, decoder.decode(record));
+      TriggerEvent event =
+          TriggerEvent.of(
+              record, topicId, decoder.decode(record.key(), record.value(), record.headers()));
       fault = RefusalCode.INVALID;
       Optional<TaskRequest> request = TaskMapping.request(trigger, event);
       if (request.isPresent()) {

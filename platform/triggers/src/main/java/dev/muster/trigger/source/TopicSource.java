@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
@@ -81,7 +82,7 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
     this.trigger = trigger;
     this.topic = new SourceTopic(context, trigger.name(), source);
     topic.begin();
-    this.decoder = RecordFormats.decoder(source, connection);
+    this.decoder = RecordFormats.decoder(source.topic(), source.format(), connection.registry());
     this.committer = new Committer(connection, group + "." + context.instanceId());
     // A command that timed out could be overtaken by the next, and leave a gap.
     var patient = Map.of(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE);
@@ -248,7 +249,10 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
     SourcePosition position = positionOf(partition);
     if (next > position.getNext()) {
       position.setNext(next);
-      position.getRejectedAhead().removeIf(offset -> offset < next);
+      position.setRejectedAhead(
+          position.getRejectedAhead().stream()
+              .filter(offset -> offset >= next)
+              .collect(Collectors.toCollection(ArrayList::new)));
       moved.add(partition);
     }
   }

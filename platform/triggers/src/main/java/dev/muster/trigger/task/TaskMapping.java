@@ -11,10 +11,10 @@ import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.request.TraceContext;
+import dev.muster.schemas.rows.CellText;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.trigger.config.Trigger;
-import dev.muster.trigger.format.RecordFormats;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.UUID;
@@ -38,7 +38,7 @@ public final class TaskMapping {
     template.getSchema().getFields().forEach(f -> request.put(f.pos(), template.get(f.pos())));
     request.setTaskId(trigger.idPrefix() + event.id());
     if (template.getInput() == null) {
-      request.setInput(event.value().toString());
+      request.setInput(event.content().value().toString());
     }
     request.setKey(text("key", trigger.key(), event, usualKey(template, event)));
     request.setUser(text("user", trigger.user(), event, template.getUser()));
@@ -68,17 +68,19 @@ public final class TaskMapping {
     triggered.setSource(event.record());
     triggered.setTopicId(event.topicId());
     triggered.setKey(key == null ? null : ByteBuffer.wrap(key));
+    triggered.setKeySchemaId(
+        event.keySchemaId() == null ? null : ByteBuffer.wrap(event.keySchemaId()));
     submit.setTrigger(triggered);
     return submit;
   }
 
   private static @Nullable String usualKey(TaskRequest template, TriggerEvent event) {
-    byte[] bytes = event.key();
-    if (template.getKey() != null || bytes == null || bytes.length == 0) {
+    // Not the bytes, which hold a schema's id: a new version would part a key from itself.
+    String key = CellText.of(event.content().key());
+    if (template.getKey() != null || key.isEmpty()) {
       return template.getKey();
     }
-    String key = RecordFormats.textOrBase64(bytes);
-    return key.length() > RequestCheck.LONGEST_KEY ? Hashes.sha256(bytes) : key;
+    return key.length() > RequestCheck.LONGEST_KEY ? Hashes.sha256(key) : key;
   }
 
   private static @Nullable String text(

@@ -7,6 +7,7 @@ import dev.muster.schemas.admission.Origin;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.Limits;
+import dev.muster.schemas.registry.RegistryClient;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Rejection;
 import dev.muster.schemas.task.TaskRequest;
@@ -158,7 +159,10 @@ class RecordBatchTest {
 
   private static RecordBatch batch(Trigger trigger, String topicId) {
     var source = (SourceConfig.FromTopic) trigger.source();
-    return new RecordBatch(trigger, topicId, RecordFormats.decoder(source, null));
+    return new RecordBatch(
+        trigger,
+        topicId,
+        RecordFormats.decoder(source.topic(), source.format(), RegistryClient.inMemory()));
   }
 
   private static ConsumerRecord<byte[], byte[]> record(String key, String value) {
