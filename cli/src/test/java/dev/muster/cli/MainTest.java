@@ -55,7 +55,6 @@ class MainTest {
     assertThat(printed.out()).isEmpty();
     assertThat(muster("stop").exitCode()).isEqualTo(2);
     assertThat(muster("reconcile", "t").err()).contains("--happened RESULT or --not-happened");
-    assertThat(muster("tail", "reprots").err()).contains("'reports'");
     assertThat(muster("submit", "absent.yaml").err())
         .isEqualTo("muster: absent.yaml: no such file\n");
     assertThat(calls).isEmpty();

@@ -79,6 +79,7 @@ class CommandsIT {
                 .out())
         .isEmpty();
     assertThat(cluster.muster("tail", "reports", "--since", "1h").out()).contains("tailed");
+    assertThat(cluster.muster("tail", "reprots").expectExit(2).err()).contains("'reports'");
   }
 
   @Test

@@ -4,6 +4,7 @@ import dev.muster.cli.connection.Stack;
 import dev.muster.cli.output.CliException;
 import dev.muster.cli.output.Output;
 import dev.muster.cli.tasks.EarlierRuns;
+import dev.muster.cli.tasks.SampleRun;
 import dev.muster.cli.tasks.Submission;
 import dev.muster.cli.tasks.TaskFile;
 import dev.muster.config.ConfigNode;
@@ -16,9 +17,12 @@ import dev.muster.stack.Endpoint;
 import dev.muster.stack.Lifetime;
 import dev.muster.stack.LocalStack;
 import dev.muster.stack.MemorySection;
+import dev.muster.stack.TopicTriggers;
 import dev.muster.stack.WorkerLauncher;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -32,11 +36,18 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "run",
     description = {
-      "Run a task file on an embedded stack, and print its reports.",
+      "Run a task file, or triggers on sample records, on an embedded stack.",
       "After a crash, the same command carries on."
     })
 public final class RunCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "PATH", description = "A task file, or a folder that holds task.yaml.")
+  private interface Work {
+    /** Is called before the worker starts, and what it returns after. That gives the exit code. */
+    Callable<Integer> prepare(LocalStack stack) throws IOException, InterruptedException;
+  }
+
+  @Parameters(
+      paramLabel = "PATH",
+      description = "A task file, or a folder that holds task.yaml or TOPIC.jsonl.")
   private Path path;
 
   @Option(
@@ -59,18 +70,40 @@ public final class RunCommand implements Callable<Integer> {
   public Integer call() throws Exception {
     Path taskFile = Files.isDirectory(path) ? path.resolve("task.yaml") : path;
     Path configFile = config != null ? config : taskFile.resolveSibling(WorkerLauncher.CONFIG_NAME);
-    DataFolder data = local.dataFolder(configFile);
+    if (Files.isDirectory(path) && !Files.exists(taskFile) && Files.exists(configFile)) {
+      ConfigNode project = local.read(configFile, output);
+      var triggers = new TopicTriggers(project, local.namespace());
+      if (!triggers.agents().isEmpty()) {
+        var samples = new SampleRun(path, triggers, output);
+        return onStack(configFile, project, triggers.agents(), stack -> () -> samples.run(stack));
+      }
+    }
     TaskFile tasks = TaskFile.read(taskFile);
-    ConfigNode project = local.read(configFile, output);
+    List<String> agents = tasks.requests().stream().flatMap(RunCommand::agentsOf).toList();
+    return onStack(
+        configFile,
+        local.read(configFile, output),
+        agents,
+        stack -> {
+          var earlier = new EarlierRuns(Stack.own(stack), stack.data().root(), taskFile, output);
+          earlier.begin(tasks, unfinished);
+          return () -> {
+            int exitCode = new Submission(Stack.own(stack), tasks, output).awaitReports();
+            earlier.end();
+            return exitCode;
+          };
+        });
+  }
 
+  private int onStack(Path configFile, ConfigNode project, List<String> agents, Work work)
+      throws Exception {
+    DataFolder data = local.dataFolder(configFile);
     try (var lifetime =
         new Lifetime(() -> output.note("Stopping. The same command carries on from here."))) {
       LocalStack.occupy(data, lifetime);
       MemorySection.apply(project, data);
       WorkerLauncher worker = lifetime.add(new WorkerLauncher(project));
-      tasks.requests().stream()
-          .flatMap(RunCommand::agentsOf)
-          .forEach(agent -> requireAgent(agent, worker.agents(), configFile));
+      agents.forEach(agent -> requireAgent(agent, worker.agents(), configFile));
       worker
           .idleLimit()
           .ifPresent(
@@ -81,20 +114,11 @@ public final class RunCommand implements Callable<Integer> {
       var address = new LocalStack.Address(local.namespace(), Endpoint.onFreePort(), 0);
       LocalStack stack = LocalStack.start(data, address, lifetime);
       Stack.own(stack).apply(worker.limits());
-      var earlier = new EarlierRuns(Stack.own(stack), data.root(), taskFile, output);
-      earlier.begin(tasks, unfinished);
+      Callable<Integer> prepared = work.prepare(stack);
       worker.start(stack);
       stack.declareReady();
       output.note("Running at " + stack.server() + ", with data and logs in " + data.root());
-      var submission = new Submission(Stack.own(stack), tasks, output);
-      return stack
-          .services()
-          .supervise(
-              () -> {
-                int exitCode = submission.awaitReports();
-                earlier.end();
-                return exitCode;
-              });
+      return stack.services().supervise(prepared);
     }
   }
 

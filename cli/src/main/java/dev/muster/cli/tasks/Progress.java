@@ -7,6 +7,7 @@ import dev.muster.cli.output.Output;
 import dev.muster.cli.output.Words;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.routes.Route;
+import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import java.time.Duration;
 import java.util.HashMap;
@@ -14,9 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /** Shows on stderr how submitted tasks are getting on, and calls out any that need a person. */
-final class Progress {
+public final class Progress {
+  static final long REDRAW_MILLIS = 100;
   private static final Duration LOG_EVERY = Duration.ofSeconds(5);
   private static final Duration ASK_EVERY = Duration.ofSeconds(2);
   private static final int MOST_ASKED = 10;
@@ -32,13 +38,31 @@ final class Progress {
   private Duration logged = Duration.ZERO;
   private String lastLogged = "";
 
-  Progress(Output output, Stack stack, Set<String> roots) {
+  public Progress(Output output, Stack stack, Set<String> roots) {
     this.output = output;
     this.stack = stack;
     this.tally = new Tally(roots);
   }
 
-  void add(Event event) {
+  public void begin(String root) {
+    tally.begin(root);
+  }
+
+  /** Shows progress until a root has its report. */
+  public Report await(CompletableFuture<Report> pending)
+      throws InterruptedException, ExecutionException {
+    while (true) {
+      try {
+        Report report = pending.get(REDRAW_MILLIS, TimeUnit.MILLISECONDS);
+        end(report.getTaskId(), report.getStatus());
+        return report;
+      } catch (TimeoutException stillRunning) {
+        show();
+      }
+    }
+  }
+
+  public void add(Event event) {
     tally.add(event);
   }
 

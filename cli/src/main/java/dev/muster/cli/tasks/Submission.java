@@ -32,7 +32,6 @@ import java.util.stream.Collectors;
 
 /** Publishes the tasks of a file, and shows what comes of them. */
 public final class Submission {
-  private static final long REDRAW_MILLIS = 100;
   private static final long ACCEPT_MILLIS = 15_000;
 
   private final Stack stack;
@@ -63,7 +62,7 @@ public final class Submission {
         queueWhenDone(ticket.report(), new Answer(request, ticket));
       }
       for (int left = requests.size(); left > 0; progress.show()) {
-        Answer answer = answers.poll(REDRAW_MILLIS, MILLISECONDS);
+        Answer answer = answers.poll(Progress.REDRAW_MILLIS, MILLISECONDS);
         if (answer != null) {
           progress.end(answer.request.getTaskId(), printReport(answer));
           left--;

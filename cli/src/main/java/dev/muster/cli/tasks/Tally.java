@@ -11,6 +11,7 @@ import dev.muster.schemas.task.Status;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class Tally {
   private static final int BAR_WIDTH = 20;
 
-  private final Set<String> roots;
+  private final Set<String> roots = new HashSet<>();
   private final Map<String, Phase> unfinished = new HashMap<>();
   private final Map<Phase, Integer> counts = new EnumMap<>(Phase.class);
   private final Map<String, Progressed> measured = new HashMap<>();
@@ -30,8 +31,13 @@ final class Tally {
   private int failed;
 
   Tally(Set<String> roots) {
-    this.roots = roots;
-    roots.forEach(root -> move(root, Phase.QUEUED));
+    roots.forEach(this::begin);
+  }
+
+  synchronized void begin(String root) {
+    if (roots.add(root)) {
+      move(root, Phase.QUEUED);
+    }
   }
 
   /** Takes in a decision, if it is about one of these tasks. */

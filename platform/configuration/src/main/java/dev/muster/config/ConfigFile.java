@@ -39,6 +39,7 @@ public final class ConfigFile {
           "worker",
           "memory",
           "artifacts",
+          "retention",
           "kafka",
           "schema_registry");
   private static final Pattern VARIABLE = Pattern.compile("\\$(\\$?)\\{([^}]*)}");
@@ -119,13 +120,16 @@ public final class ConfigFile {
         .matcher(text)
         .replaceAll(
             match -> {
-              String[] parts = match.group(2).split(":-", 2);
+              String[] parts = match.group(2).split(":[-+]", 2);
               String name = parts[0];
               String value =
                   match.group(1).isEmpty()
                       ? node.environment().get(name)
                       : "${" + match.group(2) + "}";
-              if (parts.length == 2 && (value == null || value.isEmpty())) {
+              boolean unset = value == null || value.isEmpty();
+              if (match.group(1).isEmpty() && match.group(2).startsWith(name + ":+")) {
+                value = unset ? "" : parts[1];
+              } else if (parts.length == 2 && unset) {
                 value = parts[1];
               }
               if (value == null) {

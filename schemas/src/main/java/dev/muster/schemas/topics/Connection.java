@@ -137,7 +137,7 @@ public final class Connection {
     return consumer(overrides, new ByteArrayDeserializer());
   }
 
-  private <K> Consumer<K, byte[]> consumer(Map<String, ?> overrides, Deserializer<K> keys) {
+  <K> Consumer<K, byte[]> consumer(Map<String, ?> overrides, Deserializer<K> keys) {
     Map<String, Object> settings = clientSettings();
     settings.remove(ConsumerConfig.GROUP_ID_CONFIG);
     // The least that brokers allow by default, so that another member soon takes over.

@@ -1,5 +1,6 @@
 package dev.muster.schemas.topics;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Duration;
@@ -9,13 +10,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the committed records of whole topics, outside any consumer group. It starts at their end
@@ -29,11 +33,21 @@ public final class TopicReader implements AutoCloseable {
   private final Map<TopicPartition, Long> ends = new HashMap<>();
 
   public TopicReader(Connection connection, Topic<?>... topics) {
-    consumer = connection.consumer();
+    this(connection.consumer(), Stream.of(topics).map(connection::name).toList());
+  }
+
+  /** Reads a user's topic. Its keys need not be text, so take them from {@link #keyBytes}. */
+  public TopicReader(Connection connection, String topic) {
+    this(
+        connection.consumer(
+            Map.of(), (name, key) -> key == null ? null : new String(key, ISO_8859_1)),
+        List.of(topic));
+  }
+
+  private TopicReader(Consumer<String, byte[]> consumer, List<String> topics) {
+    this.consumer = consumer;
     try {
-      for (Topic<?> topic : topics) {
-        partitions.addAll(partitionsOf(connection.name(topic)));
-      }
+      topics.forEach(topic -> partitions.addAll(partitionsOf(topic)));
       consumer.assign(partitions);
       ends.putAll(consumer.endOffsets(partitions, PATIENCE));
       ends.forEach(consumer::seek);
@@ -41,6 +55,10 @@ public final class TopicReader implements AutoCloseable {
       consumer.close();
       throw e instanceof TimeoutException ? new KafkaException("Kafka does not answer", e) : e;
     }
+  }
+
+  public static byte @Nullable [] keyBytes(ConsumerRecord<String, byte[]> ofUserTopic) {
+    return ofUserTopic.key() == null ? null : ofUserTopic.key().getBytes(ISO_8859_1);
   }
 
   /** Leaves out every partition but the one to which a producer sends {@code key}. */
