@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.muster.kernel.replay.Recording;
 import dev.muster.runtime.step.AgentDefinition;
 import dev.muster.runtime.step.Backend;
-import dev.muster.runtime.step.Isolation;
 import dev.muster.runtime.step.Substitutes;
+import dev.muster.runtime.step.WorkerIsolation;
 import dev.muster.schemas.admission.AgentOffer;
 import dev.muster.schemas.admission.Dispatch;
 import dev.muster.schemas.admission.Join;
@@ -23,7 +23,7 @@ import java.util.stream.Collectors;
  * One backtest, as its worker runs it. The scheduler knows its agents under names of their own, so
  * no live task comes to this worker, and no task of the backtest goes to another.
  */
-public final class Backtest implements Isolation {
+public final class Backtest implements WorkerIsolation {
   /** On each task, with the id of the trigger's task that its root repeats. */
   public static final String LABEL = "backtest_of";
 

@@ -6,7 +6,6 @@ import dev.muster.api.Effect;
 import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
-import dev.muster.expressions.JsonSchemas;
 import dev.muster.kernel.replay.RecordedCalls;
 import dev.muster.kernel.replay.Recording;
 import dev.muster.runtime.step.AgentDefinition;
@@ -52,7 +51,7 @@ final class RecordedAnswers {
       var head = new StepHead(number, kind, name, new Payload(null, null));
       return switch (kind) {
         case TOOL ->
-            agent.tools().stream().anyMatch(tool -> isHeldBack(tool.spec(), name, input))
+            agent.tools().stream().anyMatch(tool -> isHeldBack(tool.spec(), name))
                 ? Optional.of(recorded(head, input))
                 : Optional.empty();
         // Code keeps its effects in steps. A plain command's one step is the program itself.
@@ -73,11 +72,8 @@ final class RecordedAnswers {
     };
   }
 
-  /** Arguments that break the schema never reach the tool, and the agent may correct them. */
-  private static boolean isHeldBack(ToolSpec tool, String name, JsonNode arguments) {
-    return tool.name().equals(name)
-        && (tool.effect() != Effect.NONE || tool.approval())
-        && JsonSchemas.problems(tool.input(), arguments).isEmpty();
+  private static boolean isHeldBack(ToolSpec tool, String name) {
+    return tool.name().equals(name) && (tool.effect() != Effect.NONE || tool.approval());
   }
 
   private Committed recorded(StepHead head, JsonNode input) {

@@ -2,7 +2,7 @@ package dev.muster.worker.wiring;
 
 import dev.muster.api.ArtifactStore;
 import dev.muster.client.Artifacts;
-import dev.muster.runtime.step.Isolation;
+import dev.muster.runtime.step.WorkerIsolation;
 import dev.muster.runtime.step.WorkerResources;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.common.InvalidInputException;
@@ -27,7 +27,7 @@ public final class Worker implements AutoCloseable {
 
   private final WorkerConnection link;
   private final ArtifactStore artifacts;
-  private final Isolation isolation;
+  private final WorkerIsolation isolation;
   private final List<WorkerSettings> replaced = new CopyOnWriteArrayList<>();
   private volatile WorkerSettings settings;
 
@@ -36,7 +36,7 @@ public final class Worker implements AutoCloseable {
       Connection connection,
       URI server,
       @Nullable String token,
-      Isolation isolation) {
+      WorkerIsolation isolation) {
     this.settings = settings;
     var reads = new Reads(server, token, this::hasLease);
     this.isolation = isolation;
@@ -58,7 +58,7 @@ public final class Worker implements AutoCloseable {
    */
   public static Worker start(
       WorkerSettings settings, Connection connection, URI server, @Nullable String token) {
-    return start(settings, connection, server, token, Isolation.NONE);
+    return start(settings, connection, server, token, WorkerIsolation.NONE);
   }
 
   public static Worker start(
@@ -66,7 +66,7 @@ public final class Worker implements AutoCloseable {
       Connection connection,
       URI server,
       @Nullable String token,
-      Isolation isolation) {
+      WorkerIsolation isolation) {
     return new Worker(settings, connection, server, token, isolation);
   }
 

@@ -14,16 +14,16 @@ public record WorkerResources(
     ArtifactStore artifacts,
     Workspace workspace,
     Tracing tracing,
-    Isolation isolation) {
+    WorkerIsolation isolation) {
   public WorkerResources(
       Map<String, AgentDefinition> agents,
       ArtifactStore artifacts,
       Workspace workspace,
       Tracing tracing) {
-    this(agents, artifacts, workspace, tracing, Isolation.NONE);
+    this(agents, artifacts, workspace, tracing, WorkerIsolation.NONE);
   }
 
-  public WorkerResources with(Isolation other) {
+  public WorkerResources with(WorkerIsolation other) {
     return new WorkerResources(agents, artifacts, workspace, tracing, other);
   }
 

@@ -4,8 +4,8 @@ import dev.muster.schemas.admission.Dispatch;
 import dev.muster.schemas.admission.Join;
 
 /** Stands between a worker's attempts and its stack, as a backtest does. */
-public interface Isolation {
-  Isolation NONE = new Isolation() {};
+public interface WorkerIsolation {
+  WorkerIsolation NONE = new WorkerIsolation() {};
 
   /** What the scheduler is told of the worker. */
   default Join offer(Join own) {
