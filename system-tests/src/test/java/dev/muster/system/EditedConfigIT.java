@@ -3,7 +3,6 @@ package dev.muster.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.topics.Topic;
@@ -98,9 +97,7 @@ class EditedConfigIT {
   }
 
   private static JsonNode warnings() throws IOException {
-    try (var health = cluster.server().resolve("/health").toURL().openStream()) {
-      return PlainJson.mapper().readTree(health).required("warnings");
-    }
+    return Node.warningsAt(cluster.server());
   }
 
   @Test

@@ -27,6 +27,8 @@ import picocli.CommandLine;
  * does, so that they start side by side.
  */
 final class Fleet implements AutoCloseable {
+  static final Path CURRENT = MusterProcess.CHECKOUT.resolve("muster");
+
   private final Path folder;
   private final List<Node> nodes = new CopyOnWriteArrayList<>();
   private final Map<String, List<Node>> services = new LinkedHashMap<>();
@@ -34,6 +36,7 @@ final class Fleet implements AutoCloseable {
   private String registry;
   private Function<String, List<Object>> credentials = role -> List.of();
   private Map<String, String> environment = Map.of();
+  private Path launcher = CURRENT;
   private Node gateway;
 
   private Fleet(Path folder) {
@@ -70,6 +73,16 @@ final class Fleet implements AutoCloseable {
     return fleet;
   }
 
+  /** Other processes on the same brokers and registry. */
+  Fleet beside(Path other) {
+    return on(other, brokers, registry);
+  }
+
+  /** Starts the processes from now on with the script of some release. */
+  void useRelease(Path script) {
+    launcher = script;
+  }
+
   /** Gives the processes from now on more options by their role, and more variables. */
   void use(Function<String, List<Object>> options, Map<String, String> variables) {
     credentials = options;
@@ -82,10 +95,16 @@ final class Fleet implements AutoCloseable {
         .expectExit(0);
   }
 
-  /** Starts {@code serve} with services that spaces separate. The first is its role. */
+  /**
+   * Starts {@code serve} with services that spaces separate. The first is its role. It takes the
+   * port and the folder of an ended node of the same name.
+   */
   Node serve(String name, String names, Object... options) {
     List<String> roles = List.of(names.split(" "));
-    int port = Node.freePort();
+    List<Node> ended = nodes.stream().filter(node -> node.name().equals(name)).toList();
+    int port = ended.isEmpty() ? Node.freePort() : ended.getFirst().port();
+    nodes.removeAll(ended);
+    services.values().forEach(instances -> instances.removeAll(ended));
     Path data = folder.resolve("nodes").resolve(name);
     List<Object> peers = new ArrayList<>();
     if (roles.contains("gateway")) {
@@ -102,7 +121,7 @@ final class Fleet implements AutoCloseable {
         words(List.of("serve"), roles, own, peers, List.of(options), access(roles.getFirst()));
     Node node = add(name, data, port, command);
     roles.forEach(role -> services.computeIfAbsent(role, key -> new ArrayList<>()).add(node));
-    if (gateway == null && roles.contains("gateway")) {
+    if (roles.contains("gateway") && (gateway == null || ended.contains(gateway))) {
       gateway = node;
     }
     return node;
@@ -140,7 +159,7 @@ final class Fleet implements AutoCloseable {
 
   /** Starts a command in a process of its own, with a role's access to Kafka and the registry. */
   MusterProcess command(String role, Object... args) {
-    return MusterProcess.start(folder, environment, words(List.of(args), access(role)).toArray());
+    return launch(launcher, environment, words(List.of(args), access(role)).toArray());
   }
 
   /** Reads a route under {@code /api/v1/} through the first gateway. */
@@ -191,10 +210,16 @@ final class Fleet implements AutoCloseable {
   private Node add(String name, Path data, int port, Stream<Object> command) {
     Object[] args = command.toArray();
     Map<String, String> variables = environment;
+    Path script = launcher;
     var node =
-        new Node(name, data, port, "is ready", () -> MusterProcess.start(folder, variables, args));
+        new Node(name, data, port, "is ready", () -> launch(script, variables, args));
     nodes.add(node);
     return node;
+  }
+
+  private MusterProcess launch(Path script, Map<String, String> variables, Object[] args) {
+    List<String> command = words(List.of(script), List.of(args)).map(Object::toString).toList();
+    return MusterProcess.launch(args[0].toString(), folder, variables, command);
   }
 
   private static Stream<Object> words(List<?>... parts) {

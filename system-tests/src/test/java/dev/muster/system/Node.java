@@ -1,5 +1,7 @@
 package dev.muster.system;
 
+import dev.muster.schemas.json.PlainJson;
+import com.fasterxml.jackson.databind.JsonNode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.muster.infra.InUseException;
@@ -85,6 +87,17 @@ final class Node {
       return new String(metrics.readAllBytes(), StandardCharsets.UTF_8).contains("muster_slots");
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+  }
+
+  /** What {@code /health} warns of. */
+  JsonNode warnings() throws IOException {
+    return warningsAt(url());
+  }
+
+  static JsonNode warningsAt(URI server) throws IOException {
+    try (InputStream health = server.resolve("/health").toURL().openStream()) {
+      return PlainJson.mapper().readTree(health).required("warnings");
     }
   }
 
