@@ -211,8 +211,7 @@ final class Fleet implements AutoCloseable {
     Object[] args = command.toArray();
     Map<String, String> variables = environment;
     Path script = launcher;
-    var node =
-        new Node(name, data, port, "is ready", () -> launch(script, variables, args));
+    var node = new Node(name, data, port, "is ready", () -> launch(script, variables, args));
     nodes.add(node);
     return node;
   }

@@ -1,11 +1,11 @@
 package dev.muster.system;
 
-import dev.muster.schemas.json.PlainJson;
-import com.fasterxml.jackson.databind.JsonNode;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.infra.InUseException;
 import dev.muster.infra.Ports;
+import dev.muster.schemas.json.PlainJson;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

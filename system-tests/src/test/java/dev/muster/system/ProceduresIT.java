@@ -80,7 +80,8 @@ class ProceduresIT {
   @Test
   void aSecondNamespaceRunsBesideTheFirstAndSharesNothing(@TempDir Path other) {
     Scripts.writeTo(other);
-    Path task = Folders.write(other.resolve("t.yaml"), "{task_id: tree-0, agent: brief, goal: Go.}");
+    Path task =
+        Folders.write(other.resolve("t.yaml"), "{task_id: tree-0, agent: brief, goal: Go.}");
     try (Fleet second = fleet.beside(other)) {
       second.use(role -> List.of("--namespace=muster-2"), Map.of());
       second.applyTopics();

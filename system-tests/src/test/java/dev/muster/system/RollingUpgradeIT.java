@@ -41,7 +41,8 @@ class RollingUpgradeIT {
       try (var load = new SteadyLoad(folder, fleet, null)) {
         Object[] submit = {"submit", "halfway.yaml"};
         fleet.command("admin", submit).awaitExit().expectExit(0);
-        Patience.until("a task waits", () -> load.get("tasks/halfway").toString().contains("More?"));
+        Patience.until(
+            "a task waits", () -> load.get("tasks/halfway").toString().contains("More?"));
         upgrade(fleet, load);
         fleet.muster("send", "halfway", "No.").expectExit(0);
         Patience.until("it ends", () -> load.get("runs/halfway").path("live").asInt(1) == 0);
@@ -54,7 +55,8 @@ class RollingUpgradeIT {
             .matches(report -> report.getAgentVersion() != null, "ended by the new release");
       }
       assertThat(fleet.read(Topic.REJECTIONS)).isEmpty();
-      for (String service : List.of("stores", "gateway", "scheduler-0", "scheduler-1", "triggers")) {
+      for (String service :
+          List.of("stores", "gateway", "scheduler-0", "scheduler-1", "triggers")) {
         assertThat(fleet.node(service).warnings()).as("the warnings of %s", service).isEmpty();
       }
     }
@@ -94,7 +96,9 @@ class RollingUpgradeIT {
   private static void retire(Fleet fleet, String... names) {
     List<Node> nodes = Stream.of(names).map(fleet::node).toList();
     for (Node node : nodes) {
-      assertThat(node.process().isAlive()).as("%s runs: %s", node, node.process().output()).isTrue();
+      assertThat(node.process().isAlive())
+          .as("%s runs: %s", node, node.process().output())
+          .isTrue();
       String log = node.port() == 0 ? "worker-" + node.process().pid() : "muster";
       assertThat(Folders.lines(node.data().resolve("logs/" + log + ".log")))
           .as("the log of %s", node)
