@@ -19,6 +19,7 @@ import { runsView } from "./views/runs.js";
 import { searchView } from "./views/search.js";
 import { signInView } from "./views/sign-in.js";
 import { taskView } from "./views/task.js";
+import { triggersView } from "./views/triggers.js";
 
 const INBOX_MS = 5000;
 
@@ -28,6 +29,7 @@ const VIEWS = new Map([
   ["runs", [runsView, runView]],
   ["tasks", [searchView, taskView]],
   ["costs", [costsView]],
+  ["triggers", [triggersView]],
   ["inbox", [inboxView]],
   ["ledgers", [ledgersView, ledgerView]],
   ["memory", [memoryView, memoryRecordView]],

@@ -23,6 +23,7 @@ import dev.muster.cli.operate.ReconcileCommand;
 import dev.muster.cli.operate.ResumeCommand;
 import dev.muster.cli.operate.SendCommand;
 import dev.muster.cli.operate.StopCommand;
+import dev.muster.cli.operate.TriggersCommand;
 import dev.muster.cli.operate.WhyCommand;
 import dev.muster.cli.search.CostsCommand;
 import dev.muster.cli.search.FailuresCommand;
@@ -77,6 +78,7 @@ final class Commands {
     all.put("stop", () -> new StopCommand());
     all.put("resume", () -> new ResumeCommand());
     all.put("send", () -> new SendCommand());
+    all.put("triggers", () -> new TriggersCommand());
     all.put("limits", () -> new LimitsCommand());
     all.put("approvals", () -> new ApprovalsCommand());
     all.put("approve", () -> new ApproveCommand());

@@ -13,6 +13,7 @@ const PLACES = [
   { name: "Runs", key: "r", views: ["runs"] },
   { name: "Tasks", key: "t", views: ["tasks"] },
   { name: "Costs", key: "c", views: ["costs"] },
+  { name: "Triggers", key: "e", views: ["triggers"] },
   { name: "Inbox", key: "i", views: ["inbox"] },
   { name: "Ledgers", key: "l", views: ["ledgers"] },
   { name: "Memory", key: "m", views: ["memory"] },

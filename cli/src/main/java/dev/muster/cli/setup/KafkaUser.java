@@ -25,6 +25,7 @@ import static org.apache.kafka.common.resource.ResourceType.TRANSACTIONAL_ID;
 import dev.muster.schemas.topics.Changelog;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;
+import dev.muster.stack.TriggerTopics;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -43,6 +44,7 @@ enum KafkaUser {
   LEDGER,
   MEMORY,
   INDEX,
+  TRIGGERS,
   GATEWAY,
   WORKER,
   /** Publishes requests and reads what comes of them. */
@@ -50,7 +52,7 @@ enum KafkaUser {
   /** Reads every topic, for {@code tail}, {@code audit} and {@code doctor}. */
   AUDITOR;
 
-  List<AclBinding> acls(Namespace namespace, String principal) {
+  List<AclBinding> acls(Namespace namespace, String principal, TriggerTopics triggers) {
     var grants = new Grants(namespace, principal, new ArrayList<>());
     switch (this) {
       case SCHEDULER -> {
@@ -74,6 +76,18 @@ enum KafkaUser {
         grants.store(Changelog.INDEX);
         grants.topics(READ, ADMISSION, Topic.JOURNAL);
         grants.topics(WRITE, Topic.ERASURES);
+      }
+      case TRIGGERS -> {
+        grants.everyTopic(DESCRIBE, DESCRIBE_CONFIGS);
+        grants.topics(READ, ADMISSION, DECISIONS, Topic.TRIGGER_STATE);
+        grants.topics(WRITE, ADMISSION, REJECTIONS, Topic.TRIGGER_STATE);
+        grants.allow(READ, GROUP, PREFIXED, namespace.qualify("triggers-"));
+        grants.allow(WRITE, TRANSACTIONAL_ID, PREFIXED, namespace.qualify("triggers-"));
+        triggers.sources().forEach(source -> grants.allow(READ, TOPIC, LITERAL, source));
+        for (String sink : triggers.sinks()) {
+          grants.allow(WRITE, TOPIC, LITERAL, sink);
+          grants.allow(DESCRIBE_CONFIGS, TOPIC, LITERAL, sink);
+        }
       }
       case GATEWAY -> {
         grants.everyTopic(DESCRIBE, DESCRIBE_CONFIGS);

@@ -10,6 +10,7 @@ import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.topics.TopicRetention;
+import dev.muster.stack.TriggerTopics;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,7 +32,7 @@ final class Layout {
   @Option(
       names = "--config",
       paramLabel = "FILE",
-      description = "A muster.yaml, for its retention, kafka and schema_registry.")
+      description = "A muster.yaml, for its triggers, retention, kafka and schema_registry.")
   private @Nullable Path config;
 
   @Option(
@@ -51,13 +52,14 @@ final class Layout {
       paramLabel = "ROLE=TYPE:NAME",
       description = {
         "Who has a role's ACLs (default: User:NAMESPACE-ROLE).",
-        "The roles are scheduler, journal, ledger, memory and gateway, or services for all five;"
-            + " worker, requester and auditor."
+        "The roles are scheduler, journal, ledger, memory, index, triggers and gateway, or services"
+            + " for all of those; worker, requester and auditor."
       })
   private Map<String, String> principals = new HashMap<>();
 
   @Mixin private ClusterOptions cluster = new ClusterOptions();
 
+  private @Nullable ConfigNode project;
   private @Nullable Duration retention;
 
   /** Checks the options, and fills in those of the cluster from the file. */
@@ -78,7 +80,7 @@ final class Layout {
           }
         });
     if (config != null) {
-      ConfigNode project = ConfigFile.read(config);
+      project = ConfigFile.read(config);
       cluster.fillFrom(ClusterConfig.read(project));
       retention = LimitsConfig.retention(project).orElse(null);
     }
@@ -111,8 +113,9 @@ final class Layout {
   }
 
   List<AclBinding> acls(Namespace namespace) {
+    TriggerTopics triggers = TriggerTopics.read(project, namespace);
     return Arrays.stream(KafkaUser.values())
-        .flatMap(party -> party.acls(namespace, principalOf(party, namespace)).stream())
+        .flatMap(party -> party.acls(namespace, principalOf(party, namespace), triggers).stream())
         .distinct()
         .toList();
   }
