@@ -12,6 +12,7 @@ import dev.muster.schemas.ledger.LedgerChange;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.LedgerReceipt;
 import dev.muster.schemas.ledger.LoadRows;
+import dev.muster.schemas.ledger.NoteOwner;
 import dev.muster.schemas.ledger.RegisterTables;
 import dev.muster.schemas.ledger.ResolveCell;
 import dev.muster.schemas.ledger.SettleRow;
@@ -61,6 +62,8 @@ public final class Ledgers {
       LOG.warn("Skipped a ledger command whose id or ledger is over {} characters", ID_LENGTH);
     } else if (command.getAction() instanceof DropLedger) {
       removals.begin(command.getLedger());
+    } else if (command.getAction() instanceof NoteOwner) {
+      authors.note(command);
     } else if (command.getAction() instanceof FenceAttempt) {
       Fences.raise(store, attempt);
     } else if (command.getAction() instanceof SettleRow) {

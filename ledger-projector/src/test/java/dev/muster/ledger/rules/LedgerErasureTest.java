@@ -18,6 +18,7 @@ import dev.muster.schemas.ledger.FenceAttempt;
 import dev.muster.schemas.ledger.LedgerChange;
 import dev.muster.schemas.ledger.LedgerCommand;
 import dev.muster.schemas.ledger.LoadRows;
+import dev.muster.schemas.ledger.NoteOwner;
 import dev.muster.schemas.ledger.RegisterTables;
 import dev.muster.schemas.ledger.ResolveCell;
 import dev.muster.schemas.ledger.Row;
@@ -53,7 +54,7 @@ class LedgerErasureTest {
     erase("ann", 100);
     write("bob-1", "[{'k':'c','v':3}]");
 
-    assertThat(host.contents()).doesNotContain("secret", "ann-1");
+    assertThat(ledger.store.contents()).doesNotContain("secret", "ann-1");
     assertThat(ledger.values("t"))
         .containsExactly("{'k':'a','v':1}", "{'k':'b','v':2}", "{'k':'c','v':3}");
     assertThat(ledger.rows("t")).map(Row::getNumber).containsExactly(1L, 3L, 4L);
@@ -71,7 +72,7 @@ class LedgerErasureTest {
 
     erase("ann", 100);
 
-    assertThat(host.contents()).doesNotContain("secret", "ann-1");
+    assertThat(ledger.store.contents()).doesNotContain("secret", "ann-1");
     assertThat(ledger.values("t")).containsExactly("{'k':'a','v':1,'x':'same','y':2}");
     assertThat(table().getConflicted()).isZero();
     assertThat(changes().get(3).getAfter()).isEqualTo(json("{'k':'a','x':'same','y':2}"));
@@ -90,7 +91,7 @@ class LedgerErasureTest {
 
     erase("ann", 100);
 
-    assertThat(host.contents()).doesNotContain("secret");
+    assertThat(ledger.store.contents()).doesNotContain("secret");
     assertThat(ledger.values("t")).containsExactly("{'k':'a','w':2}");
   }
 
@@ -121,7 +122,7 @@ class LedgerErasureTest {
 
     erase("ann", 100);
 
-    assertThat(host.contents()).doesNotContain("secret");
+    assertThat(ledger.store.contents()).doesNotContain("secret");
     assertThat(ledger.values("t")).containsExactly("{'k':'a','size':1,'v':5}", "{'k':'b'}");
     assertThat(ledger.reader.unfinished("bob-1", 7, 0, 10)).isPresent();
     assertThat(ledger.reader.unfinished("ann-1", 7, 0, 10)).isEmpty();
@@ -134,7 +135,7 @@ class LedgerErasureTest {
 
     erase("ann", 100);
 
-    assertThat(host.contents()).doesNotContain("ann-1");
+    assertThat(ledger.store.contents()).doesNotContain("ann-1");
     assertThat(table().getSpec().getName()).isEqualTo("t");
   }
 
@@ -148,8 +149,19 @@ class LedgerErasureTest {
     erase("ann", 100);
     send(LedgerBench.task("old"), null, rows("[{'k':'secret, late'}]"));
 
-    assertThat(host.contents()).doesNotContain("secret");
+    assertThat(ledger.store.contents()).doesNotContain("secret");
     assertThat(ledger.values("t")).containsExactly("{'k':'a'}");
+  }
+
+  @Test
+  void writesOfAnEarlierReleaseAreKnownOnceTheirOwnerIsNoted() {
+    register("bob-1");
+    send(LedgerBench.task("old"), null, rows("[{'k':'secret'}]"));
+    send(LedgerBench.task("old"), "ann", new NoteOwner());
+
+    erase("ann", 100);
+
+    assertThat(ledger.store.contents()).doesNotContain("secret", "old");
   }
 
   @Test
@@ -161,7 +173,7 @@ class LedgerErasureTest {
     host.drain();
     host.apply(erasure("ann", 100));
 
-    assertThat(host.contents()).doesNotContain("secret");
+    assertThat(ledger.store.contents()).doesNotContain("secret");
     assertThat(ledger.values("t")).containsExactly("{'k':'new'}");
   }
 
@@ -175,11 +187,11 @@ class LedgerErasureTest {
     }
 
     host.apply(erasure("ann", 100));
-    assertThat(host.contents()).contains("secret2998").doesNotContain("secret0");
+    assertThat(ledger.store.contents()).contains("secret2998").doesNotContain("secret0");
     write("bob-1", "[{'k':'a','w':'last'}]");
     host.drain();
 
-    assertThat(host.contents()).doesNotContain("secret");
+    assertThat(ledger.store.contents()).doesNotContain("secret");
     assertThat(ledger.values("t")).containsExactly("{'k':'a','w':'last'}");
   }
 
@@ -216,7 +228,7 @@ class LedgerErasureTest {
     erase("ann", 100);
     erase("cy", 200);
 
-    assertThat(host.contents()).doesNotContain("secret", "ann-", "cy-");
+    assertThat(ledger.store.contents()).doesNotContain("secret", "ann-", "cy-");
     assertThat(ledger.rows("t").stream().map(row -> PlainJson.parse(row.getValues())))
         .containsExactlyInAnyOrderElementsOf(
             alone.rows("t").stream().map(row -> PlainJson.parse(row.getValues())).toList());

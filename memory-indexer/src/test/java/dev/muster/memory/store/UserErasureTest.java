@@ -59,7 +59,7 @@ class UserErasureTest {
 
     erase();
 
-    assertThat(host.contents()).doesNotContain("secret", ANN);
+    assertThat(driver.store.contents()).doesNotContain("secret", ANN);
     assertThat(texts("bob")).containsExactly("I like tea");
     assertThat(host.sent(Topic.ERASURES))
         .containsExactly(new ErasureEntry(new PartErased(9L, "memory", 0, 3L)));
@@ -69,11 +69,11 @@ class UserErasureTest {
   @Test
   void theTracesOfAUserWithoutMemoriesGoToo() {
     driver.recall(finding(), ask("Which secret?").setUser(ANN).build());
-    assertThat(host.contents()).contains("secret");
+    assertThat(driver.store.contents()).contains("secret");
 
     erase();
 
-    assertThat(host.contents()).doesNotContain("secret", ANN);
+    assertThat(driver.store.contents()).doesNotContain("secret", ANN);
   }
 
   @Test
@@ -86,7 +86,7 @@ class UserErasureTest {
 
     say(ANN, lost, "A late secret");
     driver.recall(finding(), ask("A late secret?").setUser(ANN).setTaskId("lost").build());
-    assertThat(host.contents()).doesNotContain("secret", ANN);
+    assertThat(driver.store.contents()).doesNotContain("secret", ANN);
 
     say(ANN, PERSON, "I am back");
     erase();

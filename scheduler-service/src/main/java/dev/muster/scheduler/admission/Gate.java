@@ -112,6 +112,10 @@ final class Gate {
 
   /** The stop, or the end of an ancestor, that covers a task. It holds before any sweep arrives. */
   static @Nullable Ending closedBy(CommandContext context, TaskState task) {
+    Ending erased = Erasures.closedBy(context, task);
+    if (erased != null) {
+      return erased;
+    }
     if (context.runOf(task).getStopped()) {
       return new Ending(
           Reason.STOPPED,

@@ -121,8 +121,9 @@ public final class Queries {
                   .map(Row::value)
                   .toList();
           for (ChildResult result : results) {
+            // A child that was erased has no report any more.
             result.setReport(
-                context.draft.require(
+                context.draft.get(
                     Tables.REPORTS.key(result.getTaskId()).and(result.getGeneration())));
           }
           return results;

@@ -124,9 +124,7 @@ final class Retention {
       comeBack(context, runId, task.getSinceMs());
       return null;
     }
-    if (task.getBrood() == null
-        || (dropSome(context, Spawns.childrenOf(task))
-            && dropSome(context, Spawns.resultsOf(task)))) {
+    if (dropBrood(context, task)) {
       context.draft.delete(next.getFirst().key());
       forget(context, run, task);
       announce(context, task);
@@ -173,8 +171,7 @@ final class Retention {
     } else if (run.getStopped() && isUnderAWeekAgo(context, run.getChangedMs())) {
       keep(context, Kind.RUN, id);
     } else {
-      context.draft.delete(Tables.RUNS.key(id));
-      context.draft.delete(Runs.orderKey(run));
+      dropRun(context, run);
       boolean dropsLedger =
           FinishedWork.hasRetention(context)
               && context.draft.get(Tables.NAMED_LEDGERS.key(Hashes.sha256(id))) == null;
@@ -201,7 +198,19 @@ final class Retention {
     return Hashes.sha256(inputHash + taskId).substring(0, MARK_DIGITS);
   }
 
-  private static void forget(CommandContext context, RunState run, TaskState task) {
+  /** Drops a slice of a task's lists of children and results, and says whether that was all. */
+  static boolean dropBrood(CommandContext context, TaskState task) {
+    return task.getBrood() == null
+        || (dropSome(context, Spawns.childrenOf(task))
+            && dropSome(context, Spawns.resultsOf(task)));
+  }
+
+  static void dropRun(CommandContext context, RunState run) {
+    context.draft.delete(Tables.RUNS.key(run.getRunId()));
+    context.draft.delete(Runs.orderKey(run));
+  }
+
+  static void forget(CommandContext context, RunState run, TaskState task) {
     String id = task.getTaskId();
     for (int generation = 1; generation <= task.getGeneration(); generation++) {
       context.draft.delete(Tables.REPORTS.key(id).and(generation));

@@ -25,6 +25,7 @@ final class Submissions {
 
   static void submit(CommandContext context, Submit submit) {
     TaskRequest request = submit.getRequest();
+    Erasures.checkRequest(context, request);
     TaskState known = context.findTask(request.getTaskId());
     if (known != null) {
       checkSame(known, submit, null);
@@ -105,6 +106,7 @@ final class Submissions {
             root.getNamesUser(),
             submit.getTrigger()));
     Runs.addMember(context, task);
+    Erasures.noteNew(context, request);
     String ledger = submit.getRequest().getLedger();
     if (ledger != null
         && (parent == null || !ledger.equals(context.requestOf(parent).getRequest().getLedger()))) {

@@ -37,6 +37,13 @@ final class Sweeps {
     save(context, kind, id, 0);
   }
 
+  /** Drops the sweeps over a task's children. */
+  static void cancelOf(CommandContext context, TaskState task) {
+    for (Kind kind : List.of(Kind.STOP_CHILDREN, Kind.REVIVE_CHILDREN, Kind.RELEASE_CHILDREN)) {
+      context.draft.delete(Tables.SWEEPS.key(kind.name()).and(task.getTaskId()));
+    }
+  }
+
   static boolean anyLeft(CommandContext context) {
     return context.draft.first(Tables.SWEEPS.all()) != null;
   }

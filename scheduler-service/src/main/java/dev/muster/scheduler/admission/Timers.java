@@ -55,6 +55,7 @@ final class Timers {
     Lanes.serveAll(context);
     context.isolate("the timer of model outages", "", () -> Outages.tick(context));
     context.isolate("the search for deadlocks", "", () -> WriterDeadlocks.breakOne(context));
+    Erasures.tick(context);
     Retention.expire(context);
     if (tick.getForgets()) {
       context.isolate("the search for expired work", "", () -> FinishedWork.forgetDue(context));
@@ -81,7 +82,9 @@ final class Timers {
   /** When a timer is next due, which is at once if sliced work is left. */
   static long nextDueMs(CommandContext context) {
     long next =
-        Sweeps.anyLeft(context) ? 0 : requireNonNullElse(context.totals.getNextExpiryMs(), NEVER);
+        Sweeps.anyLeft(context) || Erasures.anyDue(context)
+            ? 0
+            : requireNonNullElse(context.totals.getNextExpiryMs(), NEVER);
     for (Table<Pointer> table : List.of(Tables.ALARMS, Tables.PENDING, Tables.LANE_HOLDS)) {
       Row<Pointer> first = context.draft.first(table.all());
       next = first == null ? next : Math.min(next, first.key().firstNumber());

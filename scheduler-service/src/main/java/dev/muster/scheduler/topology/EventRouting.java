@@ -11,6 +11,10 @@ import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Fenced;
 import dev.muster.schemas.admission.RunForgotten;
 import dev.muster.schemas.admission.TaskForgotten;
+import dev.muster.schemas.erasure.Erased;
+import dev.muster.schemas.erasure.Erasure;
+import dev.muster.schemas.erasure.ErasureEntry;
+import dev.muster.schemas.erasure.PartErased;
 import dev.muster.schemas.journal.Fence;
 import dev.muster.schemas.journal.Forget;
 import dev.muster.schemas.journal.JournalEntry;
@@ -39,6 +43,7 @@ final class EventRouting {
           Topic.REPORTS,
           Topic.REJECTIONS,
           Topic.APPROVALS,
+          Topic.ERASURES,
           Topic.JOURNAL,
           Topic.LEDGER_COMMANDS);
 
@@ -60,6 +65,9 @@ final class EventRouting {
       case Fenced fenced -> fence(fenced, event.getTimeMs(), outbox);
       case TaskForgotten task -> dropJournal(event, task, outbox);
       case RunForgotten run when run.getDropsLedger() -> dropLedger(event, outbox);
+      case Erased tasks -> outbox.send(Topic.ERASURES, null, new ErasureEntry(tasks));
+      case PartErased part -> outbox.send(Topic.ERASURES, null, new ErasureEntry(part));
+      case Erasure erasure -> outbox.send(Topic.ERASURES, null, new ErasureEntry(erasure));
       default -> {}
     }
   }

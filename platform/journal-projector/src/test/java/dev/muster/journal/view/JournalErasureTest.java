@@ -47,7 +47,7 @@ class JournalErasureTest {
     write(ANNS, 0, ERASURE);
     host.drain();
 
-    assertThat(host.contents()).doesNotContain("secret", "ann");
+    assertThat(store.contents()).doesNotContain("secret", "ann");
     assertThat(read("bobs-task")).isPresent();
     assertThat(host.sent(Topic.ERASURES))
         .map(ErasureEntry::getBody)
@@ -70,7 +70,7 @@ class JournalErasureTest {
     write(ANNS, 5_000, new Abandoned(1, "secret"));
     host.drain();
 
-    assertThat(host.contents()).doesNotContain("secret", "ann");
+    assertThat(store.contents()).doesNotContain("secret", "ann");
   }
 
   @Test
@@ -83,7 +83,7 @@ class JournalErasureTest {
     host.drain();
     write(ANNS, 3, new Abandoned(1, "secret, and late"));
 
-    assertThat(host.contents()).doesNotContain("secret");
+    assertThat(store.contents()).doesNotContain("secret");
     assertThat(read("anns-task").orElseThrow().getEntries())
         .map(entry -> entry.getRef().getIncarnation())
         .containsExactly(101L);

@@ -1,5 +1,7 @@
 package dev.muster.kit.store;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.Arrays;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -14,6 +16,19 @@ public final class MemoryStore implements Store {
 
   public int size() {
     return entries.size();
+  }
+
+  /** Every key and value, as text to look for words in. */
+  public String contents() {
+    var text = new StringBuilder();
+    scan(
+        Key.of('\0'),
+        Key.of('~').end(),
+        (key, value) -> {
+          text.append(new String(key.bytes(), ISO_8859_1)).append(new String(value, ISO_8859_1));
+          return true;
+        });
+    return text.toString();
   }
 
   @Override

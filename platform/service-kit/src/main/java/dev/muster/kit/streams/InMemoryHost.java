@@ -1,8 +1,5 @@
 package dev.muster.kit.streams;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import dev.muster.kit.store.Key;
 import dev.muster.kit.store.MemoryStore;
 import dev.muster.schemas.topics.Topic;
 import java.util.ArrayDeque;
@@ -45,19 +42,6 @@ public final class InMemoryHost<C extends SpecificRecord> implements Outbox {
   /** What has been sent to a topic other than the input. */
   public <V extends SpecificRecord> List<V> sent(Topic<V> topic) {
     return sent.stream().filter(topic.type()::isInstance).map(topic.type()::cast).toList();
-  }
-
-  /** Every key and value, as text to look for words in. */
-  public String contents() {
-    var text = new StringBuilder();
-    store.scan(
-        Key.of('\0'),
-        Key.of('~').end(),
-        (key, value) -> {
-          text.append(new String(key.bytes(), ISO_8859_1)).append(new String(value, ISO_8859_1));
-          return true;
-        });
-    return text.toString();
   }
 
   @Override

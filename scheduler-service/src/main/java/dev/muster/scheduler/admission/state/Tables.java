@@ -18,6 +18,7 @@ import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.admission.Totals;
 import dev.muster.schemas.admission.WorkerState;
+import dev.muster.schemas.erasure.ErasureCursor;
 import dev.muster.schemas.task.Approval;
 import dev.muster.schemas.task.Report;
 import java.util.ArrayList;
@@ -155,6 +156,12 @@ public final class Tables {
 
   /** Hash of a name that a request gave its ledger. */
   public static final Table<Pointer> NAMED_LEDGERS = table('l', Pointer.class, Kept.NONE);
+
+  /** The hash of a user who is being erased. */
+  public static final Table<ErasureCursor> ERASURES = table('E', ErasureCursor.class, Kept.ALL);
+
+  /** That hash, task id: the tasks that the erasure has found and not yet dropped. */
+  public static final Table<Pointer> TO_ERASE = table('z', Pointer.class, Kept.NONE);
 
   private Tables() {}
 
