@@ -65,6 +65,7 @@ class SetUpTest {
         "artifacts: {s3: {bucket: b}}                    | artifacts | region: is required",
         "artifacts: {s3: {bucket: b, regoin: r}}         | artifacts | 'region'",
         "models: {m: {provider: openai, nmae: m}}        | config    | nmae",
+        "triggers: {t: {topic: a, task: {agent: a, goal: g}, when: nothing}} | config | triggers.t.when",
         "memory: {embeder: {}}                           | config    | embeder",
         "artifacts: {folder: a, s3: {bucket: b}}         | artifacts | not both",
       })
@@ -75,6 +76,17 @@ class SetUpTest {
 
     assertThat(printed.exitCode()).isEqualTo(1);
     assertThat(printed.out()).containsPattern("failed +" + check).contains(cause);
+  }
+
+  @Test
+  void doctorNamesATriggersMisspelledAgent() throws IOException {
+    Printed.byMuster("init", folder.toString());
+    Path file = folder.resolve("muster.yaml");
+    String trigger = "\ntriggers: {t: {topic: a, task: {agent: cuont, goal: g}}}";
+    Files.writeString(file, Files.readString(file) + trigger);
+
+    assertThat(Printed.byMuster("doctor", "--config", file.toString()).out())
+        .containsPattern("warning +triggers +triggers.t.task: .*did you mean 'count'");
   }
 
   @Test

@@ -64,6 +64,9 @@ public final class DevCommand implements Callable<Integer> {
         worker
             .idleLimit()
             .ifPresent(problem -> output.note("Unless another worker offers it: " + problem));
+        triggers
+            .lackingAgents(worker.agents())
+            .forEach(problem -> output.note("Unless another worker offers it: " + problem));
       }
       output.status("Starting Kafka");
       var address =

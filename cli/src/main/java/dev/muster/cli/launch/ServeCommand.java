@@ -126,6 +126,7 @@ public final class ServeCommand implements Callable<Integer> {
         follow(watch, services, connection.namespace());
         watch.start(project, lifetime);
       }
+      services.declareReady();
       output.line("Muster is ready at " + http.url() + ", serving " + EnumSet.copyOf(roles) + ".");
       output.json(Api.body().put("state", "ready").put("server", http.url().toString()));
       return services.supervise(lifetime::await);

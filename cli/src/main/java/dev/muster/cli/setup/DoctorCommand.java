@@ -2,6 +2,7 @@ package dev.muster.cli.setup;
 
 import static dev.muster.schemas.common.Limits.LEAST_RETENTION;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.connection.Api;
@@ -21,6 +22,7 @@ import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.topics.TopicSetup;
 import dev.muster.stack.ProjectChecks;
+import dev.muster.stack.TriggersSection;
 import dev.muster.stack.WorkerLauncher;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -71,7 +73,7 @@ public final class DoctorCommand implements Callable<Integer> {
     checks.run("java", DoctorCommand::java);
     checks.run("disk", DoctorCommand::disk);
     if (config != null || callModels || Files.exists(USUAL_CONFIG)) {
-      checks.run("config", () -> readProject(config == null ? USUAL_CONFIG : config));
+      checks.run("config", () -> readProject(checks, config == null ? USUAL_CONFIG : config));
     }
     try (Stack stack = options.open()) {
       boolean answers = stack.isServerNamed() && checkStack(checks, stack.api());
@@ -109,15 +111,18 @@ public final class DoctorCommand implements Callable<Integer> {
     return found;
   }
 
-  private String readProject(Path file) {
+  private String readProject(Checks checks, Path file) {
     ConfigNode read = ConfigFile.read(file);
     project = read;
     options.cluster().fillFrom(ClusterConfig.read(read));
     ProjectChecks.sections(read);
+    String namespace = requireNonNullElse(options.cluster().namespace(), Namespace.DEFAULT.name());
+    var triggers = new TriggersSection(read, new Namespace(namespace));
     if (!read.get("agents").isPresent()) {
       return file + " has no agents";
     }
     try (var worker = new WorkerLauncher(read)) {
+      triggers.lackingAgents(worker.agents()).forEach(problem -> checks.warn("triggers", problem));
       return file + " offers " + String.join(", ", worker.agents());
     }
   }

@@ -43,7 +43,7 @@ public final class ClusterServices {
     this.ownUrl = advertisedUrl == null ? null : origin("--advertised-url", advertisedUrl);
   }
 
-  /** Returns once the services run. The folder is occupied, and the topics are there. */
+  /** Returns once the services run; the caller declares them ready. The folder is occupied, and the topics are there. */
   public Services start(
       Connection connection,
       @Nullable ConfigNode project,
@@ -74,7 +74,6 @@ public final class ClusterServices {
     Services services = lifetime.add(Services.start(roles, properties, beans.toArray()));
     http.checkServed();
     services.awaitRunning();
-    services.declareReady();
     return services;
   }
 

@@ -78,7 +78,8 @@ public final class Services implements AutoCloseable {
     context.registerSingleton(HealthCheck.class, check, Qualifiers.byName(check.name()), false);
   }
 
-  void declareReady() {
+  /** Lets health checks pass. */
+  public void declareReady() {
     launch.finished = true;
   }
 

@@ -1,10 +1,12 @@
 package dev.muster.stack;
 
 import dev.muster.config.ConfigNode;
+import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.trigger.config.Trigger;
 import dev.muster.trigger.config.TriggersConfig;
 import dev.muster.trigger.service.TriggerService;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,11 +40,16 @@ public final class TriggersSection {
     };
   }
 
-  /** The agent of each trigger, by the trigger's name. */
-  public Map<String, String> agents() {
-    Map<String, String> agents = new LinkedHashMap<>();
-    triggers.forEach(trigger -> agents.put(trigger.name(), trigger.task().getAgent()));
-    return agents;
+  /** A sentence for each trigger whose agent is not among these. */
+  public List<String> lackingAgents(Collection<String> agents) {
+    return triggers.stream()
+        .filter(trigger -> !agents.contains(trigger.task().getAgent()))
+        .map(
+            trigger ->
+                "triggers.%s.task: %s"
+                    .formatted(
+                        trigger.name(), Spelling.unknown("agent", trigger.task().getAgent(), agents)))
+        .toList();
   }
 
   /** Makes these the triggers that a local stack runs, and creates the topics that they name. */
