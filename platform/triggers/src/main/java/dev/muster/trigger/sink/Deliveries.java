@@ -36,6 +36,9 @@ final class Deliveries {
   /** Leaves time to read decisions and to commit while a sink is slow. */
   private static final Duration TURN = Duration.ofSeconds(1);
 
+  /** One transaction must be able to write this much before it times out. */
+  private static final int TURN_BYTES = 8 * 1024 * 1024;
+
   private final TriggerContext context;
   private final Trigger trigger;
   private final ResultSink sink;
@@ -88,10 +91,17 @@ final class Deliveries {
     int before = pending.size();
     String problem = progress.getProblem();
     try {
-      while (began - retryAt >= 0 && System.nanoTime() - began < TURN.toNanos()) {
+      long bytes = 0;
+      while (began - retryAt >= 0
+          && System.nanoTime() - began < TURN.toNanos()
+          && bytes < TURN_BYTES) {
         TriggerResult result = pending.next();
+        int written = writes.size();
         if (result == null || !offer(result, writes)) {
           break;
+        }
+        for (ProducerRecord<byte[], byte[]> write : writes.subList(written, writes.size())) {
+          bytes += write.value() == null ? 0 : write.value().length;
         }
         pending.removeNext();
         progress.setProblem(null);
