@@ -46,6 +46,14 @@ public final class ChaosAgents {
 
   private ChaosAgents() {}
 
+  /** Gives its input back. */
+  public static final class Echo implements Agent {
+    @Override
+    public Outcome run(TaskContext context) {
+      return Outcome.succeeded("", context.input());
+    }
+  }
+
   /** Gives work to some clerks and, if its input is above zero, to another lead. */
   public static final class Lead implements Agent {
     @Override

@@ -19,12 +19,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Faults on real processes, under trees and batches that have external effects. */
+/** Faults on real processes, under trees and batches that have external effects, and a trigger. */
 @Tag("cluster")
 class ChaosIT {
   private static final long SEED = Long.getLong("chaos.seed", 1);
   private static final int FAULTS = Integer.getInteger("chaos.faults", 8);
   private static final int TASKS = Integer.getInteger("chaos.tasks", 1_200);
+  private static final int RECORDS = Integer.getInteger("chaos.records", 800);
 
   @TempDir(cleanup = CleanupMode.ON_SUCCESS)
   Path folder;
@@ -34,17 +35,20 @@ class ChaosIT {
     ChaosLoad.project(folder);
     try (Fleet fleet = Fleet.start(folder, 3)) {
       startMuster(fleet);
-      try (var load = new ChaosLoad(folder, fleet)) {
+      try (var load = new ChaosLoad(folder, fleet);
+          var records = new ChaosRecords(fleet.connection())) {
         var faults = new Faults(fleet, SEED, FAULTS);
         for (int fault = 1; fault <= FAULTS; fault++) {
           int before = load.payments();
           load.growTo(TASKS * fault / FAULTS);
           Patience.until("work is under way", () -> load.payments() > before);
+          records.growTo(RECORDS * fault / FAULTS);
           String what = faults.next();
           System.out.printf("%tT fault %d: %s; %d paid%n", LocalTime.now(), fault, what, before);
         }
         load.finish();
-        check(load);
+        records.finish();
+        check(load, load.evidence(records.evidence()));
       }
       assertThat(fleet.nodes()).allMatch(node -> node.process().isAlive());
       for (String service : List.of("scheduler-0", "scheduler-1", "projectors")) {
@@ -59,8 +63,10 @@ class ChaosIT {
 
   private void startMuster(Fleet fleet) {
     fleet.applyTopics("--partitions", 2);
-    fleet.serve("scheduler-0", "scheduler", "--standbys", 1);
-    fleet.serve("scheduler-1", "scheduler", "--standbys", 1);
+    // The triggers share the schedulers' processes, and so their faults.
+    for (String name : List.of("scheduler-0", "scheduler-1")) {
+      fleet.serve(name, "scheduler triggers", "--standbys", 1, "--config", "muster.yaml");
+    }
     fleet.serve("projectors", "journal ledger");
     fleet.serve("gateway", "gateway");
     fleet.awaitReady();
@@ -71,16 +77,16 @@ class ChaosIT {
     fleet.awaitReady();
   }
 
-  private static void check(ChaosLoad load) {
-    Evidence evidence = load.evidence();
+  private static void check(ChaosLoad load, Evidence evidence) {
     Map<Reason, Long> reasons =
         evidence.reports().stream().collect(groupingBy(Report::getReason, counting()));
     System.out.printf(
-        "seed %d: %d faults, %d tasks %s, %d payments, %d reconciled, %d aborted reports%n",
+        "seed %d: %d faults, %d tasks %s, %d records, %d payments, %d reconciled, %d aborted reports%n",
         SEED,
         FAULTS,
         evidence.reports().size(),
         reasons,
+        RECORDS,
         load.payments(),
         load.reconciled(),
         evidence.reportsWritten().size() - evidence.reports().size());

@@ -63,6 +63,7 @@ final class ChaosLoad implements AutoCloseable {
         limits: {slots: %d, per_run: %d, attempts: 10}
         worker: {capacity: 20}
         agents:
+          echo: {kind: java, class: dev.muster.system.ChaosAgents$Echo}
           clerk: {kind: java, class: dev.muster.system.ChaosAgents$Clerk, tools: [pay]}
           lead:
             kind: java
@@ -70,7 +71,8 @@ final class ChaosLoad implements AutoCloseable {
             delegates: [lead, clerk]
             grants: [pay]
         """
-            .formatted(Evidence.SLOTS, Evidence.SLOTS_PER_RUN));
+                .formatted(Evidence.SLOTS, Evidence.SLOTS_PER_RUN)
+            + ChaosRecords.TRIGGERS);
   }
 
   /** Its budget leaves the deepest clerks one try each, so that a fault can exhaust it. */
@@ -145,7 +147,7 @@ final class ChaosLoad implements AutoCloseable {
     }
   }
 
-  Evidence evidence() {
+  Evidence evidence(Evidence.Relayed relayed) {
     Set<String> rows = new HashSet<>();
     for (String ledger : ledgers) {
       if (api.find("ledgers/" + ledger).isPresent()) {
@@ -163,6 +165,7 @@ final class ChaosLoad implements AutoCloseable {
         fleet.read(Topic.REPORTS),
         reportsWritten(),
         notes,
+        relayed,
         rows);
   }
 

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -27,6 +28,7 @@ import java.util.stream.Stream;
  * @param requests those that Kafka acknowledged
  * @param reportsWritten what a consumer sees that does not ask for committed records only
  * @param notes the lines of each file that {@link ChaosAgents} writes
+ * @param relayed what went into a trigger and came out of it
  * @param rows what the ledgers serve in the end, as {@link ChaosAgents#WRITTEN} notes it
  */
 record Evidence(
@@ -35,12 +37,17 @@ record Evidence(
     List<Report> reports,
     List<Report> reportsWritten,
     Map<String, List<String>> notes,
+    Relayed relayed,
     Set<String> rows) {
   static final int SLOTS = 48;
   static final int SLOTS_PER_RUN = 12;
 
+  /** The values of each key, in their order. The agent between gives its input back. */
+  record Relayed(Map<String, List<String>> records, Map<String, List<String>> results) {}
+
   List<String> violations() {
-    return Stream.of(oneReportEach(), abortedReports(), limits(), budgets(), payments(), ledgers())
+    return Stream.of(
+            oneReportEach(), abortedReports(), limits(), budgets(), payments(), ledgers(), order())
         .flatMap(List::stream)
         .toList();
   }
@@ -130,6 +137,17 @@ record Evidence(
                         + report.getTaskId()));
     expected.removeAll(rows);
     return expected.stream().map(row -> "the ledger lost " + row).toList();
+  }
+
+  private List<String> order() {
+    return Stream.concat(relayed.records().keySet().stream(), relayed.results().keySet().stream())
+        .distinct()
+        .filter(key -> !Objects.equals(relayed.records().get(key), relayed.results().get(key)))
+        .map(
+            key ->
+                "the key %s has the records %s and the results %s"
+                    .formatted(key, relayed.records().get(key), relayed.results().get(key)))
+        .toList();
   }
 
   private Stream<Report> succeeded(String agent) {

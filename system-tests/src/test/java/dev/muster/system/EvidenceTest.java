@@ -17,6 +17,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Plants each kind of fault in the evidence of a sound run. */
 class EvidenceTest {
@@ -30,6 +32,7 @@ class EvidenceTest {
   private final List<String> spent = new ArrayList<>(List.of("r"));
   private final List<String> written = new ArrayList<>(List.of("r c"));
   private final Set<String> rows = new HashSet<>(written);
+  private final List<String> results = new ArrayList<>(List.of("1", "2"));
   private final Evidence evidence =
       new Evidence(
           requests,
@@ -45,6 +48,7 @@ class EvidenceTest {
               spent,
               ChaosAgents.WRITTEN,
               written),
+          new Evidence.Relayed(Map.of("k", List.of("1", "2")), Map.of("k", results)),
           rows);
 
   @BeforeEach
@@ -129,6 +133,16 @@ class EvidenceTest {
     written.add("r failed-later");
     assertThat(evidence.violations())
         .containsExactlyInAnyOrder("the ledger lost r c", "the ledger lost r failed-later");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"1", "1, 2, 2", "2, 1"})
+  void aResultThatIsLostRepeatedOrOutOfOrder(String values) {
+    results.clear();
+    results.addAll(List.of(values.split(", ")));
+
+    assertThat(evidence.violations())
+        .containsExactly("the key k has the records [1, 2] and the results [" + values + "]");
   }
 
   private void decide(String task, String run, Object body) {

@@ -101,7 +101,14 @@ final class Faults {
   private void deleteGroups() {
     try (Admin admin = fleet.connection().admin()) {
       for (String service :
-          List.of("scheduler", "intake-requests", "intake-control", "journal", "ledger")) {
+          List.of(
+              "scheduler",
+              "intake-requests",
+              "intake-control",
+              "journal",
+              "ledger",
+              "triggers-relay.source",
+              "triggers-relay.results")) {
         var group = List.of(Namespace.DEFAULT.qualify(service));
         Patience.until(
             group + " is deleted",

@@ -1,5 +1,6 @@
 package dev.muster.system;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -95,6 +96,15 @@ final class MusterProcess implements AutoCloseable {
 
   long pid() {
     return process.pid();
+  }
+
+  /** The histogram follows a full collection, and its last line holds the totals. */
+  double liveHeapMegabytes() throws IOException {
+    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+    Process histogram =
+        new ProcessBuilder(jcmd, String.valueOf(process.pid()), "GC.class_histogram").start();
+    String text = new String(histogram.getInputStream().readAllBytes(), UTF_8).strip();
+    return Long.parseLong(text.substring(text.lastIndexOf(' ') + 1)) / (1024.0 * 1024);
   }
 
   boolean isAlive() {

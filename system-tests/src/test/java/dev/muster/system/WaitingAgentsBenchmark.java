@@ -50,12 +50,12 @@ class WaitingAgentsBenchmark {
             .formatted(AGENTS, model.getAddress().getPort()));
     try (Cluster cluster = Cluster.start(folder, "--config", "muster.yaml", "--no-worker")) {
       MusterProcess worker = cluster.addWorker();
-      double idle = liveHeapMegabytes(worker);
+      double idle = worker.liveHeapMegabytes();
       cluster.publish(
           IntStream.range(0, AGENTS).mapToObj(WaitingAgentsBenchmark::request).toList());
       Patience.until("every agent waits for the model", () -> waiting.getCount() == 0);
 
-      double held = liveHeapMegabytes(worker);
+      double held = worker.liveHeapMegabytes();
       reply.complete(REPLY);
 
       assertThat(cluster.awaitReports("wait", AGENTS))
@@ -94,14 +94,5 @@ class WaitingAgentsBenchmark {
       exchange.sendResponseHeaders(200, body.length);
       exchange.getResponseBody().write(body);
     }
-  }
-
-  /** The histogram follows a full collection, and its last line holds the totals. */
-  private static double liveHeapMegabytes(MusterProcess process) throws IOException {
-    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-    Process histogram =
-        new ProcessBuilder(jcmd, String.valueOf(process.pid()), "GC.class_histogram").start();
-    String text = new String(histogram.getInputStream().readAllBytes(), UTF_8).strip();
-    return Long.parseLong(text.substring(text.lastIndexOf(' ') + 1)) / (1024.0 * 1024);
   }
 }

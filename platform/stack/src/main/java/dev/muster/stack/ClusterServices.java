@@ -43,7 +43,10 @@ public final class ClusterServices {
     this.ownUrl = advertisedUrl == null ? null : origin("--advertised-url", advertisedUrl);
   }
 
-  /** Returns once the services run; the caller declares them ready. The folder is occupied, and the topics are there. */
+  /**
+   * Returns once the services run; the caller declares them ready. The folder is occupied, and the
+   * topics are there.
+   */
   public Services start(
       Connection connection,
       @Nullable ConfigNode project,

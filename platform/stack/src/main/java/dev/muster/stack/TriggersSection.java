@@ -7,9 +7,7 @@ import dev.muster.trigger.config.Trigger;
 import dev.muster.trigger.config.TriggersConfig;
 import dev.muster.trigger.service.TriggerService;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +46,8 @@ public final class TriggersSection {
             trigger ->
                 "triggers.%s.task: %s"
                     .formatted(
-                        trigger.name(), Spelling.unknown("agent", trigger.task().getAgent(), agents)))
+                        trigger.name(),
+                        Spelling.unknown("agent", trigger.task().getAgent(), agents)))
         .toList();
   }
 
