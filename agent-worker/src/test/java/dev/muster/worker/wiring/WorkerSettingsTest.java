@@ -79,7 +79,8 @@ class WorkerSettingsTest {
           .extracting(Limits::getSlots, Limits::getDepth, Limits::getPerAgent)
           .containsExactly(3, 3, Map.of("default", 2));
       assertThat(limits.getLanes())
-          .containsEntry("llm", new Lane(2, new Rate(5L, 1_000L), new Rate(200_000L, 60_000L)));
+          .containsEntry(
+              "llm", new Lane(2, new Rate(5L, 1_000L), new Rate(200_000L, 60_000L), null));
       assertThat(settings.offer().getAgents())
           .contains(
               new AgentOffer(

@@ -66,6 +66,11 @@ final class ModelRequest implements ModelRoute {
   }
 
   @Override
+  public boolean hasPrice() {
+    return entry.limits().price() != null;
+  }
+
+  @Override
   public JsonNode call(Step step, Runnable answering) throws InterruptedException {
     Consumer<Delta> deltas =
         delta -> {

@@ -6,6 +6,7 @@ import dev.muster.schemas.admission.Lane;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Rate;
 import dev.muster.schemas.common.Durations;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +21,11 @@ import org.jspecify.annotations.Nullable;
 public final class LimitsConfig {
   private static final Pattern RATE =
       Pattern.compile(
-          "\\s*(\\d{1,12})\\s*/\\s*(\\d*)\\s*(ms|[smhd])\\s*", Pattern.CASE_INSENSITIVE);
+          "\\s*(\\d{1,12}(?:\\.\\d{1,6})?)\\s*/\\s*(\\d*)\\s*(ms|[smhd])\\s*",
+          Pattern.CASE_INSENSITIVE);
+
+  private static final String COUNT =
+      "a whole number above zero in a span of time, such as 5/s, 500/m or 1/10s";
 
   private LimitsConfig() {}
 
@@ -66,17 +71,23 @@ public final class LimitsConfig {
     node.allowOnly(List.of("concurrency", "rate", "tokens"));
     return new Lane(
         node.get("concurrency").atLeast(1).orElse(null),
-        rate(node.get("rate")),
-        rate(node.get("tokens")));
+        rate(node.get("rate"), 0, COUNT),
+        rate(node.get("tokens"), 0, COUNT),
+        rate(
+            node.get("cost_usd"),
+            6,
+            "dollars above zero in a span of time, such as 50/1d or 0.5/h"));
   }
 
-  private static @Nullable Rate rate(ConfigNode node) {
+  /** The amount may have that many decimals, and is counted in units of the last. */
+  private static @Nullable Rate rate(ConfigNode node, int decimals, String expected) {
     if (!node.isPresent()) {
       return null;
     }
     var parts = RATE.matcher(node.json().asText());
     if (parts.matches() && parts.group(2).length() < 6) {
-      long count = Long.parseLong(parts.group(1));
+      var amount = new BigDecimal(parts.group(1));
+      long count = amount.scale() > decimals ? 0 : amount.movePointRight(decimals).longValueExact();
       long millis =
           Durations.parse((parts.group(2).isEmpty() ? "1" : parts.group(2)) + parts.group(3))
               .toMillis();
@@ -84,7 +95,6 @@ public final class LimitsConfig {
         return new Rate(count, millis);
       }
     }
-    throw node.error(
-        "expected a whole number above zero in a span of time, such as 5/s, 500/m or 1/10s");
+    throw node.error("expected " + expected);
   }
 }

@@ -2,7 +2,9 @@ package dev.muster.scheduler.admission;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.muster.schemas.admission.CallState;
 import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.task.TaskRequest;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -29,16 +31,51 @@ final class Deadlines {
   /** Starts a root's default over, and gives a child the deadline that its parent has now. */
   static void renew(CommandContext context, TaskState task) {
     TaskRequest request = context.requestOf(task).getRequest();
-    if (request.getDeadline() == null) {
-      task.setDeadlineMs(fromNow(context, request, context.parentOf(task)));
+    long deadlineMs = fromNow(context, request, context.parentOf(task));
+    if (request.getDeadline() == null && deadlineMs > task.getDeadlineMs()) {
+      task.setDeadlineMs(deadlineMs);
       Timers.arm(context, task);
     }
   }
 
+  static void renewWithAncestors(CommandContext context, TaskState task) {
+    TaskState parent = context.parentOf(task);
+    if (parent != null) {
+      renewWithAncestors(context, parent);
+    }
+    renew(context, task);
+  }
+
   /** For a task whose alarm rings. */
   static void renewIfWaiting(CommandContext context, TaskState task) {
-    if (KeyQueues.isWaiting(context, task)) {
+    if (waitsForCap(context, task)) {
+      renewWithAncestors(context, task);
+    } else if (task.getParentId() != null && context.now() >= task.getDeadlineMs()) {
+      inherit(context, task);
+    } else if (KeyQueues.isWaiting(context, task)) {
       renew(context, task);
     }
+  }
+
+  /** A relative's wait may have renewed the root since. */
+  private static void inherit(CommandContext context, TaskState child) {
+    TaskState parent = context.parentOf(child);
+    if (parent != null) {
+      inherit(context, parent);
+      renew(context, child);
+    }
+  }
+
+  /** Such a task's alarm rings early, so that its ancestors are renewed before theirs do. */
+  static boolean waitsForCap(CommandContext context, TaskState task) {
+    Wait wait = task.getWaitsFor();
+    return wait != null
+        && wait.getCalls().stream()
+            .map(key -> context.draft.get(Permits.keyOf(task, key)))
+            .anyMatch(
+                call ->
+                    call != null
+                        && call.getState() == CallState.AWAITING_LANE
+                        && Lanes.capOf(context, call) != null);
   }
 }

@@ -100,7 +100,7 @@ final class Explanations {
       return switch (call.getState()) {
         case AWAITING_APPROVAL ->
             "it waits for approval " + requireNonNull(call.getApproval()).getId() + " of " + tool;
-        case AWAITING_LANE -> "it waits for lane " + call.getAsk().getLane();
+        case AWAITING_LANE -> Lanes.explain(context, call);
         default ->
             "the outcome of "
                 + tool

@@ -9,15 +9,19 @@ import dev.muster.schemas.admission.AskPermit;
 import dev.muster.schemas.admission.Call;
 import dev.muster.schemas.admission.CallState;
 import dev.muster.schemas.admission.Lane;
+import dev.muster.schemas.admission.LaneSpending;
 import dev.muster.schemas.admission.LaneState;
 import dev.muster.schemas.admission.Pointer;
 import dev.muster.schemas.admission.Rate;
 import dev.muster.schemas.admission.ReleasePermit;
 import dev.muster.schemas.admission.TaskState;
+import dev.muster.schemas.common.Money;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Limits calls to one outside source across all workers: concurrency first, then rate. */
+/** Limits calls to one outside source across all workers: concurrency, then cost and rate. */
 final class Lanes {
   /**
    * Ticks come once a second, so a permit is given up to this long before its time, and says how
@@ -45,6 +49,9 @@ final class Lanes {
       throw AdmissionRefusal.invalid(
           "a call of up to " + ask.getTokens() + " tokens can never fit lanes." + name + ".tokens");
     }
+    if (lane.getCostMicros() != null) {
+      CostCaps.check(name, lane.getCostMicros(), ask);
+    }
   }
 
   /** Puts a call in line. One that was woken for its turn gets its old place back. */
@@ -59,7 +66,57 @@ final class Lanes {
         new Pointer(task.getTaskId(), call.getAsk().getCallKey()));
     LaneState state = edit(context, name);
     state.setWaiting(state.getWaiting() + 1);
+    CostCaps.promise(state, call, 0);
     serve(context, name);
+    if (call.getState() == CallState.AWAITING_LANE && capOf(context, call) != null) {
+      call.setSettlesMs(capLiftsMs(context, name));
+    }
+  }
+
+  /** The cost cap of a call's lane. */
+  static @Nullable Rate capOf(CommandContext context, Call call) {
+    String name = call.getAsk().getLane();
+    return name == null ? null : limitsOf(context, name).getCostMicros();
+  }
+
+  static String explain(CommandContext context, Call call) {
+    String name = requireNonNull(call.getAsk().getLane());
+    Rate cap = capOf(context, call);
+    long liftsMs = capLiftsMs(context, name);
+    if (cap == null || liftsMs <= context.now()) {
+      return "it waits for lane " + name;
+    }
+    LaneSpending spending = CostCaps.inWindow(edit(context, name), cap, context.now());
+    return "it waits for lane %s, which has spent %s of its %s in %s; work goes on at %s"
+        .formatted(
+            name,
+            Money.dollars(spending.getSpentMicros() + spending.getPromisedMicros()),
+            Money.dollars(cap.getCount()),
+            Records.span(cap.getPerMs()),
+            Instant.ofEpochSecond(Math.ceilDiv(liftsMs, 1_000)));
+  }
+
+  /** Every lane, with only the spending that counts now. */
+  static List<LaneState> all(CommandContext context) {
+    List<LaneState> lanes = context.draft.values(Tables.LANES.all());
+    for (LaneState state : lanes) {
+      Rate cap = limitsOf(context, state.getName()).getCostMicros();
+      state.setSpending(cap == null ? null : CostCaps.inWindow(state, cap, context.now()));
+    }
+    return lanes;
+  }
+
+  /** When the lane's cost cap lets the first of its waiting calls through. */
+  private static long capLiftsMs(CommandContext context, String name) {
+    Rate cap = limitsOf(context, name).getCostMicros();
+    Row<Pointer> first = cap == null ? null : context.draft.first(Tables.LANE_QUEUE.key(name));
+    if (cap == null || first == null) {
+      return context.now();
+    }
+    Call call =
+        context.draft.require(
+            Tables.CALLS.key(first.value().getId()).and(first.value().getDetail()));
+    return CostCaps.fitsAtMs(edit(context, name), cap, call.getAsk(), context.now());
   }
 
   /** Takes a call out of its lane's queue, or frees its place. */
@@ -69,6 +126,9 @@ final class Lanes {
       context.draft.delete(Tables.LANE_QUEUE.key(name).and(call.getTicket()));
       LaneState state = edit(context, name);
       state.setWaiting(state.getWaiting() - 1);
+    }
+    if (name != null && call.getPromisedMicros() > 0) {
+      CostCaps.promise(edit(context, name), call, 0);
     }
     if (name != null && call.getInLane()) {
       call.setInLane(false);
@@ -91,7 +151,7 @@ final class Lanes {
     state.setInUse(state.getInUse() - 1);
   }
 
-  /** Takes in what a finished call has learnt: its true tokens, and a demand to pause. */
+  /** Takes in what a finished call has learnt: its true tokens and cost, and a demand to pause. */
   static void account(CommandContext context, Call call, ReleasePermit release) {
     String name = call.getAsk().getLane();
     if (name == null || !call.getInLane()) {
@@ -104,9 +164,19 @@ final class Lanes {
       state.setNextTokensMicros(
           state.getNextTokensMicros() - micros(limitsOf(context, name).getTokens(), unused));
     }
+    if (release.getCostMicros() != null) {
+      settleCost(context, call, release.getCostMicros());
+    }
     if (release.getPauseLaneMs() > 0) {
       long until = context.now() + Math.min(release.getPauseLaneMs(), LONGEST_PAUSE_MS);
       state.setPausedUntilMs(Math.max(state.getPausedUntilMs(), until));
+    }
+  }
+
+  static void settleCost(CommandContext context, Call call, long micros) {
+    Rate cap = capOf(context, call);
+    if (cap != null) {
+      CostCaps.settle(edit(context, requireNonNull(call.getAsk().getLane())), cap, call, micros);
     }
   }
 
@@ -139,13 +209,29 @@ final class Lanes {
       if (delayMs > LOOK_AHEAD_MS) {
         return;
       }
+      boolean live = Permits.isAwaitedLive(context, task, call);
+      Rate cap = lane.getCostMicros();
+      long cost = CostCaps.worstCase(call.getAsk());
+      // A cap that was lowered below a call would hold the lane for ever. Its task is woken, to be
+      // refused when it asks again.
+      boolean tooLarge = cap != null && cost > cap.getCount();
+      if (capLiftsMs(context, name) > context.now() && (live || !tooLarge)) {
+        return;
+      }
       leave(context, call);
-      if (Permits.isAwaitedLive(context, task, call)) {
+      if (live) {
         take(lane, state, call, start);
+        if (cap != null) {
+          CostCaps.charge(state, cap, call, context.now(), context.now() + delayMs);
+        }
         Permits.grant(context, task, call, delayMs);
       } else {
         // A parked task needs a slot first, and must not hold a place meanwhile.
         call.setState(CallState.READY);
+        if (cap != null) {
+          CostCaps.promise(state, call, tooLarge ? 0 : cost);
+          Deadlines.renewWithAncestors(context, task);
+        }
         Permits.changed(context, task, call);
         woken++;
       }
@@ -191,7 +277,8 @@ final class Lanes {
   private static LaneState edit(CommandContext context, String name) {
     LaneState state =
         requireNonNullElse(
-            context.draft.get(Tables.LANES.key(name)), new LaneState(name, 0, 0L, 0L, 0L, 0L));
+            context.draft.get(Tables.LANES.key(name)),
+            new LaneState(name, 0, 0L, 0L, 0L, 0L, null));
     context.draft.put(Tables.LANES.key(name), state);
     return state;
   }

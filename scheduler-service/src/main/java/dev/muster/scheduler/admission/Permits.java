@@ -164,6 +164,7 @@ final class Permits {
       } else if (call.getState() == CallState.GRANTED) {
         if (outcome instanceof Wait wait && wait.getCalls().contains(ask.getCallKey())) {
           // The permit crossed the wait on its way, so the call was never made.
+          Lanes.settleCost(context, call, 0);
           rewind(context, task, call);
         } else if (ask.getWholeAttempt() && ranToItsEnd(outcome)) {
           drop(context, task, call);
@@ -229,7 +230,7 @@ final class Permits {
       throw new AdmissionRefusal(
           RefusalCode.TOO_LARGE, "a task has at most " + MOST_PER_TASK + " open calls");
     }
-    Call call = new Call(ask, CallState.READY, 0L, false, 0L, null, null, null);
+    Call call = new Call(ask, CallState.READY, 0L, false, 0L, null, null, null, null, 0L);
     Long approvalMs = ask.getApprovalMs();
     if (approvalMs != null) {
       Call deferred =

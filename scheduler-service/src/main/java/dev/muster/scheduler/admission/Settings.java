@@ -55,6 +55,7 @@ final class Settings {
               atLeast(1, "lanes." + name + ".concurrency", lane.getConcurrency());
               positive("lanes." + name + ".rate", lane.getRate());
               positive("lanes." + name + ".tokens", lane.getTokens());
+              positive("lanes." + name + ".cost_micros", lane.getCostMicros());
             });
   }
 

@@ -33,6 +33,9 @@ final class Waits {
       return;
     }
     Phases.park(context, task, wait);
+    if (Deadlines.waitsForCap(context, task)) {
+      Deadlines.renewWithAncestors(context, task);
+    }
     if (blockerOf(context, task) == Blocker.NONE) {
       wake(context, task);
     } else {

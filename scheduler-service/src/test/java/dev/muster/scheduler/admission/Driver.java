@@ -210,7 +210,7 @@ final class Driver {
   }
 
   Ack release(String id, String key, CallOutcome outcome, long pauseMs) {
-    return ask(new ReleasePermit(holders.get(id), ref(id), key, outcome, null, pauseMs));
+    return ask(new ReleasePermit(holders.get(id), ref(id), key, outcome, null, pauseMs, null));
   }
 
   /** The worker falls silent, and its lease runs out. */

@@ -33,9 +33,9 @@ class PermitsTest {
           slots(4)
               .setLanes(
                   Map.of(
-                      "one", new Lane(1, null, null),
-                      "paced", new Lane(null, new Rate(2L, 1_000L), null),
-                      "metered", new Lane(null, null, new Rate(600L, 60_000L)))));
+                      "one", new Lane(1, null, null, null),
+                      "paced", new Lane(null, new Rate(2L, 1_000L), null, null),
+                      "metered", new Lane(null, null, new Rate(600L, 60_000L), null))));
 
   @Test
   void aCommandWithAnEffectIsNotRerunAfterItsWorkerIsLost() {

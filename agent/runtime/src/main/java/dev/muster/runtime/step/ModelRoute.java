@@ -13,6 +13,9 @@ public interface ModelRoute {
 
   Meter meter();
 
+  /** Without one, the meter's cost of zero means only that the cost is not known. */
+  boolean hasPrice();
+
   /**
    * Makes the step's call.
    *

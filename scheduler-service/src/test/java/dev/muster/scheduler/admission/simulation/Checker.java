@@ -101,7 +101,11 @@ final class Checker {
     Overview overview = command.getBody() instanceof AskPermit ? world.queries.overview() : null;
     if (overview != null) {
       assertThat(overview.getLanes())
-          .allMatch(lane -> lane.getInUse() >= 0 && lane.getInUse() <= 1);
+          .allMatch(lane -> lane.getInUse() >= 0 && lane.getInUse() <= 1)
+          .allMatch(
+              lane ->
+                  lane.getSpending() == null
+                      || lane.getSpending().getSpentMicros() <= world.costCap.getCount());
     }
   }
 
@@ -154,7 +158,9 @@ final class Checker {
                     && row.getState().getQueued() == 0
                     && row.getState().getQueuedWriters() == 0);
     assertThat(overview.getLanes())
-        .allMatch(lane -> lane.getInUse() == 0 && lane.getWaiting() == 0);
+        .allMatch(lane -> lane.getInUse() == 0 && lane.getWaiting() == 0)
+        .allMatch(
+            lane -> lane.getSpending() == null || lane.getSpending().getPromisedMicros() == 0);
     List<Character> tables = new ArrayList<>();
     store.scan(Key.of('0'), Key.of('~'), (key, value) -> tables.add((char) key.bytes()[0]));
     assertThat(tables)

@@ -44,7 +44,9 @@ final class Operator {
             .setQueue(14)
             .setLanes(
                 Map.of(
-                    "source", new Lane(1, world.chance(0.5) ? new Rate(1L, 1_500L) : null, null)))
+                    "source",
+                    new Lane(
+                        1, world.chance(0.5) ? new Rate(1L, 1_500L) : null, null, world.costCap)))
             .build();
     return command(new Configure(limits));
   }

@@ -184,7 +184,8 @@ final class SimulatedAttempt {
                 inLane ? "source" : null,
                 0L,
                 approvalMs,
-                null));
+                null,
+                2L));
     if (state == CallState.GRANTED && !effectMade) {
       // The result is journalled one step later, so the worker can die in between.
       effectMade = true;
@@ -198,7 +199,7 @@ final class SimulatedAttempt {
       journal.next++;
       stepsAsking = 0;
       effectMade = false;
-      awaited = worker.send(new ReleasePermit(worker.id, ref, key, CallOutcome.DONE, null, 0L));
+      awaited = worker.send(new ReleasePermit(worker.id, ref, key, CallOutcome.DONE, null, 0L, 1L));
     } else if (stepsAsking > 3) {
       end(Wait.newBuilder().setCalls(List.of(key)).build());
     }
@@ -210,7 +211,7 @@ final class SimulatedAttempt {
     CallState state =
         ask(
             new AskPermit(
-                worker.id, ref, key, "command", "{}", true, true, 0L, null, 0L, null, null));
+                worker.id, ref, key, "command", "{}", true, true, 0L, null, 0L, null, null, null));
     if (state == CallState.GRANTED && !effectMade) {
       effectMade = true;
       world.checker.effect(ref.getTaskId(), key, null);

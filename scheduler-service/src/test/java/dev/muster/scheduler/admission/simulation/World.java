@@ -8,6 +8,7 @@ import dev.muster.scheduler.admission.Queries;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Fenced;
+import dev.muster.schemas.admission.Rate;
 import dev.muster.schemas.admission.TaskRow;
 import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.admission.Writing;
@@ -39,6 +40,7 @@ final class World {
   final List<SimulatedWorker> workers = new ArrayList<>();
   final Map<String, Writing> writers = new HashMap<>();
   final int workspaces;
+  final Rate costCap;
   long nowMs = 1_700_000_000_000L;
   boolean stormy = true;
 
@@ -54,6 +56,7 @@ final class World {
   World(long seed) {
     this.seed = seed;
     random = new Random(seed);
+    costCap = seed % 7 < 3 ? new Rate(3L, 6_000L) : null;
     workspaces = seed % 3 == 0 ? 2 : 1;
     List.of("b", "a")
         .subList(0, seed % 2 == 0 ? 0 : seed % 4 == 1 ? 1 : 2)
