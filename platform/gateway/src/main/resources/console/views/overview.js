@@ -103,10 +103,12 @@ function lanes({ lanes, limits, totals }) {
   const row = ([name, limit]) => {
     const lane = lanes.find((each) => each.name === name) ?? { in_use: 0, waiting: 0, paused_until_ms: 0 };
     const pause = lane.paused_until_ms - totals.now_ms;
+    const cap = limit.cost_micros;
+    const spent = cap && `${dollars(lane.spending?.spent_micros ?? 0)} of ${dollars(cap.count)} in ${span(cap.per_ms)}`;
     return [
       name,
       [name, " ", pause > 0 && badge("PAUSED", `paused for ${span(pause)}`)],
-      [rate(limit.rate, "calls"), rate(limit.tokens, "tokens")].filter(Boolean).join(", "),
+      [rate(limit.rate, "calls"), rate(limit.tokens, "tokens"), spent].filter(Boolean).join(", "),
       [number(lane.in_use), limit.concurrency != null && quiet(` / ${limit.concurrency}`)],
       number(lane.waiting),
     ];

@@ -55,6 +55,13 @@ class JsonlAgentTest {
   }
 
   @Test
+  void aTaskOutsideAnyConversationHasNoTurns() {
+    JsonNode reply = lastReply(run("call \"{'type':'turns'}\"; report"));
+
+    assertThat(reply.path("value").toString()).isEqualTo("[]");
+  }
+
+  @Test
   void programKilledInsideAStepRepeatsOnlyThatStep() throws IOException {
     LocalRun run = run("step one; step two '[ $MUSTER_ATTEMPT = 2 ] || kill -9 $$'; report");
 

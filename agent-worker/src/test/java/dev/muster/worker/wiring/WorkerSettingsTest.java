@@ -104,6 +104,27 @@ class WorkerSettingsTest {
   }
 
   @Test
+  void aCostCapIsDollarsInASpanAndNeedsItsModelsPrice() {
+    try (WorkerSettings settings = load("lanes: {llm: {cost_usd: 0.25/12h}}")) {
+      assertThat(settings.configure().getLimits().getLanes().get("llm").getCostMicros())
+          .isEqualTo(new Rate(250_000L, 43_200_000L));
+    }
+    for (String bad : List.of("50", "0/1d", "-1/d", "0.0000001/d", "5/0s")) {
+      assertThatThrownBy(() -> load("lanes: {llm: {cost_usd: " + bad + "}}"))
+          .hasMessageContainingAll("lanes.llm.cost_usd", "such as 50/1d");
+    }
+    assertThatThrownBy(() -> load("lanes: {llm: {rate: 1.5/s}}")).hasMessageContaining("whole");
+    String unpriced =
+        """
+        lanes: {llm: {cost_usd: 50/1d}}
+        models: {default: {provider: openai, name: m, base_url: "http://127.0.0.1:1", lane: llm}}
+        agents: {a: {kind: model}}
+        """;
+    assertThatThrownBy(() -> load(unpriced))
+        .hasMessageContainingAll("models.default.lane", "price");
+  }
+
+  @Test
   void onlyModelAgentsHaveDefaultSteps() {
     String yaml =
         """

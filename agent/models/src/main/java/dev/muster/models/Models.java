@@ -42,8 +42,13 @@ public final class Models {
                 throw node.get("lane")
                     .error(Spelling.unknown("lane", config.lane(), lanes.keySet()));
               }
+              Lane lane = config.lane() == null ? null : lanes.get(config.lane());
+              if (lane != null && lane.getCostMicros() != null && config.price() == null) {
+                throw node.get("lane")
+                    .error(
+                        "that lane has a cost_usd, and this model has no price to count against it");
+              }
               if (!node.get("max_output_tokens").isPresent()) {
-                Lane lane = config.lane() == null ? null : lanes.get(config.lane());
                 if (lane != null && lane.getTokens() != null) {
                   config = config.fittedToLane(lane.getTokens().getCount());
                 }

@@ -4,6 +4,7 @@ import static dev.muster.schemas.common.Limits.DEFAULT_RETENTION;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.cli.connection.Stack;
 import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.CliException;
@@ -13,12 +14,14 @@ import dev.muster.cli.output.Words;
 import dev.muster.config.ConfigFile;
 import dev.muster.config.LimitsConfig;
 import dev.muster.schemas.common.Durations;
+import dev.muster.schemas.common.Money;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.routes.Route;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -47,7 +50,14 @@ public final class LimitsCommand extends StackCommand {
       return OperatorCommand.print(stack.api().send(Route.SET_LIMITS, limits), output);
     }
     JsonNode overview = stack.api().get(Route.OVERVIEW.path());
-    output.json(overview.path("limits"));
+    ObjectNode json = overview.path("limits").deepCopy();
+    ObjectNode spent = json.putObject("spent_micros");
+    overview
+        .path("lanes")
+        .valueStream()
+        .filter(lane -> lane.hasNonNull("spending"))
+        .forEach(lane -> spent.put(lane.path("name").asText(), spent(lane)));
+    output.json(json);
     output.table(limits(overview), "");
     output.line("");
     output.table(lanes(overview), "No lanes.");
@@ -77,7 +87,16 @@ public final class LimitsCommand extends StackCommand {
 
   private static TextTable lanes(JsonNode overview) {
     var table =
-        new TextTable("LANE", "CONCURRENCY", "RATE", "TOKENS", "IN USE", "WAITING", "PAUSED");
+        new TextTable(
+            "LANE",
+            "CONCURRENCY",
+            "RATE",
+            "TOKENS",
+            "COST",
+            "SPENT",
+            "IN USE",
+            "WAITING",
+            "PAUSED");
     overview
         .at("/limits/lanes")
         .forEachEntry(
@@ -89,13 +108,19 @@ public final class LimitsCommand extends StackCommand {
               table.row(
                   name,
                   lane.path("concurrency").asText(""),
-                  rate(lane.path("rate")),
-                  rate(lane.path("tokens")),
+                  rate(lane.path("rate"), Long::toString),
+                  rate(lane.path("tokens"), Long::toString),
+                  rate(lane.path("cost_micros"), Money::dollars),
+                  lane.hasNonNull("cost_micros") ? Money.dollars(spent(state)) : "",
                   state.path("in_use").asText("0"),
                   state.path("waiting").asText("0"),
                   pause.isPositive() ? Words.span(pause) : "");
             });
     return table;
+  }
+
+  private static long spent(JsonNode lane) {
+    return lane.at("/spending/spent_micros").asLong();
   }
 
   private static JsonNode named(Iterable<JsonNode> states, String name) {
@@ -107,11 +132,11 @@ public final class LimitsCommand extends StackCommand {
     return MissingNode.getInstance();
   }
 
-  private static String rate(JsonNode rate) {
+  private static String rate(JsonNode rate, LongFunction<String> amount) {
     if (!rate.isObject()) {
       return "";
     }
     String span = Durations.format(Duration.ofMillis(rate.path("per_ms").asLong()));
-    return rate.path("count").asText() + "/" + span.replaceFirst("^1(?=[a-z]+$)", "");
+    return amount.apply(rate.path("count").asLong()) + "/" + span.replaceFirst("^1(?=[a-z]+$)", "");
   }
 }

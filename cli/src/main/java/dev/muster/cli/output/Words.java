@@ -1,6 +1,6 @@
 package dev.muster.cli.output;
 
-import java.math.BigDecimal;
+import dev.muster.schemas.common.Money;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
@@ -38,8 +38,7 @@ public final class Words {
 
   /** "$0.02", "$0.000314". */
   public static String dollars(long micros) {
-    BigDecimal amount = BigDecimal.valueOf(micros, 6).stripTrailingZeros();
-    return "$" + amount.setScale(Math.max(2, amount.scale())).toPlainString();
+    return Money.dollars(micros);
   }
 
   /** An enum's name as words: "OUTCOME_UNKNOWN" gives "outcome unknown". */

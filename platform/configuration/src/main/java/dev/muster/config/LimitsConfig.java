@@ -68,7 +68,7 @@ public final class LimitsConfig {
   }
 
   private static Lane lane(ConfigNode node) {
-    node.allowOnly(List.of("concurrency", "rate", "tokens"));
+    node.allowOnly(List.of("concurrency", "rate", "tokens", "cost_usd"));
     return new Lane(
         node.get("concurrency").atLeast(1).orElse(null),
         rate(node.get("rate"), 0, COUNT),

@@ -71,7 +71,7 @@ public final class Queries {
                     .map(
                         agent -> new AgentRow(agent, Gate.checkAgent(context, agent.getName(), "")))
                     .toList(),
-                context.draft.values(Tables.LANES.all()),
+                Lanes.all(context),
                 Outages.all(context)));
   }
 

@@ -136,6 +136,8 @@ final class Timers {
       sooner = task.getSinceMs() + UNKNOWN_AGENT_MS;
     } else if (KeyDeadlocks.isPossible(context, task)) {
       sooner = KeyDeadlocks.nextLookMs(context, task);
+    } else if (Deadlines.waitsForCap(context, task)) {
+      sooner = Math.min(sooner, context.now() + Deadlines.DEFAULT_MS / 2);
     }
     return Math.min(sooner, task.getDeadlineMs());
   }

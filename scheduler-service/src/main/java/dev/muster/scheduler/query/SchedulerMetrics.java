@@ -58,6 +58,10 @@ final class SchedulerMetrics implements Metrics.Source {
       String[] label = {"lane", lane.getName()};
       metrics.gauge("lane.in.use", "Calls that hold a place", lane.getInUse(), label);
       metrics.gauge("lane.waiting", "Calls that need a place", (double) lane.getWaiting(), label);
+      if (lane.getSpending() != null) {
+        double spent = lane.getSpending().getSpentMicros() / 1e6;
+        metrics.gauge("lane.spent.usd", "What counts against its cost cap", spent, label);
+      }
     }
   }
 

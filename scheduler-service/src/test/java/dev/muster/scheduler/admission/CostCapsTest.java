@@ -1,5 +1,6 @@
 package dev.muster.scheduler.admission;
 
+import static dev.muster.scheduler.admission.Driver.forResults;
 import static dev.muster.scheduler.admission.Driver.request;
 import static dev.muster.scheduler.admission.Driver.slots;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +18,8 @@ import dev.muster.schemas.admission.Rate;
 import dev.muster.schemas.admission.ReleasePermit;
 import dev.muster.schemas.admission.Stop;
 import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.task.Reason;
+import dev.muster.schemas.task.Report;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -139,6 +142,31 @@ class CostCapsTest {
     assertThat(call("3", 50).getState()).isEqualTo(CallState.GRANTED);
     assertThat(call("2", 50).getState()).isEqualTo(CallState.GRANTED);
     assertThat(spending().getPromisedMicros()).isZero();
+  }
+
+  @Test
+  void daysOfWaitingEndNoTaskButOneThatNamedItsDeadline() {
+    spend("first", 100);
+    driver.submit(request("ahead"), request("lead").setKey("k"), request("next").setKey("k"));
+    driver.submit(request("urgent").setDeadline("2h"));
+    park("ahead", 100);
+    driver.ask(driver.spawning("lead", request("row"), request("held")).setConcurrency(1).build());
+    driver.end("lead", forResults(2));
+    park("row", 100);
+    park("urgent", 100);
+
+    passHours(24);
+    call("ahead", 100);
+    cost("ahead", 100);
+    driver.finish("ahead");
+    passHours(30);
+    assertThat(call("row", 100).getState()).isEqualTo(CallState.GRANTED);
+    driver.finish("row", "held", "lead", "next");
+
+    assertThat(driver.all(Report.class))
+        .filteredOn(report -> report.getReason() != Reason.REPORTED)
+        .extracting(Report::getTaskId)
+        .containsExactly("urgent");
   }
 
   @Test

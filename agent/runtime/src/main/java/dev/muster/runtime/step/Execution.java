@@ -95,6 +95,7 @@ final class Execution {
         .setTimeoutMs(job.meter().timeout().toMillis())
         .setLane(job.meter().lane())
         .setTokens(job.meter().tokens())
+        .setCostMicros(job.meter().costMicros())
         // A call that may have had its effect has to end under its own idempotency key.
         .setMessagesRead(tries > 0 && job.repeatable() ? null : Long.valueOf(scope.inbox().read()))
         .setApprovalMs(
@@ -156,8 +157,8 @@ final class Execution {
 
   private PermitClient permitsFor(ModelRoute route) {
     int rank = job.routes().indexOf(route);
-    return new PermitClient(
-        scope, ask(PermitClient.callKey(number) + (rank == 0 ? "" : "-" + rank)));
+    AskPermit.Builder ask = ask(PermitClient.callKey(number) + (rank == 0 ? "" : "-" + rank));
+    return new PermitClient(scope, route.hasPrice() ? ask : ask.setCostMicros(null));
   }
 
   /** Empty if the step needs another try. */
@@ -368,7 +369,7 @@ final class Execution {
 
   private void release(CallOutcome outcome, Usage price, Duration lanePause) {
     if (permits != null) {
-      permits.release(outcome, price.getTokens(), lanePause);
+      permits.release(outcome, price, lanePause);
     }
   }
 

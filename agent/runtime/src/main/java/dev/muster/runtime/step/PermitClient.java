@@ -7,6 +7,7 @@ import dev.muster.schemas.admission.CallState;
 import dev.muster.schemas.admission.Permit;
 import dev.muster.schemas.admission.ReleasePermit;
 import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.task.Usage;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -43,9 +44,10 @@ final class PermitClient {
     BlockingQueue<Permit> answers = control.offTheClock(() -> scope.backend().ask(ask));
     Permit permit = control.offTheClock(answers::take);
     while (permit.getState() == CallState.AWAITING_LANE) {
+      long patience = permit.getDelayMs() > PATIENCE.toMillis() ? 0 : PATIENCE.toMillis();
       Optional<Permit> next =
           control.offTheClock(
-              () -> Optional.ofNullable(answers.poll(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)));
+              () -> Optional.ofNullable(answers.poll(patience, TimeUnit.MILLISECONDS)));
       if (next.isEmpty()) {
         beforeParking.accept("It waits for the lane " + ask.getLane() + ".");
         throw park(null);
@@ -76,7 +78,8 @@ final class PermitClient {
                 ReleasePermit.newBuilder()
                     .setCallKey(ask.getCallKey())
                     .setOutcome(CallOutcome.NOT_DONE)
-                    .setTokens(0L));
+                    .setTokens(0L)
+                    .setCostMicros(0L));
   }
 
   /** Waits until the call's state changes, or at most that long. */
@@ -91,7 +94,7 @@ final class PermitClient {
    *
    * @return false if the scheduler refused
    */
-  boolean release(CallOutcome outcome, @Nullable Long tokens, Duration lanePause) {
+  boolean release(CallOutcome outcome, @Nullable Usage used, Duration lanePause) {
     if (ask.getUnrepeatable()) {
       scope.journal().sync();
     }
@@ -102,7 +105,8 @@ final class PermitClient {
                 ReleasePermit.newBuilder()
                     .setCallKey(ask.getCallKey())
                     .setOutcome(outcome)
-                    .setTokens(tokens)
+                    .setTokens(used == null ? null : used.getTokens())
+                    .setCostMicros(used == null ? null : used.getCostMicros())
                     .setPauseLaneMs(lanePause.toMillis()));
     return !ask.getUnrepeatable() || scope.control().offTheClock(answer::get).getRefusal() == null;
   }
