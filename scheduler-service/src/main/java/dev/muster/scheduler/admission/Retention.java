@@ -126,8 +126,9 @@ final class Retention {
     }
     if (dropBrood(context, task)) {
       context.draft.delete(next.getFirst().key());
+      boolean hadLedger = hasOwnLedger(context, task.getTaskId());
       forget(context, run, task);
-      announce(context, task);
+      announce(context, task, hadLedger);
     }
     return next.getFirst().key().lastNumber();
   }
@@ -174,20 +175,32 @@ final class Retention {
       dropRun(context, run);
       boolean dropsLedger =
           FinishedWork.hasRetention(context)
-              && context.draft.get(Tables.NAMED_LEDGERS.key(Hashes.sha256(id))) == null;
+              && isUnused(context, id);
       context.emit(new RunForgotten(dropsLedger)).setRunId(id);
     }
   }
 
-  private static void announce(CommandContext context, TaskState task) {
+  private static void announce(CommandContext context, TaskState task, boolean hadLedger) {
     if (FinishedWork.hasRetention(context)) {
-      context.emit(task, new TaskForgotten(task.getIncarnation()));
+      context.emit(task, new TaskForgotten(task.getIncarnation(), hadLedger && isUnused(context, task.getTaskId())));
     }
     if (task.getParentId() == null && isUnderAWeekAgo(context, task.getSinceMs())) {
       String mark = markOf(task.getTaskId(), task.getInputHash());
       context.draft.put(Tables.FORGOTTEN.key(mark), Records.pointer(""));
       keep(context, Kind.FORGOTTEN, mark);
     }
+  }
+
+  /** A run and a batch can have one id, and then share its ledger. */
+  private static boolean isUnused(CommandContext context, String ledger) {
+    return context.draft.get(Tables.NAMED_LEDGERS.key(Hashes.sha256(ledger))) == null
+        && context.draft.get(Tables.RUNS.key(ledger)) == null
+        && !hasOwnLedger(context, ledger);
+  }
+
+  private static boolean hasOwnLedger(CommandContext context, String taskId) {
+    Submit submit = context.draft.get(Tables.REQUESTS.key(taskId));
+    return submit != null && submit.getOwnLedger();
   }
 
   private static boolean isUnderAWeekAgo(CommandContext context, long timeMs) {

@@ -104,11 +104,12 @@ final class Submissions {
             salt,
             null,
             root.getNamesUser(),
-            submit.getTrigger()));
+            submit.getTrigger(), submit.getOwnLedger()));
     Runs.addMember(context, task);
     Erasures.noteNew(context, request);
     String ledger = submit.getRequest().getLedger();
     if (ledger != null
+        && !submit.getOwnLedger()
         && (parent == null || !ledger.equals(context.requestOf(parent).getRequest().getLedger()))) {
       Retention.keepLedger(context, ledger);
     }

@@ -63,8 +63,8 @@ final class EventRouting {
       case Rejection rejection -> outbox.send(Topic.REJECTIONS, rejection.getTaskId(), rejection);
       case Approval approval -> outbox.send(Topic.APPROVALS, approval.getTaskId(), approval);
       case Fenced fenced -> fence(fenced, event.getTimeMs(), outbox);
-      case TaskForgotten task -> dropJournal(event, task, outbox);
-      case RunForgotten run when run.getDropsLedger() -> dropLedger(event, outbox);
+      case TaskForgotten task -> dropTask(event, task, outbox);
+      case RunForgotten run when run.getDropsLedger() -> dropLedger(requireNonNull(event.getRunId()), event, outbox);
       case Erased tasks -> outbox.send(Topic.ERASURES, null, new ErasureEntry(tasks));
       case PartErased part -> outbox.send(Topic.ERASURES, null, new ErasureEntry(part));
       case Erasure erasure -> outbox.send(Topic.ERASURES, null, new ErasureEntry(erasure));
@@ -86,13 +86,15 @@ final class EventRouting {
         .ifPresent(row -> outbox.send(Topic.LEDGER_COMMANDS, row.getLedger(), row));
   }
 
-  private static void dropJournal(Event event, TaskForgotten task, Outbox outbox) {
+  private static void dropTask(Event event, TaskForgotten task, Outbox outbox) {
     var ref = new AttemptRef(requireNonNull(event.getTaskId()), task.getIncarnation(), 0);
     tellJournal(ref, event.getTimeMs(), new Forget(), outbox);
+    if (task.getDropsLedger()) {
+      dropLedger(ref.getTaskId(), event, outbox);
+    }
   }
 
-  private static void dropLedger(Event event, Outbox outbox) {
-    String ledger = requireNonNull(event.getRunId());
+  private static void dropLedger(String ledger, Event event, Outbox outbox) {
     LedgerCommand command =
         LedgerCommand.newBuilder()
             .setId("drop:" + event.getOffset())

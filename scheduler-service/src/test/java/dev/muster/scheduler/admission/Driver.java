@@ -149,7 +149,7 @@ final class Driver {
           new Command(
               null,
               null,
-              new Submit(request.build(), "hash", null, null, "salt", null, true, null)));
+              new Submit(request.build(), "hash", null, null, "salt", null, true, null, false)));
     }
   }
 
@@ -166,7 +166,7 @@ final class Driver {
             Arrays.stream(children)
                 .map(
                     child ->
-                        new Submit(child.build(), "hash", null, null, "salt", null, true, null))
+                        new Submit(child.build(), "hash", null, null, "salt", null, true, null, false))
                 .toList());
   }
 

@@ -1,5 +1,6 @@
 package dev.muster.scheduler.admission;
 
+import dev.muster.schemas.request.RequestCheck;
 import static dev.muster.scheduler.admission.Driver.request;
 import static dev.muster.scheduler.admission.Driver.slots;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -40,7 +41,7 @@ class RetentionTest {
 
     assertThat(driver.queries.task("t")).isEmpty();
     assertThat(driver.all(TaskForgotten.class))
-        .containsExactly(new TaskForgotten(driver.ref("t").getIncarnation()));
+        .containsExactly(new TaskForgotten(driver.ref("t").getIncarnation(), false));
     assertThat(driver.all(RunForgotten.class)).containsExactly(new RunForgotten(true));
   }
 
@@ -131,6 +132,22 @@ class RetentionTest {
         .filteredOn(event -> event.getBody().equals(new RunForgotten(true)))
         .map(Event::getRunId)
         .containsExactly("own", "user");
+  }
+
+  @Test
+  void batchTakesItsOwnLedgerAlongButNotOneThatItNamed() {
+    retain("PT1M");
+    for (String id : List.of("own", "named")) {
+      var batch = request(id).setRunId("run").setAgent(RequestCheck.BATCH_AGENT);
+      batch.setLedger(id.equals("named") ? id : null);
+      driver.send(new Command(null, null, RequestCheck.check(batch.build())));
+      driver.ask(new Stop(id, null));
+    }
+    pass("PT2M");
+    assertThat(forgotten()).containsExactly("own", "named");
+    assertThat(driver.all(TaskForgotten.class))
+        .map(TaskForgotten::getDropsLedger)
+        .containsExactly(true, false);
   }
 
   @Test

@@ -133,10 +133,15 @@ public final class RequestCheck {
         "on_fail",
         () -> "must be retry, skip, escalate or fail_fast");
     checkJson(request);
+    boolean isBatch = request.getAgent().equals(BATCH_AGENT);
+    String named = isBatch ? namedLedger(request, longestId) : null;
+    boolean ownLedger = isBatch && named == null;
     TaskRequest whole =
-        request.getAgent().equals(BATCH_AGENT) ? withBatchLedger(request, longestId) : request;
+        isBatch
+            ? TaskRequest.newBuilder(request).setLedger(ownLedger ? request.getTaskId() : named).build()
+            : request;
     String hash = Hashes.ofJson(content(whole, PlainJson.toTree(whole)));
-    return new Submit(whole, hash, null, null, "", null, false, null);
+    return new Submit(whole, hash, null, null, "", null, false, null, ownLedger);
   }
 
   private static void checkJson(TaskRequest request) {
@@ -150,7 +155,7 @@ public final class RequestCheck {
   }
 
   /** A batch names its ledger in its input, and without a name has one of its own. */
-  private static TaskRequest withBatchLedger(TaskRequest batch, int longestId) {
+  private static @Nullable String namedLedger(TaskRequest batch, int longestId) {
     JsonNode input = json("input", batch.getInput());
     String named =
         input != null && input.hasNonNull("ledger") ? input.get("ledger").asText() : null;
@@ -160,8 +165,7 @@ public final class RequestCheck {
         named == null || outer == null || named.equals(outer),
         "input.ledger",
         () -> "differs from the request's own ledger; give one of them");
-    String ledger = named != null ? named : Objects.requireNonNullElse(outer, batch.getTaskId());
-    return TaskRequest.newBuilder(batch).setLedger(ledger).build();
+    return named != null ? named : outer;
   }
 
   /** Drops fields at their default, so that a field added later leaves old hashes as they are. */

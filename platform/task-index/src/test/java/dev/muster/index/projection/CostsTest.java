@@ -154,7 +154,7 @@ class CostsTest {
 
     for (int task = 0; task < 6; task++) {
       String id = "t" + task;
-      history.emit(id, new TaskForgotten(history.ref(id).getIncarnation()));
+      history.emit(id, new TaskForgotten(history.ref(id).getIncarnation(), false));
       history.write(id, 11, new Ended(null, "from a lost worker"));
     }
 

@@ -193,7 +193,7 @@ class SearchTest {
     assertThat(history.ids(new TaskFilter())).hasSize(3);
     history.submit(request("unsaved", "a").setRunId("old"));
 
-    history.emit("alone", new TaskForgotten(history.ref("alone").getIncarnation()));
+    history.emit("alone", new TaskForgotten(history.ref("alone").getIncarnation(), false));
     history.emit("saved", new RunForgotten());
     history.submit(request("reused", "b"));
 

@@ -69,7 +69,7 @@ final class Operator {
                   "salt",
                   null,
                   true,
-                  null)));
+                  null, false)));
     }
     if (world.chance(0.01)) {
       world.send(newLimits());
@@ -129,7 +129,7 @@ final class Operator {
     }
     Command command =
         new Command(
-            null, null, new Submit(request.build(), "hash", null, null, "salt", null, true, null));
+            null, null, new Submit(request.build(), "hash", null, null, "salt", null, true, null, false));
     submitted.add(command);
     world.send(command);
   }

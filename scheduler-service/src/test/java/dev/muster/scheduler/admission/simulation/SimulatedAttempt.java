@@ -136,7 +136,7 @@ final class SimulatedAttempt {
               .setKey(world.keyOf(id))
               .setBudget(share)
               .build();
-      children.add(new Submit(request, "hash", null, null, "salt", null, true, null));
+      children.add(new Submit(request, "hash", null, null, "salt", null, true, null, false));
     }
     Integer concurrency = journal.plan.size() % 2 == 0 ? 1 : null;
     spawnId =
