@@ -173,16 +173,17 @@ final class Retention {
       keep(context, Kind.RUN, id);
     } else {
       dropRun(context, run);
-      boolean dropsLedger =
-          FinishedWork.hasRetention(context)
-              && isUnused(context, id);
+      boolean dropsLedger = FinishedWork.hasRetention(context) && isUnused(context, id);
       context.emit(new RunForgotten(dropsLedger)).setRunId(id);
     }
   }
 
   private static void announce(CommandContext context, TaskState task, boolean hadLedger) {
     if (FinishedWork.hasRetention(context)) {
-      context.emit(task, new TaskForgotten(task.getIncarnation(), hadLedger && isUnused(context, task.getTaskId())));
+      context.emit(
+          task,
+          new TaskForgotten(
+              task.getIncarnation(), hadLedger && isUnused(context, task.getTaskId())));
     }
     if (task.getParentId() == null && isUnderAWeekAgo(context, task.getSinceMs())) {
       String mark = markOf(task.getTaskId(), task.getInputHash());

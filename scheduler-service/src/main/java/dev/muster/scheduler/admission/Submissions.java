@@ -104,7 +104,8 @@ final class Submissions {
             salt,
             null,
             root.getNamesUser(),
-            submit.getTrigger(), submit.getOwnLedger()));
+            submit.getTrigger(),
+            submit.getOwnLedger()));
     Runs.addMember(context, task);
     Erasures.noteNew(context, request);
     String ledger = submit.getRequest().getLedger();

@@ -64,7 +64,8 @@ final class EventRouting {
       case Approval approval -> outbox.send(Topic.APPROVALS, approval.getTaskId(), approval);
       case Fenced fenced -> fence(fenced, event.getTimeMs(), outbox);
       case TaskForgotten task -> dropTask(event, task, outbox);
-      case RunForgotten run when run.getDropsLedger() -> dropLedger(requireNonNull(event.getRunId()), event, outbox);
+      case RunForgotten run when run.getDropsLedger() ->
+          dropLedger(requireNonNull(event.getRunId()), event, outbox);
       case Erased tasks -> outbox.send(Topic.ERASURES, null, new ErasureEntry(tasks));
       case PartErased part -> outbox.send(Topic.ERASURES, null, new ErasureEntry(part));
       case Erasure erasure -> outbox.send(Topic.ERASURES, null, new ErasureEntry(erasure));

@@ -166,7 +166,8 @@ final class Driver {
             Arrays.stream(children)
                 .map(
                     child ->
-                        new Submit(child.build(), "hash", null, null, "salt", null, true, null, false))
+                        new Submit(
+                            child.build(), "hash", null, null, "salt", null, true, null, false))
                 .toList());
   }
 

@@ -166,7 +166,8 @@ class GateTest {
                 "",
                 null,
                 false,
-                null, false)));
+                null,
+                false)));
 
     assertThat(driver.startOrder()).containsExactly("1");
     assertThat(driver.all(Repeated.class).getLast().getReport()).isEqualTo(driver.report("1"));

@@ -1,6 +1,5 @@
 package dev.muster.scheduler.admission;
 
-import dev.muster.schemas.request.RequestCheck;
 import static dev.muster.scheduler.admission.Driver.request;
 import static dev.muster.scheduler.admission.Driver.slots;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +16,7 @@ import dev.muster.schemas.admission.Stop;
 import dev.muster.schemas.admission.TaskForgotten;
 import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Rejection;

@@ -138,7 +138,9 @@ public final class RequestCheck {
     boolean ownLedger = isBatch && named == null;
     TaskRequest whole =
         isBatch
-            ? TaskRequest.newBuilder(request).setLedger(ownLedger ? request.getTaskId() : named).build()
+            ? TaskRequest.newBuilder(request)
+                .setLedger(ownLedger ? request.getTaskId() : named)
+                .build()
             : request;
     String hash = Hashes.ofJson(content(whole, PlainJson.toTree(whole)));
     return new Submit(whole, hash, null, null, "", null, false, null, ownLedger);

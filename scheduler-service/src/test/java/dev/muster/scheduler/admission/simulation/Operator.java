@@ -69,7 +69,8 @@ final class Operator {
                   "salt",
                   null,
                   true,
-                  null, false)));
+                  null,
+                  false)));
     }
     if (world.chance(0.01)) {
       world.send(newLimits());
@@ -129,7 +130,9 @@ final class Operator {
     }
     Command command =
         new Command(
-            null, null, new Submit(request.build(), "hash", null, null, "salt", null, true, null, false));
+            null,
+            null,
+            new Submit(request.build(), "hash", null, null, "salt", null, true, null, false));
     submitted.add(command);
     world.send(command);
   }
