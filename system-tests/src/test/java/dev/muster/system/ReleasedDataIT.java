@@ -108,6 +108,16 @@ class ReleasedDataIT {
         cluster.muster("replay", task).expectExit(0);
       }
       assertThat(model.answers()).as("only the turns that no journal holds").isEqualTo(5);
+      Patience.until("the index answers", () -> cluster.muster("costs").exitCode() == 0);
+      assertThat(cluster.muster("tasks", "--agent", "clerk", "--status", "SUCCEEDED", "--json").json()).hasSize(3);
+      long reported =
+          cluster.reports("shop").stream()
+              .filter(report -> report.getStatus() == Status.SUCCEEDED)
+              .mapToLong(report -> report.getUsage().getTokens())
+              .sum();
+      assertThat(cluster.muster("costs", "--json").json())
+          .extracting(group -> group.path("tokens").asLong())
+          .containsExactly(reported);
       cluster.muster("audit", "admission").expectExit(0);
     }
   }
