@@ -103,6 +103,11 @@ services:
     command: [serve, triggers, --config=/etc/muster/muster.yaml, --host=0.0.0.0]
     volumes: ["triggers:/data"]
 
+  index:
+    <<: *service
+    command: [serve, index, --config=/etc/muster/muster.yaml, --host=0.0.0.0]
+    volumes: ["index:/data"]
+
   gateway:
     <<: *service
     command:
@@ -114,6 +119,7 @@ services:
       - --peer=journal=http://journal:7700
       - --peer=ledger=http://ledger:7700
       - --peer=memory=http://memory:7700
+      - --peer=index=http://index:7700
       - --peer=triggers=http://triggers:7700
     ports: ["127.0.0.1:7700:7700"]
     volumes: ["gateway:/data"]
@@ -144,3 +150,4 @@ volumes:
   memory:
   triggers:
   gateway:
+  index:

@@ -22,6 +22,7 @@ spec:
             - --peer=journal=http://muster-stores:7700
             - --peer=ledger=http://muster-stores:7700
             - --peer=memory=http://muster-stores:7700
+            - --peer=index=http://muster-index:7700
             - --peer=triggers=http://muster-triggers:7700
           env:
             - name: MUSTER_TOKENS

@@ -5,6 +5,7 @@ namespace: muster
 resources:
   - scheduler.yaml
   - stores.yaml
+  - index.yaml
   - triggers.yaml
   - gateway.yaml
   - worker.yaml

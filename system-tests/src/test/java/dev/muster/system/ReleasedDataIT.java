@@ -109,7 +109,9 @@ class ReleasedDataIT {
       }
       assertThat(model.answers()).as("only the turns that no journal holds").isEqualTo(5);
       Patience.until("the index answers", () -> cluster.muster("costs").exitCode() == 0);
-      assertThat(cluster.muster("tasks", "--agent", "clerk", "--status", "SUCCEEDED", "--json").json()).hasSize(3);
+      assertThat(
+              cluster.muster("tasks", "--agent", "clerk", "--status", "SUCCEEDED", "--json").json())
+          .hasSize(3);
       long reported =
           cluster.reports("shop").stream()
               .filter(report -> report.getStatus() == Status.SUCCEEDED)

@@ -78,7 +78,12 @@ class SearchIT {
     try (Browser browser = Browser.start()) {
       cluster.publish(
           IntStream.range(0, 2_000)
-              .mapToObj(row -> task("night", "row-" + row, row < 10 ? "orders" : row < 1_900 ? "stock" : "prices"))
+              .mapToObj(
+                  row ->
+                      task(
+                          "night",
+                          "row-" + row,
+                          row < 10 ? "orders" : row < 1_900 ? "stock" : "prices"))
               .toList());
       cluster.awaitReports("night", 2_000);
       chargeYesterday("row-11", 250_000);
