@@ -141,7 +141,8 @@ final class Submissions {
 
   private static @Nullable String refusalOf(CommandContext context, TaskState task) {
     int most = context.limits().getQueue();
-    if (context.totals.getLive() > most) {
+    // A trigger has a bound of its own, and a refusal would use its record up.
+    if (context.totals.getLive() > most && context.requestOf(task).getTrigger() == null) {
       return "the queue is full: limits.queue allows " + most + " unfinished tasks";
     }
     if (context.runOf(task).getLines().size() >= TaskQueues.MOST_PER_RUN) {

@@ -132,7 +132,7 @@ final class Timers {
     long sooner = requireNonNullElse(Waits.wakeTime(task), NEVER);
     if (task.getPhase() == Phase.QUEUED && !task.getWorkspace().isEmpty()) {
       sooner = context.now() + (task.getMayMove() ? MOVE_ON_MS : LOST_WORKSPACE_MS);
-    } else if (task.getPhase() == Phase.QUEUED && !context.agent(task.getAgent()).getOffered()) {
+    } else if (task.getPhase() == Phase.QUEUED && lacksAgent(context, task)) {
       sooner = task.getSinceMs() + UNKNOWN_AGENT_MS;
     } else if (KeyDeadlocks.isPossible(context, task)) {
       sooner = KeyDeadlocks.nextLookMs(context, task);
@@ -171,9 +171,14 @@ final class Timers {
     if (!task.getWorkspace().isEmpty() && !task.getMayMove()) {
       return new Ending(Reason.WORKSPACE_LOST, Explanations.message(context, task), false);
     }
-    boolean offered = context.agent(task.getAgent()).getOffered();
-    return offered
-        ? null
-        : new Ending(Reason.REFUSED, Explanations.unknownAgent(context, task.getAgent()), false);
+    return lacksAgent(context, task)
+        ? new Ending(Reason.REFUSED, Explanations.unknownAgent(context, task.getAgent()), false)
+        : null;
+  }
+
+  /** A trigger's task waits, since refusing it would use up a whole topic, record by record. */
+  private static boolean lacksAgent(CommandContext context, TaskState task) {
+    return !context.agent(task.getAgent()).getOffered()
+        && context.requestOf(task).getTrigger() == null;
   }
 }
