@@ -229,8 +229,8 @@ class TopicTriggersIT {
     Patience.until("two tasks have ended", () -> progress(first, "held").getSucceeded() == 2);
     first.apply(List.of());
 
-    TriggerService second = run("a", "held", entry);
     long end = stateEnd();
+    TriggerService second = run("a", "held", entry);
     Patience.until("both parts have committed", () -> stateEnd() >= end + 4);
     assertThat(progress(second, "held").getPending()).isEqualTo(3);
     assertThat(submits("held")).hasSize(3);

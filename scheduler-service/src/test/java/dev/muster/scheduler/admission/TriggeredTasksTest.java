@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.muster.schemas.admission.Accepted;
 import dev.muster.schemas.admission.Blocker;
 import dev.muster.schemas.admission.Command;
-import dev.muster.schemas.admission.Configure;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.Triggered;
