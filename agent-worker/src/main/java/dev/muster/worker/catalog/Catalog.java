@@ -1,5 +1,7 @@
 package dev.muster.worker.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -10,6 +12,7 @@ import dev.muster.api.ToolSpec;
 import dev.muster.config.ConfigNode;
 import dev.muster.config.PluginJars;
 import dev.muster.kernel.ModelAgent;
+import dev.muster.kernel.ProgramCalls;
 import dev.muster.kernel.Reflection;
 import dev.muster.models.Models;
 import dev.muster.runtime.step.AgentDefinition;
@@ -113,7 +116,7 @@ public final class Catalog implements AutoCloseable {
       case MODEL ->
           new ModelAgent(
               own, root, models(), usable.stream().map(tool -> tool.spec().name()).toList());
-      case COMMAND -> command(own);
+      case COMMAND -> command(own, usable);
       case JAVA -> {
         hasJavaAgent = true;
         yield javaAgent(own.without(List.of("effect")));
@@ -145,10 +148,19 @@ public final class Catalog implements AutoCloseable {
     return PluginJars.loading(named, provider);
   }
 
-  private Agent command(ConfigNode own) {
+  private Agent command(ConfigNode own, List<Tool> usable) {
     CommandSettings settings = CommandSettings.read(own);
     checkLane(own.get("lane"), settings.lane());
-    return settings.agent();
+    ConfigNode listed = own.get("models");
+    if (settings.protocol() == CommandSettings.Protocol.JSONL) {
+      if (listed.isPresent()) {
+        throw listed.error("is for a plain command, and not for protocol: jsonl");
+      }
+      return settings.agent();
+    }
+    return listed.texts().isEmpty() && usable.isEmpty()
+        ? settings.agent()
+        : settings.served(new ProgramCalls(listed, root, models()));
   }
 
   private void add(Tool tool) {
@@ -197,8 +209,8 @@ public final class Catalog implements AutoCloseable {
     }
     if (kind == Kind.COMMAND
         && CommandSettings.read(own).protocol() == CommandSettings.Protocol.PLAIN
-        && !(usable.isEmpty() && delegates.isEmpty())) {
-      throw node.error("a command can use tools and delegates only with protocol: jsonl");
+        && !delegates.isEmpty()) {
+      throw node.error("a command can have delegates only with protocol: jsonl");
     }
     return new AgentDefinition(
         name,
@@ -320,6 +332,12 @@ public final class Catalog implements AutoCloseable {
     ConfigNode node = root.get("agents").get(agent);
     return node.get("kind").as(Kind.class, Kind.JAVA) == Kind.COMMAND
         && CommandSettings.read(node.without(COMMON_KEYS)).effect() == Effect.EXTERNAL;
+  }
+
+  /** Whether a model decides what the agent does, so that it may never stop by itself. */
+  public boolean callsModels(String agent) {
+    return requireNonNull(agents.get(agent)).logic() == AgentDefinition.Logic.MODEL
+        || !root.get("agents").get(agent).get("models").texts().isEmpty();
   }
 
   /** The agents whose tasks take turns in the workspace. */

@@ -14,9 +14,11 @@ import dev.muster.runtime.step.JournalledContext;
 import dev.muster.schemas.json.PlainJson;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Gives a program the request on stdin, and makes a report of its stdout and exit code. */
@@ -46,15 +48,33 @@ final class CommandAgent implements Agent {
       String key = run == null || news ? "" : run.key();
       run =
           CommandRun.fromJson(
-              context.step("command", step -> execute(context, step, messages, key).toJson()));
+              context.step(
+                  "command",
+                  step ->
+                      execute(
+                              settings,
+                              context,
+                              step,
+                              messages,
+                              key,
+                              Map.of(),
+                              new CompletableFuture<>())
+                          .toJson()));
       // The journal also holds the runs that led to a retry or a resume.
     } while (context.resumed() || (run.attempt() < context.attempt() && !run.isUsable()));
     run.progress().ifPresent(context::progress);
     return run.outcome(settings.program().toString());
   }
 
-  private CommandRun execute(
-      TaskContext context, Step step, List<String> messages, String earlierKey)
+  /** Runs the program once. It is killed when {@code halted} completes. */
+  static CommandRun execute(
+      CommandSettings settings,
+      TaskContext context,
+      Step step,
+      List<String> messages,
+      String earlierKey,
+      Map<String, String> variables,
+      CompletableFuture<?> halted)
       throws InterruptedException {
     ObjectNode request = PlainJson.toTree(context.request());
     if (!messages.isEmpty()) {
@@ -65,7 +85,10 @@ final class CommandAgent implements Agent {
     }
     String key = earlierKey.isEmpty() ? step.idempotencyKey() : earlierKey;
     var toldToStop = new AtomicBoolean();
-    try (ChildProcess process = settings.start(context, Map.of("MUSTER_IDEMPOTENCY_KEY", key))) {
+    var environment = new HashMap<>(variables);
+    environment.put("MUSTER_IDEMPOTENCY_KEY", key);
+    try (ChildProcess process = settings.start(context, environment)) {
+      var unused = halted.thenRun(process::close);
       step.onWrapUp(
           () -> {
             toldToStop.set(true);

@@ -135,6 +135,22 @@ record CommandRun(
             .build());
   }
 
+  /** A program that was refused a call has not done all its work, whatever its exit code says. */
+  Outcome outOfBudget(String program, String shortfall) {
+    if (!isUsable() || !(outcome(program) instanceof Outcome.Reported own)) {
+      return new Outcome.Failed(Reason.BUDGET_EXHAUSTED, ErrorClass.SEMANTIC, shortfall);
+    }
+    List<Gap> gaps = new ArrayList<>(own.report().getGaps());
+    gaps.add(new Gap("a call of " + program, shortfall));
+    return new Outcome.Reported(
+        Report.newBuilder(own.report())
+            .setStatus(output.isNull() ? Status.FAILED : Status.PARTIAL)
+            .setReason(Reason.BUDGET_EXHAUSTED)
+            .setSummary(summary(program + " ran out of budget."))
+            .setGaps(gaps)
+            .build());
+  }
+
   private String summary(String otherwise) {
     JsonNode own = output.path("summary");
     return own.isTextual() ? Texts.brief(own.asText()) : Texts.brief(otherwise, SUMMARY_CHARACTERS);

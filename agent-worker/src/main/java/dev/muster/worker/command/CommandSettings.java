@@ -5,6 +5,7 @@ import dev.muster.api.Effect;
 import dev.muster.api.StepException;
 import dev.muster.api.TaskContext;
 import dev.muster.config.ConfigNode;
+import dev.muster.kernel.ProgramCalls;
 import dev.muster.runtime.process.ChildProcess;
 import dev.muster.runtime.process.Program;
 import dev.muster.runtime.trace.Traced;
@@ -25,7 +26,7 @@ public record CommandSettings(
   }
 
   public static CommandSettings read(ConfigNode node) {
-    node.allowOnly(List.of("command", "effect", "env", "secrets", "lane", "protocol"));
+    node.allowOnly(List.of("command", "effect", "env", "secrets", "lane", "protocol", "models"));
     var variables = new HashMap<String, String>();
     node.get("env").entries().forEach((name, value) -> variables.put(name, value.as(String.class)));
     for (String name : node.get("secrets").texts()) {
@@ -47,6 +48,11 @@ public record CommandSettings(
 
   public Agent agent() {
     return protocol == Protocol.JSONL ? new JsonlAgent(this) : new CommandAgent(this);
+  }
+
+  /** A plain command whose models and tools the worker serves. */
+  public Agent served(ProgramCalls calls) {
+    return new ServedAgent(this, calls);
   }
 
   ChildProcess start(TaskContext context, Map<String, String> more) {

@@ -129,7 +129,7 @@ public final class WorkerSettings implements AutoCloseable {
                 .toList())
         .setDefaultSteps(
             catalog.agents().values().stream()
-                .filter(agent -> agent.logic() == AgentDefinition.Logic.MODEL)
+                .filter(agent -> catalog.callsModels(agent.name()))
                 .collect(Collectors.toMap(AgentDefinition::name, agent -> DEFAULT_MODEL_STEPS)))
         .setVersions(
             catalog.agents().values().stream()

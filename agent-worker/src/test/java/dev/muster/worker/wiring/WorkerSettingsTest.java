@@ -215,7 +215,8 @@ class WorkerSettingsTest {
           agents: {a: {kind: command, command: ls}}                | agents.a.command: expected a program and its arguments
           agents: {a: {kind: command, command: [./no.sh]}}         | agents.a.command: there is no file
           agents: {a: {kind: command, command: [ls], effect: nne}} | did you mean 'none'?
-          agents: {a: {kind: command, command: [ls], tools: [read_file]}} | only with protocol: jsonl
+          agents: {a: {kind: command, command: [ls], delegates: [a]}} | only with protocol: jsonl
+          agents: {a: {kind: command, command: [ls], models: [m]}} | has no models section
           agents: {a: {kind: command, command: [ls], tools: [red_file]}}  | did you mean 'read_file'?
           agents: {a: {kind: command, command: [ls], secrets: [NOPE]}}    | NOPE is not set
           agents: {a: {kind: command, command: [ls], budget: {tokns: 1}}} | did you mean 'tokens'?

@@ -193,7 +193,7 @@ public final class ModelAgent implements BuiltInAgent {
     Setup.ModelLimits limits = Setup.ModelLimits.of(model);
     long tokens = least(left.getTokens(), lane.getTokens()) / 4;
     long micros = least(left.getCostMicros(), lane.getCostMicros()) / 4;
-    return ModelCalls.largest(
+    return BudgetRoom.largest(
         Math.min(limits.inputTokens() / 2, tokens),
         input -> limits.worstCaseMicros(input, 0) <= micros);
   }

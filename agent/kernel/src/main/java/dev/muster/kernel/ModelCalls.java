@@ -19,7 +19,6 @@ import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Usage;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,9 +27,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class ModelCalls {
   static final String RETRIES_SPENT = "the budget of retries is spent";
-
-  /** A reply that is cut shorter than this is of no use. */
-  private static final int LEAST_OUTPUT = 200;
 
   private static final int WRAP_UP_OUTPUT = 600;
   private static final int WRAP_UP_LEAST_CONTEXT = 400;
@@ -53,8 +49,6 @@ final class ModelCalls {
 
   /** The answer to a question outside the task's conversation. */
   record Aside(String evidenceId, String answer) {}
-
-  private record Left(@Nullable Long tokens, @Nullable Long costMicros) {}
 
   private final JournalledContext context;
   private final Setup setup;
@@ -111,12 +105,12 @@ final class ModelCalls {
    */
   Optional<Called> wrapUp(ContextAssembler assembler) {
     assembler.fit();
-    Left left = left();
+    BudgetRoom left = left();
     if (context.resumed()) {
       return Optional.empty();
     }
     Transcript transcript = assembler.transcript();
-    long input = affordableInput(left, wrapUpOutput());
+    long input = left.input(limits, wrapUpOutput(), NOTHING);
     if (transcript.size().billable() > input) {
       assembler.squeeze(input, 1);
     }
@@ -244,43 +238,18 @@ final class ModelCalls {
         .build();
   }
 
-  private Left left() {
+  private BudgetRoom left() {
     return Json.read(
         context.record(
             "budget",
             step ->
                 Json.write(
-                    new Left(
+                    new BudgetRoom(
                         context.remaining().getTokens(), context.remaining().getCostMicros()))),
-        Left.class);
+        BudgetRoom.class);
   }
 
-  /**
-   * The longest reply that fits. If none does, the shortest, so that the runtime names the budget.
-   */
-  private int affordableOutput(Left left, long input, Spend holdBack) {
-    long most = largest(limits.maxOutputTokens(), output -> fits(left, input, output, holdBack));
-    return (int) Math.max(most, Math.min(LEAST_OUTPUT, limits.maxOutputTokens()));
-  }
-
-  private long affordableInput(Left left, int output) {
-    return largest(limits.inputTokens(), input -> fits(left, input, output, NOTHING));
-  }
-
-  private boolean fits(Left left, long input, long output, Spend holdBack) {
-    return (left.tokens() == null || input + output + holdBack.getTokens() <= left.tokens())
-        && (left.costMicros() == null
-            || limits.worstCaseMicros(input, output) + holdBack.getCostMicros()
-                <= left.costMicros());
-  }
-
-  static long largest(long most, LongPredicate fits) {
-    long found = 0;
-    for (long stride = Long.highestOneBit(most); stride > 0; stride /= 2) {
-      if (found + stride <= most && fits.test(found + stride)) {
-        found += stride;
-      }
-    }
-    return found;
+  private int affordableOutput(BudgetRoom left, long input, Spend holdBack) {
+    return left.output(limits, limits.maxOutputTokens(), input, holdBack);
   }
 }

@@ -34,7 +34,28 @@ final class ModelRequest implements ModelRoute {
   private final Meter meter;
   private final Receiver receiver;
 
+  /** A call to a provider. */
+  interface Call<T> {
+    T make() throws InterruptedException;
+  }
+
   ModelRequest(ModelEntry entry, Prompt asked, long input, Spend holdBack, Receiver receiver) {
+    this(entry, asked, input, 1, holdBack, receiver);
+  }
+
+  /** Prices a request that another sends, for that many replies. */
+  ModelRequest(ModelEntry entry, long input, int output, int choices) {
+    this(
+        entry,
+        new Prompt("", List.of(), List.of(), output),
+        input,
+        choices,
+        Spend.newBuilder().build(),
+        (step, request, reply) -> Json.write(reply));
+  }
+
+  private ModelRequest(
+      ModelEntry entry, Prompt asked, long input, long choices, Spend holdBack, Receiver receiver) {
     Setup.ModelLimits limits = entry.limits();
     int output = Math.min(asked.maxOutputTokens(), limits.maxOutputTokens());
     this.entry = entry;
@@ -43,8 +64,8 @@ final class ModelRequest implements ModelRoute {
         new Prompt(asked.system(), asked.tools(), asked.messages(), output, asked.outputSchema());
     this.meter =
         new Meter(
-            input + output,
-            limits.worstCaseMicros(input, output),
+            input + output * choices,
+            limits.worstCaseMicros(input, output * choices),
             holdBack,
             limits.lane(),
             Duration.ofMillis(limits.timeoutMs()));
@@ -72,12 +93,14 @@ final class ModelRequest implements ModelRoute {
 
   @Override
   public JsonNode call(Step step, Runnable answering) throws InterruptedException {
-    Consumer<Delta> deltas =
-        delta -> {
-          answering.run();
-          step.show(Step.Piece.valueOf(delta.kind().name()), delta.text());
-        };
-    return receiver.receive(step, this, complete(step, prompt, deltas));
+    return receiver.receive(step, this, complete(step, prompt, shown(step, answering)));
+  }
+
+  static Consumer<Delta> shown(Step step, Runnable answering) {
+    return delta -> {
+      answering.run();
+      step.show(Step.Piece.valueOf(delta.kind().name()), delta.text());
+    };
   }
 
   @Override
@@ -89,8 +112,13 @@ final class ModelRequest implements ModelRoute {
 
   private Reply complete(Step step, Prompt sent, Consumer<Delta> deltas)
       throws InterruptedException {
+    return billed(step, () -> entry.model().complete(sent, deltas));
+  }
+
+  /** A call that fails stays charged at its worst case, unless it cannot have been billed. */
+  static <T> T billed(Step step, Call<T> call) throws InterruptedException {
     try {
-      return entry.model().complete(sent, deltas);
+      return call.make();
     } catch (ModelException e) {
       if (!e.kind().maybeBilled()) {
         step.used(Usage.newBuilder().build());

@@ -1,5 +1,7 @@
 package dev.muster.models;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.api.Delta;
@@ -13,10 +15,13 @@ import dev.muster.runtime.process.Program;
 import java.net.URI;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -57,28 +62,65 @@ public final class HttpModel implements Model {
 
   @Override
   public Reply complete(Prompt prompt, Consumer<Delta> deltas) throws InterruptedException {
-    String vendor = config.format() == Provider.ANTHROPIC ? "anthropic" : "openai";
-    Model untraced =
-        (asked, shown) ->
-            askWithin(Math.min(asked.maxOutputTokens(), acceptedOutput), asked, shown);
-    return new TracedModel(vendor, config.name(), config.baseUrl().getHost(), untraced)
+    return traced(
+            (asked, shown) ->
+                within(
+                    Math.min(asked.maxOutputTokens(), acceptedOutput),
+                    limit ->
+                        ask(
+                            new Prompt(
+                                asked.system(),
+                                asked.tools(),
+                                asked.messages(),
+                                limit,
+                                asked.outputSchema()),
+                            shown)))
         .complete(prompt, deltas);
   }
 
-  private Reply askWithin(int output, Prompt prompt, Consumer<Delta> deltas)
+  private Model traced(Model untraced) {
+    String vendor = config.format() == Provider.ANTHROPIC ? "anthropic" : "openai";
+    return new TracedModel(vendor, config.name(), config.baseUrl().getHost(), untraced);
+  }
+
+  /**
+   * Sends a program's own request, changed only in the model's name and the limit on the reply.
+   *
+   * @param live gets a stream's events once the model has begun to write, except those that end it
+   */
+  public WireReply forward(
+      WireRequest request, int output, Consumer<Delta> deltas, Consumer<String> live)
       throws InterruptedException {
+    Dialect wire = request.format().dialect(config);
+    var relay = new EventRelay(request, live);
+    var body = new AtomicReference<JsonNode>();
+    Model untraced =
+        (unused, shown) ->
+            within(
+                Math.min(output, acceptedOutput),
+                limit -> {
+                  ObjectNode sent = request.bodyFor(config, limit);
+                  body.set(post(wire, request.headers(), sent, () -> relay.of(wire.stream(shown))));
+                  return wire.reply(requireNonNull(body.get()).deepCopy(), new CallIds(unused));
+                });
+    Reply reply = traced(untraced).complete(new Prompt("", List.of(), List.of(), output), deltas);
+    return new WireReply(reply, requireNonNull(body.get()), relay.events());
+  }
+
+  private interface Limited {
+    Reply ask(int output) throws InterruptedException;
+  }
+
+  private Reply within(int output, Limited call) throws InterruptedException {
     try {
-      return ask(
-          new Prompt(
-              prompt.system(), prompt.tools(), prompt.messages(), output, prompt.outputSchema()),
-          deltas);
+      return call.ask(output);
     } catch (ModelException e) {
       if (!outputIsDefault
           || output <= ModelConfig.MODEST_OUTPUT_TOKENS
           || !ProviderErrors.refusesOutputLimit(e, output)) {
         throw e;
       }
-      Reply reply = askWithin(output / 2, prompt, deltas);
+      Reply reply = within(output / 2, call);
       // What a context or an account has room for differs from call to call.
       if (e.kind() == Kind.REJECTED) {
         acceptedOutput = Math.min(acceptedOutput, output / 2);
@@ -112,7 +154,8 @@ public final class HttpModel implements Model {
     Map<Extra, JsonNode> removed = new EnumMap<>(Extra.class);
     while (true) {
       try {
-        JsonNode body = post(requests.withOptions(request), deltas);
+        JsonNode body =
+            post(dialect, Map.of(), requests.withOptions(request), () -> dialect.stream(deltas));
         // Only an answer shows that they were the cause.
         refused.putAll(removed);
         return body;
@@ -128,24 +171,24 @@ public final class HttpModel implements Model {
     }
   }
 
-  private JsonNode post(JsonNode request, Consumer<Delta> deltas) throws InterruptedException {
+  private JsonNode post(
+      Dialect wire, Map<String, String> headers, JsonNode request, Supplier<ReplyStream> stream)
+      throws InterruptedException {
     String key = apiKey.current();
     try {
-      return post(request, key, deltas);
+      return transfer(key).post(wire.path(), headers, request, stream.get());
     } catch (ModelException e) {
       boolean mayHaveExpired = e.kind() == Kind.CREDENTIALS || e.kind() == Kind.PERMISSION;
       String newer = mayHaveExpired ? apiKey.otherThan(key) : key;
       if (newer.equals(key)) {
         throw e;
       }
-      return post(request, newer, deltas);
+      return transfer(newer).post(wire.path(), headers, request, stream.get());
     }
   }
 
-  private JsonNode post(JsonNode request, String key, Consumer<Delta> deltas)
-      throws InterruptedException {
-    return new Transfer(endpoint, key, config.timeout())
-        .post(dialect.path(), request, dialect.stream(deltas));
+  private Transfer transfer(String key) {
+    return new Transfer(endpoint, key, config.timeout());
   }
 
   /** What the server says of itself at a path below {@code base_url}, which may begin with /.. */

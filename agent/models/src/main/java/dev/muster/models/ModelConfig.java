@@ -161,21 +161,27 @@ public record ModelConfig(
     return Vendor.at(baseUrl());
   }
 
+  /**
+   * OpenAI refuses the older field for some models; other servers ignore the newer one silently.
+   */
+  String chatOutputField() {
+    return requireNonNullElse(
+        maxTokensField, vendor().servesOpenAi() ? "max_completion_tokens" : "max_tokens");
+  }
+
   Dialect dialect() {
-    // OpenAI refuses the older field for some models; other servers ignore the newer one silently.
-    String limit =
-        requireNonNullElse(
-            maxTokensField, vendor().servesOpenAi() ? "max_completion_tokens" : "max_tokens");
     // OpenAI's newer models take tools only in the Responses format.
     boolean chat =
         vendor() != Vendor.OPENAI
             || maxTokensField != null
             || options.keySet().stream().anyMatch(option -> option.matches(CHAT_OPTIONS));
-    return switch (format()) {
-      case OPENAI -> chat ? new ChatCompletions(name, limit, vendor()) : new Responses(name);
-      case OPENAI_RESPONSES -> new Responses(name);
-      case ANTHROPIC -> new AnthropicMessages(name);
-    };
+    WireFormat wire =
+        switch (format()) {
+          case OPENAI -> chat ? WireFormat.CHAT : WireFormat.RESPONSES;
+          case OPENAI_RESPONSES -> WireFormat.RESPONSES;
+          case ANTHROPIC -> WireFormat.MESSAGES;
+        };
+    return wire.dialect(this);
   }
 
   /** Leaves out the headers and the query, which may hold secrets. */

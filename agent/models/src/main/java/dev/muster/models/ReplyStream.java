@@ -16,6 +16,7 @@ abstract class ReplyStream {
   private final IdentityHashMap<ObjectNode, Map<String, StringBuilder>> texts =
       new IdentityHashMap<>();
   private final Consumer<Delta> deltas;
+  private Consumer<String> observer = data -> {};
   private boolean begun;
 
   ReplyStream(Consumer<Delta> deltas) {
@@ -24,6 +25,15 @@ abstract class ReplyStream {
 
   /** Takes the next event, and says whether it was the last. Unknown ones are ignored. */
   abstract boolean accept(JsonNode event);
+
+  /** Has each event's data shown as it came, once it has been accepted. */
+  final void observe(Consumer<String> events) {
+    observer = events;
+  }
+
+  final void accepted(String data) {
+    observer.accept(data);
+  }
 
   /** Whether the provider has said how the reply ended. */
   abstract boolean isWhole();

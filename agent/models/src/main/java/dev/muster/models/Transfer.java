@@ -20,6 +20,7 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -51,7 +52,8 @@ final class Transfer {
   }
 
   /** The reply's body. If it comes as a stream, {@code stream} puts it together. */
-  JsonNode post(String path, JsonNode body, ReplyStream stream) throws InterruptedException {
+  JsonNode post(String path, Map<String, String> headers, JsonNode body, ReplyStream stream)
+      throws InterruptedException {
     BodyPublisher bytes = BodyPublishers.ofString(body.toString());
     // The client asks for the body once it has a connection, through any proxy and TLS.
     BodyPublisher noted =
@@ -61,13 +63,9 @@ final class Transfer {
               bytes.subscribe(subscriber);
             },
             bytes.contentLength());
-    return await(
-        endpoint
-            .request(endpoint.address(path), key)
-            .header("Content-Type", "application/json")
-            .POST(noted)
-            .build(),
-        stream);
+    HttpRequest.Builder request = endpoint.request(endpoint.address(path), key);
+    headers.forEach(request::header);
+    return await(request.header("Content-Type", "application/json").POST(noted).build(), stream);
   }
 
   JsonNode get(URI address, ReplyStream stream) throws InterruptedException {
@@ -159,6 +157,7 @@ final class Transfer {
       }
       boolean last = stream.accept(event);
       checkForError(response, event, stream.hasBegun());
+      stream.accepted(data);
       if (last) {
         break;
       }

@@ -132,11 +132,14 @@ record StepView(Output output, Recording recording) {
     List<String> lines = new ArrayList<>();
     if (Recording.isModelCall(step)) {
       lines.add(
-          "%s; context of about %d tokens, segment %d"
-              .formatted(
-                  Words.plain(input.path("phase").asText()),
-                  input.path("tokens").asLong(),
-                  input.path("segment").asInt()));
+          input.has("last")
+              ? (input.has("differs") ? "asked, unlike an earlier run: " : "asked: ")
+                  + input.path("last").asText()
+              : "%s; context of about %d tokens, segment %d"
+                  .formatted(
+                      Words.plain(input.path("phase").asText()),
+                      input.path("tokens").asLong(),
+                      input.path("segment").asInt()));
       if (result.hasNonNull("model")) {
         lines.add("answered by " + result.path("model").asText());
       }

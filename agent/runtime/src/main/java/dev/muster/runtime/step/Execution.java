@@ -104,7 +104,9 @@ final class Execution {
                 : null);
   }
 
+  /** It may be run again after it has parked, and then looks at the models afresh. */
   StepResult run() {
+    failover = null;
     while (true) {
       Optional<StepResult> result =
           shortfall(job.meter()).map(this::refuse).or(this::tryWithPermit);

@@ -75,6 +75,23 @@ record Job(
     return new Job(kind, name, input, count, otherMeter, tool, otherBody, statusCheck, routes);
   }
 
+  /** The same call, but only with a person's approval. */
+  Job approved() {
+    if (tool == null) {
+      return this;
+    }
+    ToolSpec asking =
+        ToolSpec.builder(tool.name(), tool.description())
+            .effect(tool.effect())
+            .idempotent(tool.idempotent())
+            .undoable(tool.undoable())
+            .sensitive(tool.sensitive())
+            .approval(true)
+            .approvalExpires(tool.approvalExpires())
+            .build();
+    return new Job(kind, name, input, count, meter, asking, body, statusCheck, routes);
+  }
+
   Effect effect() {
     return tool == null ? Effect.NONE : tool.effect();
   }

@@ -183,6 +183,11 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     return result;
   }
 
+  /** For an agent whose steps come in no fixed order. */
+  public KeyedSteps keyedSteps() {
+    return new KeyedSteps(scope, steps, tools);
+  }
+
   public Inbox inbox() {
     return scope.inbox();
   }

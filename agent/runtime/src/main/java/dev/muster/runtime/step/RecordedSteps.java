@@ -6,11 +6,13 @@ import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.Ended;
 import dev.muster.schemas.journal.Fence;
 import dev.muster.schemas.journal.JournalEntry;
+import dev.muster.schemas.journal.Keyed;
 import dev.muster.schemas.journal.Planned;
 import dev.muster.schemas.journal.Signalled;
 import dev.muster.schemas.journal.Started;
 import dev.muster.schemas.journal.StepHead;
 import dev.muster.schemas.journal.Tied;
+import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.Usage;
@@ -26,12 +28,17 @@ import org.jspecify.annotations.Nullable;
 
 /** What earlier attempts wrote, indexed by step. */
 final class RecordedSteps {
+  private static final Set<ErrorClass> NOT_RUN =
+      Set.of(
+          ErrorClass.BAD_ARGUMENTS, ErrorClass.PERMISSION, ErrorClass.QUOTA, ErrorClass.TRANSIENT);
+
   private final Map<Integer, Committed> committed = new ConcurrentHashMap<>();
   private final Map<Integer, StepHead> unfinished = new HashMap<>();
   private final Map<Integer, Integer> tries = new HashMap<>();
   private final Set<Integer> inDoubt = new HashSet<>();
   private final Map<Integer, Signalled> signals = new HashMap<>();
   private final Map<Integer, Integer> stepsBefore = new HashMap<>();
+  private final List<Keyed> keyed = new ArrayList<>();
   private @Nullable Checkpointed checkpoint;
   private Usage usage = Usages.zero();
   private int lastStep;
@@ -60,6 +67,10 @@ final class RecordedSteps {
             signals.merge(signalled.getBefore(), signalled, RecordedSteps::merge);
         case Checkpointed saved when !fromStart && !Checkpoints.isOutdated(entry, ownGeneration) ->
             restartAt(saved);
+        case Keyed key -> {
+          lastStep = Math.max(lastStep, key.getNumber());
+          keyed.add(key);
+        }
         case Tied tied -> workspace = tied.getWorkspace();
         default -> {}
       }
@@ -153,6 +164,18 @@ final class RecordedSteps {
   /** Whether the step's last try began, and nothing says what came of it. */
   boolean isInDoubt(int number) {
     return inDoubt.contains(number);
+  }
+
+  /** Whether a call whose result has not been taken may have had its effect. */
+  boolean mayHaveActed(int number) {
+    Committed done = committed.get(number);
+    return done == null
+        ? isInDoubt(number)
+        : done.getError() == null || !NOT_RUN.contains(done.getError().getKind());
+  }
+
+  List<Keyed> keyed() {
+    return keyed;
   }
 
   @Nullable Signalled signalsBefore(int number) {

@@ -102,6 +102,18 @@ final class Steps {
     }
   }
 
+  /** For {@link KeyedSteps}, which finds recorded steps itself and numbers new ones after them. */
+  void skipRecorded() {
+    while (next <= scope.history().lastStep()) {
+      next++;
+      reachBoundary();
+    }
+  }
+
+  int takeNumber() {
+    return next++;
+  }
+
   /** Whether no recorded step lies ahead. */
   boolean isAtFrontier() {
     return !replayOnly && next > scope.history().lastStep();
@@ -136,8 +148,11 @@ final class Steps {
               .formatted(number, job.name()));
     }
     pauseIfDraining();
+    return runLive(number, job, new Execution(scope, number, job));
+  }
+
+  StepResult runLive(int number, Job job, Execution execution) {
     ranLive = true;
-    var execution = new Execution(scope, number, job);
     return substitutes
         .find(number, job.kind(), job.name(), job.input())
         .map(execution::adopt)
@@ -145,7 +160,7 @@ final class Steps {
   }
 
   /** Otherwise a retry or a resume would only replay the failure that ended the task. */
-  private boolean deservesAnotherTry(Committed last, Job job) {
+  boolean deservesAnotherTry(Committed last, Job job) {
     TaskError error = last.getError();
     if (error == null) {
       return false;

@@ -68,7 +68,7 @@ final class ToolCalls implements Tools {
     if (result.status() == StepStatus.REFUSED) {
       result.orThrow();
     }
-    return take(tool, allowed.get(tool), arguments, result);
+    return take(tool, arguments, result);
   }
 
   @Override
@@ -84,7 +84,7 @@ final class ToolCalls implements Tools {
       Iterator<Request> asked = rest.iterator();
       for (StepResult result : steps.runTogether(jobs)) {
         Request request = asked.next();
-        results.add(take(request.tool(), allowed.get(request.tool()), request.arguments(), result));
+        results.add(take(request.tool(), request.arguments(), result));
       }
     }
     return results;
@@ -133,7 +133,7 @@ final class ToolCalls implements Tools {
   }
 
   /** A call that the guard refuses still counts, or an agent could make such calls for ever. */
-  private Job job(Request request, int number) {
+  Job job(Request request, int number) {
     Usage count = Usages.of(0, 0, 0, 1);
     Tool tool = allowed.get(request.tool());
     if (tool == null) {
@@ -188,6 +188,16 @@ final class ToolCalls implements Tools {
     return new Meter(0, 0, Usages.noSpend(), spec.lane(), spec.timeout());
   }
 
+  /** Whether a second call of the tool could be a second effect outside. */
+  boolean mustNotRepeat(String name) {
+    Tool tool = allowed.get(name);
+    return tool != null && tool.spec().effect() == Effect.EXTERNAL && !tool.spec().polling();
+  }
+
+  synchronized ToolResult take(String name, JsonNode arguments, StepResult step) {
+    return take(name, allowed.get(name), arguments, step);
+  }
+
   private ToolResult take(String name, @Nullable Tool tool, JsonNode arguments, StepResult step) {
     ToolResult result = resultOf(step);
     int number = EarlierEffects.origin(step);
@@ -212,7 +222,7 @@ final class ToolCalls implements Tools {
     return result;
   }
 
-  private ToolResult resultOf(StepResult step) {
+  ToolResult resultOf(StepResult step) {
     String evidenceId = RunningStep.evidenceId(scope.ref(), EarlierEffects.origin(step));
     TaskError error = step.error();
     if (error == null || step.value().isObject()) {

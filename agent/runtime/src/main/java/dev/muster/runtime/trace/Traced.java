@@ -21,6 +21,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -100,6 +101,11 @@ public final class Traced implements AutoCloseable {
   /** The work, set to run within the current span on whichever thread takes it. */
   public static <T> Callable<T> carried(Callable<T> work) {
     return Context.current().wrap(work);
+  }
+
+  /** Runs each piece of work on a new virtual thread, under the span that is current now. */
+  public static Executor carriedToVirtualThreads() {
+    return Context.current().wrap((Executor) Thread::startVirtualThread);
   }
 
   /** Cache reads and writes are part of {@code input}. */

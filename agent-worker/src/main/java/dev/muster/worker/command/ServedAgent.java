@@ -1,0 +1,58 @@
+package dev.muster.worker.command;
+
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.api.Agent;
+import dev.muster.api.Outcome;
+import dev.muster.api.TaskContext;
+import dev.muster.kernel.ProgramCalls;
+import dev.muster.runtime.step.JournalledContext;
+import dev.muster.runtime.step.KeyedSteps;
+import dev.muster.worker.endpoint.ProgramServer;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A plain command that calls its models and tools through the worker. Each attempt starts the
+ * program again, and answers from the journal what it has asked before.
+ */
+final class ServedAgent implements Agent {
+  private final CommandSettings settings;
+  private final ProgramCalls calls;
+
+  ServedAgent(CommandSettings settings, ProgramCalls calls) {
+    this.settings = settings;
+    this.calls = calls;
+  }
+
+  @Override
+  public Outcome run(TaskContext context) throws IOException, InterruptedException {
+    Optional<JsonNode> confirmed = context.declareEffect(settings.effect(), settings.lane());
+    if (confirmed.isPresent()) {
+      return CommandRun.confirmed(confirmed.get());
+    }
+    CommandRun run;
+    KeyedSteps steps = ((JournalledContext) context).keyedSteps();
+    try (steps;
+        var server = new ProgramServer(context, steps, calls)) {
+      List<String> messages = context.messages();
+      run =
+          CommandAgent.execute(
+              settings,
+              context,
+              steps.program(messages.size()),
+              messages,
+              "",
+              server.variables(),
+              steps.halted());
+    }
+    context.record("command", step -> run.toJson());
+    run.progress().ifPresent(context::progress);
+    String program = settings.program().toString();
+    return steps
+        .shortfall()
+        .map(why -> run.outOfBudget(program, why))
+        .orElseGet(() -> run.outcome(program));
+  }
+}
