@@ -101,8 +101,7 @@ record CommandRun(
   }
 
   Outcome outcome(String program) {
-    String ending =
-        program + " exited with code " + exitCode + (stderr.isEmpty() ? "." : ": " + stderr);
+    String ending = ending(program, stderr);
     if (toldToStop && !isUsable()) {
       return new Outcome.Failed(
           Reason.TIMED_OUT, ErrorClass.STALLED, "Stopped at its soft timeout. " + ending);
@@ -116,7 +115,10 @@ record CommandRun(
           .setStatus(Status.FAILED)
           .setReason(Reason.ERROR)
           .setError(new TaskError(ErrorClass.SEMANTIC, ending));
-      return new Outcome.Reported(report.setSummary(summary(ending)).build());
+      // A long traceback names its cause at the end.
+      String cause =
+          ending.length() <= SUMMARY_CHARACTERS ? stderr : stderr.lines().reduce("", (a, b) -> b);
+      return new Outcome.Reported(report.setSummary(summary(ending(program, cause))).build());
     }
     List<Gap> gaps = new ArrayList<>(exitCode == PARTIAL ? gaps(program) : List.of());
     if (lostBytes > 0) {
@@ -133,6 +135,10 @@ record CommandRun(
                 summary(program + (exitCode == 0 ? " succeeded." : " did part of its work.")))
             .setGaps(gaps)
             .build());
+  }
+
+  private String ending(String program, String printed) {
+    return program + " exited with code " + exitCode + (printed.isEmpty() ? "." : ": " + printed);
   }
 
   /** A program that was refused a call has not done all its work, whatever its exit code says. */

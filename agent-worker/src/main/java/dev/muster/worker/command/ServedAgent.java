@@ -1,6 +1,5 @@
 package dev.muster.worker.command;
 
-
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.Agent;
 import dev.muster.api.Outcome;

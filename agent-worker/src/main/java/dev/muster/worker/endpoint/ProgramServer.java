@@ -45,7 +45,9 @@ public final class ProgramServer implements AutoCloseable {
     hasModels = !calls.names().isEmpty();
     models = new ModelRoutes(context, steps, calls);
     tools = new ToolRoutes(context, steps);
-    server = HttpServer.create(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), 0);
+    server =
+        HttpServer.create(
+            new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), 0);
     server.setExecutor(Traced.carriedToVirtualThreads());
     server.createContext("/", this::serve);
     server.start();

@@ -103,6 +103,14 @@ class CommandAgentTest {
   }
 
   @Test
+  void theSummaryOfALongTracebackIsItsLastLine() {
+    Report report = run("seq 200 >&2; echo 'KeyError: sku' >&2; exit 1").report();
+
+    assertThat(report.getSummary()).isEqualTo("sh exited with code 1: KeyError: sku");
+    assertThat(report.getError().getMessage()).contains("199\n200");
+  }
+
+  @Test
   void transientExitRunsAgainInTheNextAttempt() {
     LocalRun run = run("[ $MUSTER_ATTEMPT = 2 ] || exit 75");
 
