@@ -28,7 +28,9 @@ REGISTRY = SchemaRegistryClient({"url": os.environ["STACK_REGISTRY"]})
 PATIENCE = 180
 BIG = 2**53 + 1
 PLACES = pytest.mark.parametrize(
-    "settings", [{}, {"schema.id.serializer": header_schema_id_serializer}], ids=["prefix", "header"]
+    "settings",
+    [{}, {"schema.id.serializer": header_schema_id_serializer}],
+    ids=["prefix", "header"],
 )
 
 CUSTOMER_PROTO = """
@@ -102,7 +104,7 @@ def through(trigger, serializers, deserializers, key, value):
 
 @PLACES
 def test_avro(settings):
-    def record(name, **fields):
+    def record(name, /, **fields):
         listed = [{"name": field, "type": kind} for field, kind in fields.items()]
         return json.dumps({"type": "record", "name": name, "fields": listed})
 

@@ -3,7 +3,6 @@ package dev.muster.stack;
 import dev.muster.config.ConfigNode;
 import dev.muster.kernel.replay.Recording;
 import dev.muster.schemas.common.Spelling;
-import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Namespace;
@@ -40,10 +39,9 @@ public final class BacktestWorker {
     return backtest.runId();
   }
 
-  /** Whether the report is of one of the trigger's own tasks. */
-  public boolean isOriginal(Report report) {
-    return report.getParentId() == null
-        && trigger.name().equals(report.getLabels().get(Trigger.LABEL));
+  /** What finds the trigger's own tasks in a search. */
+  public String label() {
+    return Trigger.LABEL + "=" + trigger.name();
   }
 
   /** Returns once the scheduler has taken the worker. */
