@@ -1,0 +1,2 @@
+agent: langgraph
+goal: When will my order 1043 arrive?
