@@ -5,6 +5,7 @@ import static dev.muster.scheduler.admission.Driver.slots;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.muster.schemas.admission.Configure;
 import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.Send;
 import dev.muster.schemas.admission.Stop;
@@ -77,14 +78,16 @@ class TurnsTest {
   }
 
   @Test
-  void aTurnGoesWhenItsTaskIsForgotten() {
-    driver.submit(turn("1"));
-    driver.finish("1");
+  void aTurnIsKeptForTheRetentionAndNoLonger() {
+    driver.ask(new Configure(slots(8).setRetentionMs(Duration.ofDays(30).toMillis()).build()));
+    for (String id : List.of("1", "2")) {
+      driver.submit(turn(id));
+      driver.finish(id);
+      driver.nowMs += Duration.ofDays(20).toMillis();
+      driver.pass(1);
+    }
+    driver.submit(turn("3"));
 
-    driver.nowMs += Duration.ofDays(31).toMillis();
-    driver.pass(1);
-    driver.submit(turn("2"));
-
-    assertThat(seenBy("2")).isEmpty();
+    assertThat(seenBy("3")).extracting(Turn::getTaskId).containsExactly("2");
   }
 }
