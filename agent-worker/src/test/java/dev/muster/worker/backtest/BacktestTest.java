@@ -13,6 +13,7 @@ import dev.muster.api.Meter;
 import dev.muster.api.Outcome;
 import dev.muster.api.Tool;
 import dev.muster.api.ToolCall;
+import dev.muster.api.ToolError;
 import dev.muster.api.ToolResult;
 import dev.muster.api.ToolSpec;
 import dev.muster.config.ConfigFile;
@@ -78,6 +79,18 @@ class BacktestTest {
     assertThat(report.getOutput()).isEqualTo("{\"n\":1}");
     assertThat(calls).containsExactly("read");
     assertThat(backtest.finish("tickets.1")).containsExactly("pay {\"n\":2}");
+  }
+
+  @Test
+  void badArgumentsAreRefusedAsTheyWouldBeLive() {
+    Agent changed =
+        context -> {
+          ToolResult result = context.tools().call("pay", TextNode.valueOf("no object"));
+          return Outcome.succeeded(result.error().code(), context.input());
+        };
+
+    assertThat(((Report) repeat(changed)).getSummary()).isEqualTo(ToolError.INVALID_ARGUMENTS);
+    assertThat(backtest.finish("tickets.1")).isEmpty();
   }
 
   @Test

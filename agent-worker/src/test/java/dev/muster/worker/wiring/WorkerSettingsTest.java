@@ -71,6 +71,14 @@ class WorkerSettingsTest {
   }
 
   @Test
+  void aVariableCanGiveOneTextIfItIsSetAndAnotherIfNot() {
+    String word = "${SLOTS:+a}${UNSET:+b}${SLOTS:-c}${UNSET:-d:+e} $${SLOTS:+f}";
+    try (var settings = load("agents: {a: {kind: command, command: [printf, '" + word + "']}}")) {
+      assertThat(run(settings, "a").getOutput()).isEqualTo("\"a5d:+e ${SLOTS:+f}\"");
+    }
+  }
+
+  @Test
   void readsLimitsLanesAndAgents() {
     try (WorkerSettings settings = load(CLEAN)) {
       Limits limits = settings.configure().getLimits();

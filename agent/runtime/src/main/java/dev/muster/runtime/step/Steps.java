@@ -153,7 +153,9 @@ final class Steps {
 
   StepResult runLive(int number, Job job, Execution execution) {
     ranLive = true;
-    return substitutes
+    // A call that the guard answers reaches no tool, so there is nothing to stand in for.
+    boolean guarded = job.kind() == StepKind.TOOL && job.tool() == null;
+    return (guarded ? Substitutes.NONE : substitutes)
         .find(number, job.kind(), job.name(), job.input())
         .map(execution::adopt)
         .orElseGet(execution::run);
