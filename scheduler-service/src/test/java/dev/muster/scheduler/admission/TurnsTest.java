@@ -5,7 +5,8 @@ import static dev.muster.scheduler.admission.Driver.slots;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.muster.schemas.admission.Configure;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.Send;
 import dev.muster.schemas.admission.Stop;
@@ -79,12 +80,13 @@ class TurnsTest {
 
   @Test
   void aTurnIsKeptForTheRetentionAndNoLonger() {
-    driver.ask(new Configure(slots(8).setRetentionMs(Duration.ofDays(30).toMillis()).build()));
+    var tick = new Command(null, null, new Tick(Duration.ofDays(30).toMillis(), true));
+    driver.send(tick);
     for (String id : List.of("1", "2")) {
       driver.submit(turn(id));
       driver.finish(id);
       driver.nowMs += Duration.ofDays(20).toMillis();
-      driver.pass(1);
+      driver.send(tick);
     }
     driver.submit(turn("3"));
 
