@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.muster.schemas.admission.Command;
-import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.Send;
 import dev.muster.schemas.admission.Stop;
+import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
