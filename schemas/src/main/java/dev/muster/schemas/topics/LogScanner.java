@@ -27,8 +27,7 @@ public final class LogScanner implements AutoCloseable {
   public LogScanner(Connection connection) {
     admin = connection.admin();
     // A fetch that waits at the end of one partition would hold up that of the next.
-    consumer =
-        connection.byteConsumer(Map.of("fetch.max.wait.ms", 10));
+    consumer = connection.byteConsumer(Map.of("fetch.max.wait.ms", 10));
   }
 
   public Admin admin() {
