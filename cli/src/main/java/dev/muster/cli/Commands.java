@@ -2,6 +2,7 @@ package dev.muster.cli;
 
 import dev.muster.cli.audit.AuditCommand;
 import dev.muster.cli.chat.ChatCommand;
+import dev.muster.cli.debug.BacktestCommand;
 import dev.muster.cli.debug.ForkCommand;
 import dev.muster.cli.debug.LogsCommand;
 import dev.muster.cli.debug.ReplayCommand;
@@ -31,6 +32,7 @@ import dev.muster.cli.search.TasksCommand;
 import dev.muster.cli.setup.DoctorCommand;
 import dev.muster.cli.setup.InitCommand;
 import dev.muster.cli.setup.TopicsCommands;
+import dev.muster.cli.topics.PublishCommand;
 import dev.muster.cli.topics.ReportsCommand;
 import dev.muster.cli.topics.SubmitCommand;
 import dev.muster.cli.topics.TailCommand;
@@ -66,6 +68,7 @@ final class Commands {
 
     // Publish and consume
     all.put("submit", () -> new SubmitCommand());
+    all.put("publish", () -> new PublishCommand());
     all.put("reports", () -> new ReportsCommand());
     all.put("chat", () -> new ChatCommand());
 
@@ -91,6 +94,7 @@ final class Commands {
     all.put("trace", () -> new TraceCommand());
     all.put("replay", () -> new ReplayCommand());
     all.put("fork", () -> new ForkCommand());
+    all.put("backtest", () -> new BacktestCommand());
     all.put("eval", () -> new EvalCommand());
     all.put("tail", () -> new TailCommand());
 
