@@ -46,8 +46,9 @@ class ConsoleIT {
     Folders.write(
         config,
         Folders.read(config)
-            .replace(
-                "models:\n", "  writer: {kind: model, model: held, tools: [echo]}\n" + models));
+                .replace(
+                    "models:\n", "  writer: {kind: model, model: held, tools: [echo]}\n" + models)
+            + "triggers: {yearly: {schedule: 0 0 1 7 *, task: {agent: brief, goal: Look.}}}\n");
     cluster = Cluster.start(folder);
   }
 
@@ -84,6 +85,20 @@ class ConsoleIT {
     browser.press("g", "o");
     browser.await("tr[data-key=live]", "succeeded");
     browser.await(".chart rect:not(.zero)");
+  }
+
+  @Test
+  void triggerIsPausedAndResumed() {
+    open("triggers");
+    browser.await("tr[data-key=yearly]", "0 0 1 7 * UTC → brief", "running", "$0");
+    browser.await("tr[data-key=yearly] time", "in ");
+
+    browser.click("tr[data-key=yearly] button", "Pause");
+
+    browser.await("tr[data-key=yearly]", "paused");
+    assertThat(cluster.get("triggers").at("/triggers/0/paused").asBoolean()).isTrue();
+    browser.click("tr[data-key=yearly] button", "Resume");
+    browser.await("tr[data-key=yearly]", "running");
   }
 
   @Test

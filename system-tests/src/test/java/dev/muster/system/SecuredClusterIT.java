@@ -1,10 +1,14 @@
 package dev.muster.system;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.muster.schemas.routes.ApiClient;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +16,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.errors.AuthorizationException;
@@ -30,16 +35,24 @@ class SecuredClusterIT {
   private static final String NAMESPACE = "team";
   private static final String PASSWORD = "only-for-this-test";
   private static final List<String> SERVICES =
-      List.of("scheduler", "journal", "ledger", "memory", "gateway");
+      List.of("scheduler", "journal", "ledger", "memory", "triggers", "gateway");
 
   @TempDir static Path folder;
+  private static Path config;
   private static Fleet fleet;
   private static Result servedTooEarly;
   private static Result batch;
 
   @BeforeAll
-  static void startAndRunABatch() {
-    WordBatch.project(folder, "");
+  static void startAndRunABatch() throws Exception {
+    config =
+        WordBatch.project(
+            folder,
+            """
+            triggers:
+              words: {topic: in, task: {agent: measure, goal: Measure.}, to: {topic: out}}
+              ticks: {every: 5s, task: {agent: measure, goal: Measure., input: {word: tick}}}
+            """);
     keytool("-genkeypair -keyalg EC -dname CN=test -ext SAN=ip:127.0.0.1");
     keytool("-exportcert -rfc -file ca.pem");
     String keys = folder.resolve("keys.p12").toString();
@@ -52,8 +65,12 @@ class SecuredClusterIT {
             "MUSTER_TOKEN",
             PASSWORD));
     servedTooEarly = run("journal", "serve", "journal", "--port", 0, "--data", "early");
-    fleet.applyTopics("--acls");
-    SERVICES.forEach(service -> fleet.serve(service, service));
+    fleet.applyTopics("--acls", "--config", config);
+    try (Admin admin = fleet.connection().admin()) {
+      var topics = Stream.of("in", "out").map(name -> new NewTopic(name, 1, (short) 1)).toList();
+      admin.createTopics(topics).all().get();
+    }
+    SERVICES.forEach(service -> fleet.serve(service, service, "--config", config));
     fleet.worker("worker");
     fleet.awaitReady();
     batch = ask("requester", "submit", WordBatch.task(folder, "words"), "--wait", "--json");
@@ -77,7 +94,8 @@ class SecuredClusterIT {
   @Test
   void theBrokerHoldsExactlyThePlannedAcls() throws Exception {
     List<String> planned =
-        Cluster.inThisJvm(Stream.of("topics", "plan", "--namespace", NAMESPACE, "--json"))
+        Cluster.inThisJvm(
+                Stream.of("topics", "plan", "--namespace", NAMESPACE, "--config", config, "--json"))
             .json()
             .stream()
             .filter(line -> line.path("kind").asText().equals("acl"))
@@ -121,7 +139,32 @@ class SecuredClusterIT {
     try (var producer = requester.producer()) {
       producer.send(new ProducerRecord<>(requester.name(Topic.REQUESTS), new byte[] {1})).get();
     }
-    Patience.until("it is rejected", () -> !Cluster.read(requester, Topic.REJECTIONS).isEmpty());
+    Patience.until(
+        "it is rejected",
+        () ->
+            Cluster.read(requester, Topic.REJECTIONS).stream()
+                .anyMatch(rejection -> rejection.getTopic().endsWith("requests")));
+  }
+
+  @Test
+  void theAclsCoverTriggers() throws IOException {
+    try (var producer = fleet.connection().producer()) {
+      Stream.of("{", "{\"word\":\"four\"}")
+          .forEach(value -> producer.send(new ProducerRecord<>("in", value.getBytes(UTF_8))));
+    }
+
+    Patience.until(
+        "each trigger has delivered a result",
+        () ->
+            triggers()
+                .valueStream()
+                .allMatch(
+                    each ->
+                        each.path("succeeded").asInt() > 0 && each.path("pending").asInt() == 0));
+    ask("requester", "triggers", "pause", "ticks").expectExit(0);
+    JsonNode words = triggers().path(1);
+    assertThat(words.path("rejected").asInt()).isEqualTo(1);
+    assertThat(words.path("problems")).isEmpty();
   }
 
   @Test
@@ -136,6 +179,11 @@ class SecuredClusterIT {
 
     assertThat(result.out()).containsPattern("failed +kafka.*Authentication failed");
     assertThat(result.out()).doesNotContain(PASSWORD);
+  }
+
+  private static JsonNode triggers() throws IOException {
+    var api = ApiClient.at(fleet.gateway().url(), PASSWORD, Patience.LIMIT);
+    return api.call("GET", "triggers", null).json().required("triggers");
   }
 
   private static void assertRefused(String role, Topic<?> topic) {
