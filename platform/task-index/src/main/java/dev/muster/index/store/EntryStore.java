@@ -57,6 +57,8 @@ public final class EntryStore implements Closeable {
         new IndexWriter(
             directory,
             new IndexWriterConfig(Documents.ANALYZER)
+                // A search can then stop at the end of its page.
+                .setIndexSort(TaskSearch.NEWEST_FIRST)
                 .setMergePolicy(merges)
                 .setMaxFullFlushMergeWaitMillis(0)
                 .setCommitOnClose(false));
