@@ -193,7 +193,7 @@ class SearchIT {
   private static void chargeYesterday(String id, long costMicros) throws Exception {
     long incarnation = cluster.get("tasks/" + id).at("/task/incarnation").asLong();
     var call =
-        new Planned(new StepHead(2, StepKind.METERED, "model", new Payload("{}", null)), "m");
+        new Planned(new StepHead(2, StepKind.METERED, "model", new Payload("{}", null)), "m", true);
     var entry =
         new JournalEntry(
             new AttemptRef(id, incarnation, 2),

@@ -115,7 +115,7 @@ class LogViewTest {
   }
 
   private static JournalEntry planned(int sequence) {
-    return entry(sequence, new Planned(MODEL, null));
+    return entry(sequence, new Planned(MODEL, null, true));
   }
 
   private static JournalEntry abandoned(int sequence) {

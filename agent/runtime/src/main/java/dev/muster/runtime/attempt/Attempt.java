@@ -1,5 +1,6 @@
 package dev.muster.runtime.attempt;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.api.Agent;
 import dev.muster.api.BudgetExhaustedException;
 import dev.muster.api.Outcome;
@@ -20,6 +21,7 @@ import dev.muster.schemas.admission.Failure;
 import dev.muster.schemas.admission.Pause;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.common.Spelling;
+import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.journal.Ended;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Reason;
@@ -28,6 +30,7 @@ import dev.muster.schemas.task.TaskRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -115,6 +118,9 @@ public final class Attempt {
             control.killed().isDone()
                 ? control.killed().join()
                 : context.halt().map(this::outcomeOf).orElse(own);
+        if (outcome instanceof Failure failure && failure.getReason() == Reason.ERROR) {
+          nameChanges(failure, context.changes());
+        }
         // An interrupt that was meant for the agent must not cut the last write short.
         Thread.interrupted();
         context.end(new Ended(outcome instanceof Report report ? report : null, describe(outcome)));
@@ -124,6 +130,15 @@ public final class Attempt {
       return outcomeOf(halt);
     } catch (StepException e) {
       return AttemptAbort.failure(Reason.ERROR, e.errorClass(), e.getMessage());
+    }
+  }
+
+  private static void nameChanges(Failure failure, List<String> changes) {
+    if (!changes.isEmpty()) {
+      String keys = Texts.brief(String.join(", ", changes));
+      failure.setDetail(
+          "%s Changed in muster.yaml since an earlier attempt: %s."
+              .formatted(failure.getDetail(), keys));
     }
   }
 
@@ -169,7 +184,12 @@ public final class Attempt {
   private SpecificRecord runAgent(Agent agent, JournalledContext context) {
     try {
       DeclaredTables.register(context);
-      return switch (Objects.requireNonNull(agent.run(context), "The agent returned no outcome")) {
+      Optional<JsonNode> confirmed = context.confirmedAsAnotherKind();
+      Outcome outcome =
+          confirmed.isPresent()
+              ? Outcome.succeeded("A person confirmed that its effect took place.", confirmed.get())
+              : agent.run(context);
+      return switch (Objects.requireNonNull(outcome, "The agent returned no outcome")) {
         case Outcome.Reported reported ->
             ReportReview.of(
                 reported.report(), context, DeclaredTables.gaps(context, backend.ledger()));

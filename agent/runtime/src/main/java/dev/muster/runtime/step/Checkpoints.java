@@ -1,10 +1,13 @@
 package dev.muster.runtime.step;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.journal.Checkpointed;
 import dev.muster.schemas.journal.JournalEntry;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Saves and restores what the runtime keeps beside an agent's own state. */
@@ -14,9 +17,17 @@ public final class Checkpoints {
   private final Signals signals;
   private final ToolCalls tools;
   private final TaskChildren children;
+  private final AgentVersion version;
   private int lastBefore = 1;
 
-  Checkpoints(Scope scope, Steps steps, Signals signals, ToolCalls tools, TaskChildren children) {
+  Checkpoints(
+      Scope scope,
+      Steps steps,
+      Signals signals,
+      ToolCalls tools,
+      TaskChildren children,
+      AgentVersion version) {
+    this.version = version;
     this.scope = scope;
     this.steps = steps;
     this.signals = signals;
@@ -43,6 +54,13 @@ public final class Checkpoints {
     signals.restore(runtime);
     tools.restore(runtime);
     children.restore(runtime);
+    scope
+        .history()
+        .noteDefinition(
+            runtime
+                .path("definition")
+                .propertyStream()
+                .collect(toMap(Map.Entry::getKey, part -> part.getValue().asText())));
     return runtime.path("workspace").textValue();
   }
 
@@ -63,6 +81,7 @@ public final class Checkpoints {
     signals.save(runtime);
     tools.save(runtime);
     children.save(runtime);
+    version.parts().forEach(runtime.putObject("definition")::put);
     if (withCalls) {
       tools.saveCalls(runtime);
     }

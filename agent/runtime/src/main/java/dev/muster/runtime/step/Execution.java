@@ -54,6 +54,10 @@ final class Execution {
   private int tries;
   private int failures;
   private boolean inDoubt;
+
+  /** Whether a try was cut off while its tool still counted as safe to repeat. */
+  private boolean doubtIsUntold;
+
   private @Nullable String principal;
 
   Execution(Scope scope, int number, Job job) {
@@ -66,8 +70,12 @@ final class Execution {
     // A model call's earlier tries may have met an outage, and those do not count.
     this.failures = job.routes().isEmpty() ? tries : 0;
     this.inDoubt = scope.history().isInDoubt(number);
+    this.doubtIsUntold = !job.repeatable() && scope.history().isInDoubt(number, true);
+    // The scheduler knows what came of an unrepeatable try, however its tool is declared now.
     this.permits =
-        job.needsPermit() ? new PermitClient(scope, ask(PermitClient.callKey(number))) : null;
+        job.needsPermit() || scope.history().isInDoubt(number, false)
+            ? new PermitClient(scope, ask(PermitClient.callKey(number)))
+            : null;
   }
 
   static Duration backoff(int failures) {
@@ -185,7 +193,7 @@ final class Execution {
           permits.giveUp();
           yield Optional.empty();
         }
-        yield tryOnce();
+        yield doubtIsUntold ? tellDoubt(permits) : tryOnce();
       }
       case DEFERRED ->
           unapproved(
@@ -206,6 +214,20 @@ final class Execution {
           throw AttemptAbort.failed(
               ErrorClass.INTERNAL, "A permit came in the state " + permit.getState());
     };
+  }
+
+  /** The next request for the permit then leads to the status check, or to a person. */
+  private Optional<StepResult> tellDoubt(PermitClient held) {
+    doubtIsUntold = false;
+    scope.journal().write(new Planned(head, null, false));
+    releaseInDoubt(held);
+    return Optional.empty();
+  }
+
+  private static void releaseInDoubt(PermitClient held) {
+    if (!held.release(CallOutcome.UNKNOWN)) {
+      throw AttemptAbort.failed(ErrorClass.INTERNAL, "The scheduler no longer knows this attempt.");
+    }
   }
 
   private Optional<StepResult> unapproved(String code, String cause) {
@@ -311,7 +333,11 @@ final class Execution {
       scope.control().noteEffect();
     }
     if (job.plannedFirst()) {
-      scope.journal().write(new Planned(head, failover == null ? null : failover.chosen().name()));
+      scope
+          .journal()
+          .write(
+              new Planned(
+                  head, failover == null ? null : failover.chosen().name(), job.repeatable()));
       inDoubt = true;
     }
     try {
@@ -340,10 +366,7 @@ final class Execution {
           scope.ref().getTaskId(),
           failure.getMessage());
       // The next request for the permit then leads to the status check, or to a person.
-      if (!permits.release(CallOutcome.UNKNOWN)) {
-        throw AttemptAbort.failed(
-            ErrorClass.INTERNAL, "The scheduler no longer knows this attempt.");
-      }
+      releaseInDoubt(permits);
       return true;
     }
     failures++;

@@ -33,9 +33,9 @@ final class Journal {
     this.account = account;
   }
 
-  static JournalEntry first(Dispatch dispatch) {
+  static JournalEntry first(Dispatch dispatch, AgentVersion agent) {
     return new JournalEntry(
-        dispatch.getRef(), 1, Instant.now(), Usages.zero(), new Started(dispatch));
+        dispatch.getRef(), 1, Instant.now(), Usages.zero(), new Started(dispatch, agent.parts()));
   }
 
   void write(SpecificRecord body) {

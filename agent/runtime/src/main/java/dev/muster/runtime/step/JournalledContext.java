@@ -61,11 +61,13 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   private final Checkpoints checkpoints;
   private final boolean replayOnly;
   private final boolean runsCode;
+  private final AgentVersion version;
 
   private JournalledContext(
       Scope scope, AgentDefinition definition, Substitutes substitutes, boolean replayOnly) {
     this.scope = scope;
     this.replayOnly = replayOnly;
+    this.version = definition.version();
     this.runsCode = definition.logic() == AgentDefinition.Logic.CODE;
     this.signals = new Signals(scope);
     this.steps =
@@ -74,7 +76,7 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     this.tools = new ToolCalls(scope, steps, definition);
     this.taskChildren = new TaskChildren(scope, steps, definition, tools.withoutCredentials());
     this.memories = new TaskMemories(this, scope.dispatch(), scope.backend().memory());
-    this.checkpoints = new Checkpoints(scope, steps, signals, tools, taskChildren);
+    this.checkpoints = new Checkpoints(scope, steps, signals, tools, taskChildren, version);
   }
 
   /**
@@ -90,7 +92,8 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
       Control control,
       Substitutes substitutes,
       boolean replayOnly) {
-    List<JournalEntry> entries = control.offTheClock(() -> backend.open(Journal.first(dispatch)));
+    List<JournalEntry> entries =
+        control.offTheClock(() -> backend.open(Journal.first(dispatch, definition.version())));
     String damage = RecordedSteps.damage(entries, dispatch.getUsage()).orElse(null);
     if (damage != null) {
       throw AttemptAbort.failed(
@@ -235,22 +238,17 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
       scope.enterWorkspace();
       scope.journal().sync();
     }
-    if (effect != Effect.EXTERNAL && lane == null) {
+    // A person may have confirmed an effect that the agent no longer declares.
+    if (effect != Effect.EXTERNAL
+        && lane == null
+        && !hasChanged("effect")
+        && !hasChanged("protocol")) {
       return Optional.empty();
     }
-    var permits =
-        new PermitClient(
-            scope,
-            AskPermit.newBuilder()
-                .setCallKey(WHOLE_ATTEMPT)
-                .setTool(request().getAgent())
-                .setWholeAttempt(true)
-                .setUnrepeatable(effect == Effect.EXTERNAL)
-                .setTimeoutMs(Objects.requireNonNullElse(remaining().getHardMs(), 0L))
-                .setLane(lane));
+    PermitClient permits = wholeAttempt(effect, lane);
     Permit permit = permits.obtain(waitsFor -> {});
     if (permit.getState() == CallState.HAPPENED) {
-      return Optional.of(PlainJson.parse(Objects.requireNonNullElse(permit.getResult(), "null")));
+      return Optional.of(resultOf(permit));
     }
     if (permit.getState() != CallState.GRANTED) {
       throw permits.park(null);
@@ -265,6 +263,47 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
       scope.control().noteUnjournalledEffect();
     }
     return Optional.empty();
+  }
+
+  private PermitClient wholeAttempt(Effect effect, @Nullable String lane) {
+    return new PermitClient(
+        scope,
+        AskPermit.newBuilder()
+            .setCallKey(WHOLE_ATTEMPT)
+            .setTool(request().getAgent())
+            .setWholeAttempt(true)
+            .setUnrepeatable(effect == Effect.EXTERNAL)
+            .setTimeoutMs(Objects.requireNonNullElse(remaining().getHardMs(), 0L))
+            .setLane(lane));
+  }
+
+  private static JsonNode resultOf(Permit confirmed) {
+    return PlainJson.parse(Objects.requireNonNullElse(confirmed.getResult(), "null"));
+  }
+
+  /**
+   * The result that a person confirmed for a command, if the agent has since become another kind.
+   */
+  public Optional<JsonNode> confirmedAsAnotherKind() {
+    if (replayOnly || !hasChanged("kind")) {
+      return Optional.empty();
+    }
+    PermitClient permits = wholeAttempt(Effect.NONE, null);
+    Permit permit = permits.obtain(waitsFor -> {});
+    if (permit.getState() == CallState.HAPPENED) {
+      return Optional.of(resultOf(permit));
+    }
+    permits.giveUp();
+    return Optional.empty();
+  }
+
+  /** The keys of muster.yaml at which the agent is not what it was in some earlier attempt. */
+  public List<String> changes() {
+    return version.changesSince(scope.history().definitions());
+  }
+
+  private boolean hasChanged(String key) {
+    return changes().contains("agents." + request().getAgent() + "." + key);
   }
 
   @Override

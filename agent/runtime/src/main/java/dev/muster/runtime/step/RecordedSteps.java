@@ -35,7 +35,8 @@ final class RecordedSteps {
   private final Map<Integer, Committed> committed = new ConcurrentHashMap<>();
   private final Map<Integer, StepHead> unfinished = new HashMap<>();
   private final Map<Integer, Integer> tries = new HashMap<>();
-  private final Set<Integer> inDoubt = new HashSet<>();
+  private final Map<Integer, Planned> inDoubt = new HashMap<>();
+  private final Set<Map<String, String>> definitions = new HashSet<>();
   private final Map<Integer, Signalled> signals = new HashMap<>();
   private final Map<Integer, Integer> stepsBefore = new HashMap<>();
   private final List<Keyed> keyed = new ArrayList<>();
@@ -53,6 +54,7 @@ final class RecordedSteps {
       switch (entry.getBody()) {
         case Started started -> {
           generation = started.getDispatch().getGeneration();
+          noteDefinition(started.getDefinition());
           stepsBefore.putIfAbsent(generation, lastStep);
         }
         case Ended ended when isSuccess(ended.getReport()) -> lastStepOfSuccess = lastStep;
@@ -114,7 +116,7 @@ final class RecordedSteps {
     committed.remove(number);
     unfinished.put(number, planned.getStep());
     tries.merge(number, 1, Integer::sum);
-    inDoubt.add(number);
+    inDoubt.put(number, planned);
   }
 
   private void commit(Committed done) {
@@ -163,7 +165,22 @@ final class RecordedSteps {
 
   /** Whether the step's last try began, and nothing says what came of it. */
   boolean isInDoubt(int number) {
-    return inDoubt.contains(number);
+    return inDoubt.containsKey(number);
+  }
+
+  /** Whether the step is in doubt, and its last try was or was not declared safe to repeat. */
+  boolean isInDoubt(int number, boolean repeatable) {
+    Planned planned = inDoubt.get(number);
+    return planned != null && Boolean.valueOf(repeatable).equals(planned.getRepeatable());
+  }
+
+  void noteDefinition(Map<String, String> parts) {
+    definitions.add(parts);
+  }
+
+  /** What defined the agent in the earlier attempts. */
+  Set<Map<String, String>> definitions() {
+    return definitions;
   }
 
   /** Whether a call whose result has not been taken may have had its effect. */

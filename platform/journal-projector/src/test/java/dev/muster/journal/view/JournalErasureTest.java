@@ -23,6 +23,7 @@ import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.task.Usage;
 import dev.muster.schemas.topics.Topic;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
@@ -102,7 +103,7 @@ class JournalErasureTest {
             .setDeadlineMs(0)
             .setArrivals(Arrivals.newBuilder().build())
             .build();
-    write(ref, 1, new Started(dispatch));
+    write(ref, 1, new Started(dispatch, Map.of()));
   }
 
   private void write(AttemptRef ref, int sequence, Object body) {

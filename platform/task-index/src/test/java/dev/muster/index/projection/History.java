@@ -95,7 +95,7 @@ public abstract class History {
   /** Begins the next attempt, of a task that is known to have used so many tokens. */
   public void start(String id, long tokens) {
     dispatchOnly(id, tokens);
-    write(id, 0, new Started(dispatch(id)));
+    write(id, 0, new Started(dispatch(id), Map.of()));
   }
 
   public void dispatchOnly(String id, long tokens) {
@@ -106,7 +106,7 @@ public abstract class History {
   }
 
   public void plan(String id, int step, @Nullable String model, long totalTokens) {
-    write(id, totalTokens, new Planned(head(step), model));
+    write(id, totalTokens, new Planned(head(step), model, true));
   }
 
   public void commit(String id, int step, long totalTokens) {
