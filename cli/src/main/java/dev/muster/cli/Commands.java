@@ -18,6 +18,8 @@ import dev.muster.cli.memory.MemoryCommands;
 import dev.muster.cli.operate.ApprovalsCommand;
 import dev.muster.cli.operate.ApproveCommand;
 import dev.muster.cli.operate.DenyCommand;
+import dev.muster.cli.operate.EraseCommand;
+import dev.muster.cli.operate.ErasuresCommand;
 import dev.muster.cli.operate.LimitsCommand;
 import dev.muster.cli.operate.PsCommand;
 import dev.muster.cli.operate.ReconcileCommand;
@@ -29,8 +31,10 @@ import dev.muster.cli.operate.WhyCommand;
 import dev.muster.cli.search.CostsCommand;
 import dev.muster.cli.search.FailuresCommand;
 import dev.muster.cli.search.TasksCommand;
+import dev.muster.cli.setup.BackupCommand;
 import dev.muster.cli.setup.DoctorCommand;
 import dev.muster.cli.setup.InitCommand;
+import dev.muster.cli.setup.RestoreCommand;
 import dev.muster.cli.setup.TopicsCommands;
 import dev.muster.cli.topics.PublishCommand;
 import dev.muster.cli.topics.ReportsCommand;
@@ -88,6 +92,8 @@ final class Commands {
     all.put("deny", () -> new DenyCommand());
     all.put("reconcile", () -> new ReconcileCommand());
 
+    all.put("erase", () -> new EraseCommand());
+    all.put("erasures", () -> new ErasuresCommand());
     // Debug
     all.put("audit", () -> new AuditCommand());
     all.put("logs", () -> new LogsCommand());
@@ -109,6 +115,8 @@ final class Commands {
     all.put("doctor", () -> new DoctorCommand());
     all.put("topics", () -> new TopicsCommands());
 
+    all.put("backup", () -> new BackupCommand());
+    all.put("restore", () -> new RestoreCommand());
     return all;
   }
 }

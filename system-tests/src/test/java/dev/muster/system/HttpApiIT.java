@@ -34,7 +34,8 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @Tag("full")
 class HttpApiIT {
-  private static final List<String> ROLES = List.of("submit", "read", "operate", "approve");
+  private static final List<String> ROLES =
+      List.of("submit", "read", "operate", "approve", "erase");
   private static final String NOBODY = "nobody";
   private static final String FIRST =
       "{\"task_id\": \"t\", \"agent\": \"brief\", \"goal\": \"Test.\"}";

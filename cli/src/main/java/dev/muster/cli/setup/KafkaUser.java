@@ -59,18 +59,21 @@ enum KafkaUser {
         grants.store(Changelog.SCHEDULER);
         grants.topics(READ, REQUESTS, CONTROL, REJECTIONS);
         grants.topics(WRITE, ADMISSION, DECISIONS, DISPATCH, REPORTS, REJECTIONS, APPROVALS);
-        grants.topics(WRITE, Topic.SNAPSHOTS, Topic.JOURNAL, LEDGER_COMMANDS);
+        grants.topics(WRITE, Topic.SNAPSHOTS, Topic.JOURNAL, LEDGER_COMMANDS, Topic.ERASURES);
         grants.allow(READ, GROUP, PREFIXED, namespace.qualify("intake-"));
         grants.allow(WRITE, TRANSACTIONAL_ID, PREFIXED, namespace.qualify("intake-"));
       }
-      case JOURNAL -> grants.store(Changelog.JOURNAL);
+      case JOURNAL -> {
+        grants.store(Changelog.JOURNAL);
+        grants.topics(WRITE, Topic.JOURNAL, Topic.ERASURES);
+      }
       case LEDGER -> {
         grants.store(Changelog.LEDGER);
-        grants.topics(WRITE, LEDGER_COMMANDS, LEDGER_CHANGES);
+        grants.topics(WRITE, LEDGER_COMMANDS, LEDGER_CHANGES, Topic.ERASURES);
       }
       case MEMORY -> {
         grants.store(Changelog.MEMORY);
-        grants.topics(WRITE, MEMORY_COMMANDS, MEMORY_CHANGES);
+        grants.topics(WRITE, MEMORY_COMMANDS, MEMORY_CHANGES, Topic.ERASURES);
       }
       case INDEX -> {
         grants.store(Changelog.INDEX);
@@ -91,8 +94,9 @@ enum KafkaUser {
       }
       case GATEWAY -> {
         grants.everyTopic(DESCRIBE, DESCRIBE_CONFIGS);
-        grants.topics(READ, DECISIONS, REJECTIONS, Topic.JOURNAL, Topic.DELTAS);
-        grants.topics(WRITE, REQUESTS, CONTROL);
+        grants.topics(READ, DECISIONS, REJECTIONS, Topic.JOURNAL, Topic.DELTAS, Topic.ERASURES);
+        grants.topics(WRITE, REQUESTS, CONTROL, Topic.ERASURES);
+        grants.topics(WRITE, Topic.JOURNAL, LEDGER_COMMANDS, MEMORY_COMMANDS);
       }
       case WORKER -> {
         grants.topics(READ, DISPATCH);
@@ -101,7 +105,8 @@ enum KafkaUser {
         grants.topics(WRITE, ADMISSION, Topic.JOURNAL, LEDGER_COMMANDS, MEMORY_COMMANDS, REQUESTS);
       }
       case REQUESTER -> {
-        grants.topics(READ, REPORTS, REJECTIONS, APPROVALS, LEDGER_CHANGES, DECISIONS);
+        grants.topics(
+            READ, REPORTS, REJECTIONS, APPROVALS, LEDGER_CHANGES, DECISIONS, Topic.ERASURES);
         grants.topics(WRITE, REQUESTS);
         grants.allow(READ, GROUP, PREFIXED, namespace.qualify("clients"));
       }

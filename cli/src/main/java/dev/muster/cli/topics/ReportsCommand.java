@@ -6,6 +6,7 @@ import dev.muster.cli.output.Exit;
 import dev.muster.cli.tasks.ReportView;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.ErasedRecords;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.topics.TopicReader;
 import dev.muster.schemas.wire.BadRecordException;
@@ -32,8 +33,9 @@ public final class ReportsCommand extends StackCommand {
   protected int run(Stack stack) {
     reading.check(null);
     Connection connection = stack.connection();
+    ErasedRecords erased = ErasedRecords.read(connection);
     try (var reader = new TopicReader(connection, Topic.REPORTS)) {
-      reading.each(reader, null, output, record -> print(connection, record));
+      reading.each(reader, null, output, record -> print(connection, erased, record));
     }
     if (!printedAny) {
       output.line("No reports.");
@@ -41,13 +43,14 @@ public final class ReportsCommand extends StackCommand {
     return Exit.OK;
   }
 
-  private void print(Connection connection, ConsumerRecord<String, byte[]> record) {
+  private void print(
+      Connection connection, ErasedRecords erased, ConsumerRecord<String, byte[]> record) {
     if (run != null && !run.equals(record.key())) {
       return;
     }
     try {
       Report report = connection.decode(Topic.REPORTS, record);
-      if (children || report.getParentId() == null) {
+      if ((children || report.getParentId() == null) && !erased.covers(report)) {
         new ReportView(output).print(report);
         printedAny = true;
       }

@@ -28,6 +28,7 @@ import dev.muster.schemas.admission.Stop;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.TaskState;
 import dev.muster.schemas.admission.Tick;
+import dev.muster.schemas.erasure.Erase;
 import dev.muster.schemas.task.Reason;
 import org.jspecify.annotations.Nullable;
 
@@ -87,6 +88,7 @@ final class Router {
       }
       case Answer answer -> Approvals.answer(context, answer, principal);
       case Reconcile reconcile -> Permits.reconcile(context, reconcile, principal);
+      case Erase erase -> Erasures.begin(context, erase, principal);
       case Configure configure -> Settings.configure(context, configure);
       default -> throw unknown(command.getBody());
     };

@@ -11,7 +11,9 @@ public enum Role {
   /** Stop, resume, message and configure. */
   OPERATE,
   /** Answer what waits for a person's judgement. */
-  APPROVE;
+  APPROVE,
+  /** Erase a user, which nothing can undo. */
+  ERASE;
 
   public String label() {
     return name().toLowerCase(Locale.ROOT);

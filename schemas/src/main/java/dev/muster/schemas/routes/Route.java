@@ -27,6 +27,8 @@ import dev.muster.schemas.admission.TaskRow;
 import dev.muster.schemas.admission.TaskSpan;
 import dev.muster.schemas.admission.Totals;
 import dev.muster.schemas.common.Urls;
+import dev.muster.schemas.erasure.Erase;
+import dev.muster.schemas.erasure.ErasureRecord;
 import dev.muster.schemas.index.BulkOutcome;
 import dev.muster.schemas.index.BulkRequest;
 import dev.muster.schemas.index.CostGroup;
@@ -148,6 +150,23 @@ public enum Route {
           .sends(Configure.class, "limits")
           .takes(Limits.class)),
 
+  ERASE(
+      GATEWAY
+          .post("/erasures", "Begin to erase a user, given by name or by its SHA-256 in hex.")
+          .needs(Role.ERASE)
+          .sends(Erase.class, "user_hash")
+          .takes(new BodyType.Properties(List.of("user:string", "user_hash:string"), Map.of()))),
+  ERASURES(
+      GATEWAY
+          .get("/erasures", "Erasures that are past the scheduler, the oldest first.")
+          .paged()
+          .lists("erasures", ErasureRecord.class)),
+  ERASURE(
+      GATEWAY
+          .get(
+              "/erasures/{userHash}", "The latest erasure of the user whose name has this SHA-256.")
+          .needs(Role.READ, Role.ERASE)
+          .gives(ErasureRecord.class)),
   STORE_ARTIFACT(
       GATEWAY
           .post("/artifacts", "Store up to 256 MiB under its hash.")

@@ -2,6 +2,7 @@ package dev.muster.gateway.control;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.gateway.GatewayRole;
+import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Replies;
 import dev.muster.kit.http.Routing;
 import dev.muster.kit.http.Serves;
@@ -11,7 +12,10 @@ import dev.muster.schemas.admission.Configure;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Limits;
 import dev.muster.schemas.admission.Resume;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.erasure.Erase;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.request.MemoryCheck;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.routes.OperatorAction;
 import dev.muster.schemas.routes.Route;
@@ -22,6 +26,7 @@ import io.micronaut.http.annotation.Body;
 import io.micronaut.http.annotation.Controller;
 import io.micronaut.scheduling.TaskExecutors;
 import io.micronaut.scheduling.annotation.ExecuteOn;
+import java.util.List;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +59,21 @@ final class OperatorRoutes {
   HttpResponse<byte[]> configure(HttpRequest<?> http, @Body String body)
       throws InterruptedException {
     return send(http, new Configure(PlainJson.fromTree(Writes.body(body), Limits.class)));
+  }
+
+  /** Only the hash of the name goes on, so that the command adds nothing to be erased. */
+  @Serves(Route.ERASE)
+  HttpResponse<byte[]> erase(HttpRequest<?> http, @Body String body) throws InterruptedException {
+    ObjectNode fields = Writes.body(body, List.of("user", "user_hash"));
+    if (fields.size() != 1 || !fields.elements().next().isTextual()) {
+      throw ApiException.badRequest("Give either 'user' or 'user_hash', as text.");
+    }
+    if (!fields.has("user")) {
+      return send(http, new Erase(fields.get("user_hash").asText()));
+    }
+    String user = fields.get("user").asText();
+    MemoryCheck.user(user);
+    return send(http, new Erase(Hashes.sha256(user)));
   }
 
   private HttpResponse<byte[]> send(HttpRequest<?> http, SpecificRecord body)

@@ -1,5 +1,6 @@
 package dev.muster.gateway.events;
 
+import dev.muster.gateway.erasure.Eraser;
 import dev.muster.schemas.journal.DeltaKind;
 import dev.muster.schemas.journal.ReplyDelta;
 import dev.muster.schemas.topics.Connection;
@@ -27,12 +28,14 @@ final class DeltaFeed implements AutoCloseable {
 
   private final Connection connection;
   private final String task;
+  private final Eraser eraser;
   private final List<ReplyDelta> unsent = new ArrayList<>();
   private @Nullable TopicReader reader;
   private boolean live;
   private boolean failed;
 
-  DeltaFeed(Connection connection, String task) {
+  DeltaFeed(Connection connection, String task, Eraser eraser) {
+    this.eraser = eraser;
     this.connection = connection;
     this.task = task;
   }
@@ -53,7 +56,8 @@ final class DeltaFeed implements AutoCloseable {
     if (!live) {
       return List.of();
     }
-    List<ReplyDelta> deltas = List.copyOf(unsent);
+    List<ReplyDelta> deltas =
+        unsent.stream().filter(delta -> !eraser.erased().covers(delta.getRef())).toList();
     unsent.clear();
     return deltas;
   }

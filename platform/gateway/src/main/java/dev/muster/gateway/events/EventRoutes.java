@@ -3,6 +3,7 @@ package dev.muster.gateway.events;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.gateway.GatewayRole;
+import dev.muster.gateway.erasure.Eraser;
 import dev.muster.kit.http.ApiException;
 import dev.muster.kit.http.Query;
 import dev.muster.kit.http.Serves;
@@ -37,6 +38,7 @@ final class EventRoutes {
   private static final int MOST_STREAMS = 64;
 
   private final Connection connection;
+  private final Eraser eraser;
   private final String ownUrl;
   private final long replayLimit;
   private final Duration stallLimit;
@@ -46,10 +48,12 @@ final class EventRoutes {
 
   EventRoutes(
       Connection connection,
+      Eraser eraser,
       @Value("${muster.stack.own-url:}") String ownUrl,
       @Value("${muster.events.replay-limit:200000}") long replayLimit,
       @Value("${muster.events.stall-limit:10s}") Duration stallLimit) {
     this.connection = connection;
+    this.eraser = eraser;
     this.ownUrl = ownUrl;
     this.replayLimit = replayLimit;
     this.stallLimit = stallLimit;
@@ -66,7 +70,10 @@ final class EventRoutes {
             Topic.DECISIONS,
             null,
             lastSeen(http),
-            record -> filter.select(connection.decode(Topic.DECISIONS, record)),
+            record ->
+                Optional.of(connection.decode(Topic.DECISIONS, record))
+                    .filter(event -> !eraser.erased().covers(event))
+                    .flatMap(filter::select),
             () -> Snapshots.of(http, ownUrl, run, task),
             filter.deltasOf()));
   }
@@ -81,7 +88,9 @@ final class EventRoutes {
         record ->
             Optional.of(record)
                 .filter(each -> task.equals(each.key()))
-                .map(each -> PlainJson.toTree(connection.decode(Topic.JOURNAL, each)))
+                .map(each -> connection.decode(Topic.JOURNAL, each))
+                .filter(entry -> !eraser.erased().covers(entry.getRef()))
+                .map(PlainJson::toTree)
                 .map(entry -> new Feed.Item(entry.at("/body/type").asText(), entry));
     return open(
         new Source(
@@ -113,7 +122,7 @@ final class EventRoutes {
     }
     try (var reader = new TopicReader(connection, source.topic);
         DeltaFeed deltas =
-            source.deltasOf == null ? null : new DeltaFeed(connection, source.deltasOf)) {
+            source.deltasOf == null ? null : new DeltaFeed(connection, source.deltasOf, eraser)) {
       if (source.key != null) {
         reader.keepPartitionOf(source.key);
       }
