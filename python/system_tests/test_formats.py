@@ -98,7 +98,7 @@ def through(trigger, serializers, deserializers, key, value):
         (read_value, result.value(), MessageField.VALUE, value),
     ):
         assert read(data, SerializationContext(sink, field, result.headers())) == expected
-    assert request["key"] == "acme"
+    assert request["key"] == "acme-ltd"
     return request
 
 
@@ -129,7 +129,7 @@ def test_avro(settings):
             lambda: AvroSerializer(REGISTRY, schema, conf=settings),
         ),
         (AvroDeserializer(REGISTRY), AvroDeserializer(REGISTRY)),
-        {"id": "acme"},
+        {"id": "acme-ltd"},
         value | times,
     )
 
@@ -152,7 +152,7 @@ def test_json_schema(settings):
             lambda: JSONSerializer(schema, REGISTRY, conf=settings),
         ),
         [JSONDeserializer(None, schema_registry_client=REGISTRY)] * 2,
-        {"id": "acme"},
+        {"id": "acme-ltd"},
         value,
     )
 
@@ -176,7 +176,7 @@ def test_protobuf(settings, messages):
             lambda: ProtobufSerializer(ticket, REGISTRY, settings),
         ),
         (ProtobufDeserializer(key, {}, REGISTRY), ProtobufDeserializer(ticket, {}, REGISTRY)),
-        key(id="acme"),
+        key(id="acme-ltd"),
         value,
     )
 
