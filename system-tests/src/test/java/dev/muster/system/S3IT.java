@@ -1,5 +1,12 @@
 package dev.muster.system;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.time.Instant;
+import java.util.Set;
+import dev.muster.schemas.common.ArtifactIds;
+import dev.muster.gateway.artifact.ArtifactReferences;
+import dev.muster.gateway.artifact.ArtifactCollector;
+import dev.muster.gateway.artifact.S3Store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -114,6 +121,38 @@ class S3IT {
           .isEqualTo(Hashes.sha256(content));
     }
     assertThatThrownBy(() -> artifacts("second").get("sha256:" + "0".repeat(64)))
+        .hasMessageContaining("There is no artifact");
+  }
+
+  @Test
+  void anArtifactGoesUnlessStoredWorkNamesItOrTheBucketIsShared() throws IOException {
+    String needed = artifacts("first").put("needed".getBytes(UTF_8));
+    String unneeded = artifacts("first").put("unneeded".getBytes(UTF_8));
+    fleet.muster("memory", "add", "The plan is in " + needed, "--user", "shop").expectExit(0);
+    Set<String> ids = ArtifactIds.in((needed + unneeded).getBytes(UTF_8));
+    Instant later = Instant.now().plusSeconds(60);
+    // The SDK looks at these before any other source of credentials.
+    System.setProperty("aws.accessKeyId", KEY);
+    System.setProperty("aws.secretAccessKey", SECRET);
+    URI endpoint = s3.serviceClientConfiguration().endpointOverride().orElseThrow();
+    try (var store =
+        new S3Store(new S3Store.Bucket(BUCKET, "us-east-1", endpoint, "muster/", true))) {
+      var collector =
+          new ArtifactCollector(store, new ArtifactReferences(fleet.connection(), store, false));
+      assertThat(collector.remove(ids, Instant.EPOCH)).as("while they are new").isZero();
+
+      store.register("other");
+      assertThatThrownBy(() -> collector.remove(ids, later))
+          .hasMessageContaining("is shared with [other]");
+      s3.deleteObject(delete -> delete.bucket(BUCKET).key("muster/owners/other"));
+
+      assertThat(collector.remove(ids, later)).isOne();
+    } finally {
+      System.clearProperty("aws.accessKeyId");
+      System.clearProperty("aws.secretAccessKey");
+    }
+    assertThat(artifacts("second").get(needed)).asString(UTF_8).isEqualTo("needed");
+    assertThatThrownBy(() -> artifacts("second").get(unneeded))
         .hasMessageContaining("There is no artifact");
   }
 
