@@ -8,7 +8,6 @@ import dev.muster.schemas.topics.LogScanner;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,11 +56,8 @@ final class Footprint {
     return inside == null ? root.length() : Stream.of(inside).mapToLong(Footprint::files).sum();
   }
 
-  /** The histogram follows a full collection, and its last line holds the totals. */
   static long liveHeap(MusterProcess process) throws IOException {
-    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-    String text = output(jcmd, String.valueOf(process.pid()), "GC.class_histogram");
-    return Long.parseLong(text.substring(text.lastIndexOf(' ') + 1));
+    return (long) (process.liveHeapMegabytes() * 1024 * 1024);
   }
 
   static long resident(MusterProcess process) throws IOException {

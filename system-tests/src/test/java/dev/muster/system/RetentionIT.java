@@ -1,6 +1,5 @@
 package dev.muster.system;
 
-import java.util.concurrent.atomic.AtomicReference;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,6 +20,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -69,7 +69,8 @@ class RetentionIT {
 
       Patience.until("the run's artifact has gone", () -> !isStored(cluster, ofRun));
       Patience.until("the reports have gone", () -> cluster.read(Topic.REPORTS).isEmpty());
-      Patience.until("what no service reads goes", () -> Cluster.read(off, Topic.REPORTS).isEmpty());
+      Patience.until(
+          "what no service reads goes", () -> Cluster.read(off, Topic.REPORTS).isEmpty());
 
       // An idle index seldom says how far it has read, and admission is held until it does.
       Path task = Folders.write(folder.resolve("task.yaml"), "{agent: price, goal: Price it.}");
@@ -109,7 +110,10 @@ class RetentionIT {
     var printed = new AtomicReference<>("");
     Patience.until(
         "an audit comes to a result",
-        () -> !printed.updateAndGet(last -> cluster.muster("audit", "admission", "--json").out()).isBlank());
+        () ->
+            !printed
+                .updateAndGet(last -> cluster.muster("audit", "admission", "--json").out())
+                .isBlank());
     JsonNode audit = PlainJson.parse(printed.get());
     assertThat(audit.path("ok").asBoolean()).as(printed.get()).isTrue();
     assertThat(audit.path("from_snapshot").asBoolean()).isTrue();

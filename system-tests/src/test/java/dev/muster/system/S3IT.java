@@ -1,28 +1,28 @@
 package dev.muster.system;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.time.Instant;
-import java.util.Set;
-import dev.muster.schemas.common.ArtifactIds;
-import dev.muster.gateway.artifact.ArtifactReferences;
-import dev.muster.gateway.artifact.ArtifactCollector;
-import dev.muster.gateway.artifact.S3Store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.muster.client.Artifacts;
+import dev.muster.gateway.artifact.ArtifactCollector;
+import dev.muster.gateway.artifact.ArtifactReferences;
+import dev.muster.gateway.artifact.S3Store;
 import dev.muster.infra.Ports;
+import dev.muster.schemas.common.ArtifactIds;
 import dev.muster.schemas.common.Hashes;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;

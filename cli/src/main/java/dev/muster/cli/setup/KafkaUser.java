@@ -23,6 +23,7 @@ import static org.apache.kafka.common.resource.ResourceType.TOPIC;
 import static org.apache.kafka.common.resource.ResourceType.TRANSACTIONAL_ID;
 
 import dev.muster.schemas.topics.Changelog;
+import dev.muster.schemas.topics.GroupInput;
 import dev.muster.schemas.topics.Namespace;
 import dev.muster.schemas.topics.Topic;
 import dev.muster.stack.TriggerTopics;
@@ -93,6 +94,7 @@ enum KafkaUser {
         }
       }
       case GATEWAY -> {
+        grants.artifactReferences();
         grants.everyTopic(DESCRIBE, DESCRIBE_CONFIGS);
         grants.topics(READ, DECISIONS, REJECTIONS, Topic.JOURNAL, Topic.DELTAS, Topic.ERASURES);
         grants.topics(WRITE, REQUESTS, CONTROL, Topic.ERASURES);
@@ -133,6 +135,15 @@ enum KafkaUser {
       allow(WRITE, TOPIC, LITERAL, log.topic(namespace));
       allow(READ, GROUP, LITERAL, log.group(namespace));
       allow(WRITE, TRANSACTIONAL_ID, PREFIXED, log.group(namespace) + "-");
+    }
+
+    /** What tells which artifacts are still needed. */
+    void artifactReferences() {
+      for (GroupInput input : GroupInput.ofStores(namespace)) {
+        allow(READ, TOPIC, LITERAL, input.topic());
+        allow(DESCRIBE, GROUP, LITERAL, input.group());
+      }
+      GroupInput.STORES.forEach(log -> allow(READ, TOPIC, LITERAL, log.topic(namespace)));
     }
 
     void topics(AclOperation operation, Topic<?>... topics) {
