@@ -23,6 +23,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CostsTest {
   private static final long DAY_MS = Duration.ofDays(1).toMillis();
@@ -87,7 +89,7 @@ class CostsTest {
     begin("t");
     history.plan("t", 1, "m", 1_000);
     history.nowMs += DAY_MS;
-    history.commit("t", 1, 40);
+    history.commit("t", 1, 40, 40);
 
     assertThat(history.costs("day")).containsExactly("2026-03-01 1 40");
   }
@@ -100,6 +102,49 @@ class CostsTest {
     history.call("t", 1, "backup", 0, 50);
 
     assertThat(history.costs("model")).containsExactly("backup 1 50");
+  }
+
+  @Test
+  void overlappingCallsCountUnderTheirOwnModels() {
+    begin("t");
+    // An entry's total may hold the worst case of a call whose plan is written after it.
+    history.plan("t", 7, "big", 2_000);
+    history.plan("t", 3, "small", 2_000);
+    history.commit("t", 7, 100, 1_100);
+    assertThat(history.costs("model")).containsExactly("small 1 1000", "big 1 100");
+
+    history.commit("t", 3, 30, 1_130);
+    history.plan("t", 8, "big", 1_130);
+    history.commit("t", 8, 5, 135);
+
+    assertThat(history.costs("model")).containsExactly("big 1 105", "small 1 30");
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {0, 1_000})
+  void aTryThatIsAbandonedBesideAnotherCallKeepsItsOwnPrice(long price) {
+    begin("t");
+    history.plan("t", 1, "big", 2_000);
+    history.plan("t", 2, "small", 2_000);
+    history.write("t", 1_000 + price, new Abandoned(1, "no answer"));
+    history.plan("t", 1, "big", 2_000 + price);
+    history.commit("t", 1, 100, 1_100 + price);
+    history.commit("t", 2, 30, 130 + price);
+
+    assertThat(history.costs("model")).containsExactly("big 1 " + (100 + price), "small 1 30");
+  }
+
+  @Test
+  void aStepThatIsTriedAgainLeavesItsLostTryCharged() {
+    begin("t");
+    history.plan("t", 1, "big", 1_000);
+    history.plan("t", 2, "small", 2_000);
+    history.commit("t", 2, 30, 1_030);
+    history.start("t", 0);
+    history.write("t", 1_030, new Abandoned(1, "waits for its lane"));
+    history.call("t", 1, "big", 1_030, 100);
+
+    assertThat(history.costs("model")).containsExactly("big 1 1100", "small 1 30");
   }
 
   @Test
@@ -121,7 +166,7 @@ class CostsTest {
   void anEarlierReleasesCallIsUnderTheModelThatItsInputNames() {
     begin("t");
     history.plan("t", 1, null, 1_000);
-    history.commit("t", 1, 9);
+    history.commit("t", 1, 9, 9);
 
     assertThat(history.costs("model")).containsExactly("asked 1 9");
   }

@@ -109,15 +109,15 @@ public abstract class History {
     write(id, totalTokens, new Planned(head(step), model, true));
   }
 
-  public void commit(String id, int step, long totalTokens) {
+  public void commit(String id, int step, long tokens, long totalTokens) {
     var done = Committed.newBuilder().setStep(head(step)).setResult(new Payload("1", null));
-    write(id, totalTokens, done.build());
+    write(id, totalTokens, done.setCost(used(tokens)).build());
   }
 
   /** A call whose worst case is 1,000 tokens. */
   public void call(String id, int step, String model, long tokensBefore, long tokens) {
     plan(id, step, model, tokensBefore + 1_000);
-    commit(id, step, tokensBefore + tokens);
+    commit(id, step, tokens, tokensBefore + tokens);
   }
 
   public void write(String id, long totalTokens, Object body) {
