@@ -29,8 +29,8 @@ import java.util.stream.Stream;
 
 /**
  * Keeps a charge for each model call, so that they add up to the running total of the task's own
- * usage. Calls may overlap, and only a committed one states its price. So the rest of the total lies
- * with provisional charges: the calls under way, or else the tries that were abandoned.
+ * usage. Calls may overlap, and only a committed one states its price. So the rest of the total
+ * lies with provisional charges: the calls under way, or else the tries that were abandoned.
  */
 final class Charges {
   static final Duration HOUR = Duration.ofHours(1);
@@ -199,7 +199,9 @@ final class Charges {
         later.getAtMs(),
         later.getModel(),
         earlier.getTokens() + later.getTokens(),
-        earlier.getCostMicros() + later.getCostMicros(), 0, false);
+        earlier.getCostMicros() + later.getCostMicros(),
+        0,
+        false);
   }
 
   /** Drops what cost nothing, and keeps a long task's entry small. */

@@ -1,6 +1,8 @@
 package dev.muster.index.store;
 
 import static java.util.Objects.requireNonNullElse;
+import static org.apache.lucene.analysis.miscellaneous.WordDelimiterGraphFilter.GENERATE_NUMBER_PARTS;
+import static org.apache.lucene.analysis.miscellaneous.WordDelimiterGraphFilter.GENERATE_WORD_PARTS;
 
 import dev.muster.schemas.index.Charge;
 import dev.muster.schemas.index.CostAccount;
@@ -16,6 +18,7 @@ import org.apache.lucene.analysis.Analyzer;
 import org.apache.lucene.analysis.LowerCaseFilter;
 import org.apache.lucene.analysis.TokenStream;
 import org.apache.lucene.analysis.miscellaneous.ASCIIFoldingFilter;
+import org.apache.lucene.analysis.miscellaneous.WordDelimiterGraphFilter;
 import org.apache.lucene.analysis.standard.StandardTokenizer;
 import org.apache.lucene.analysis.tokenattributes.CharTermAttribute;
 import org.apache.lucene.document.BinaryDocValuesField;
@@ -48,8 +51,12 @@ final class Documents {
         @Override
         protected TokenStreamComponents createComponents(String field) {
           var words = new StandardTokenizer();
+          // The tokenizer leaves java.io.IOException, orders.csv and user_id whole.
+          var parts =
+              new WordDelimiterGraphFilter(
+                  words, GENERATE_WORD_PARTS | GENERATE_NUMBER_PARTS, null);
           return new TokenStreamComponents(
-              words, new ASCIIFoldingFilter(new LowerCaseFilter(words)));
+              words, new ASCIIFoldingFilter(new LowerCaseFilter(parts)));
         }
       };
 

@@ -113,6 +113,25 @@ class SearchTest {
         .hasMessageContaining(message);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "IOException",
+    "java.io.ioexception",
+    "orders",
+    "user id",
+    "4107",
+    "सेवा",
+    "订单",
+    "🔥"
+  })
+  void punctuationJoinsNoWords(String words) {
+    history.submit(request("other", "a"));
+    history.submit(request("t", "a"));
+    history.fail("t", "java.io.IOException: no user_id in orders.csv:4107,12 सेवा 订单 🔥");
+
+    assertThat(history.ids(new TaskFilter().text(words))).containsExactly("t");
+  }
+
   @Test
   void aValueTooLongForLuceneIsFoundAndTooManyWordsAreRefused() {
     String large = "é".repeat(50_000);
