@@ -16,6 +16,7 @@ import dev.muster.schemas.common.Texts;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.Payload;
 import dev.muster.schemas.journal.StepHead;
+import dev.muster.schemas.journal.StepKind;
 import dev.muster.schemas.journal.StepStatus;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.TaskError;
@@ -33,7 +34,7 @@ final class RecordedAnswers {
   private final List<String> missed = new CopyOnWriteArrayList<>();
 
   RecordedAnswers(List<Recording> journals) {
-    this.calls = new RecordedCalls(journals);
+    this.calls = new RecordedCalls(journals, RecordedAnswers::wasDeferred);
     this.ledger = journals.isEmpty() ? null : journals.getFirst().request().getLedger();
   }
 
@@ -70,6 +71,15 @@ final class RecordedAnswers {
         default -> calls.sharedStateStep(number, kind, name, input);
       };
     };
+  }
+
+  /** A repeat gets no messages, so none can hold its call back. */
+  private static boolean wasDeferred(Recording original, Committed step) {
+    if (step.getStep().getKind() != StepKind.TOOL || step.getError() == null) {
+      return false;
+    }
+    ToolError error = ToolResults.fromJson(original.read(step.getResult()), "").error();
+    return error != null && error.code().equals(ToolError.MESSAGE_UNREAD);
   }
 
   private static boolean isHeldBack(ToolSpec tool, String name) {

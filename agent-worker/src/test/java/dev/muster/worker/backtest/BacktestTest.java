@@ -23,9 +23,16 @@ import dev.muster.runtime.attempt.LocalBackend;
 import dev.muster.runtime.attempt.LocalRun;
 import dev.muster.runtime.attempt.MemoryArtifacts;
 import dev.muster.runtime.step.AgentDefinition;
+import dev.muster.runtime.step.JournalledContext;
+import dev.muster.runtime.step.KeyedSteps;
 import dev.muster.runtime.step.WorkerResources;
 import dev.muster.runtime.step.Workspace;
+import dev.muster.schemas.admission.Ack;
+import dev.muster.schemas.admission.CallOutcome;
+import dev.muster.schemas.admission.CallState;
 import dev.muster.schemas.admission.Failure;
+import dev.muster.schemas.admission.ReleasePermit;
+import dev.muster.schemas.admission.Spend;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Report;
@@ -33,9 +40,11 @@ import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.worker.catalog.Catalog;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,7 +66,16 @@ class BacktestTest {
   @TempDir Path folder;
   private final List<String> calls = new ArrayList<>();
   private final MemoryArtifacts artifacts = new MemoryArtifacts();
-  private final LocalBackend stack = new LocalBackend();
+  private final List<CallOutcome> released = new ArrayList<>();
+  private final LocalBackend stack =
+      new LocalBackend() {
+        @Override
+        public Future<Ack> release(ReleasePermit.Builder release) {
+          released.add(release.getOutcome());
+          return super.release(release);
+        }
+      };
+  private final LocalBackend liveStack = new LocalBackend();
   private Backtest backtest;
   private TaskRequest request;
 
@@ -149,6 +167,38 @@ class BacktestTest {
   }
 
   @Test
+  void aCallThatIsRefusedForItsCostLeavesItsLaneFree() {
+    var meter = new Meter(1, 5_000, new Spend(0L, 0L, 0L, 0L), "llm", Duration.ofMinutes(10));
+
+    repeat(context -> done(context.metered("model", arguments(1), meter, step -> noted("model"))));
+
+    assertThat(released).containsExactly(CallOutcome.NOT_DONE);
+  }
+
+  @Test
+  void aProgramsCallGetsItsRecordedResultAndNotThatAMessageHeldItBack() {
+    liveStack.answer("step-1", CallState.DEFERRED, null);
+    Agent original =
+        context -> {
+          assertThat(context.tools().call("pay", arguments(1)).succeeded()).isFalse();
+          return done(context.tools().call("pay", arguments(1)).output());
+        };
+    Agent served =
+        context -> {
+          try (KeyedSteps steps = ((JournalledContext) context).keyedSteps()) {
+            steps.callTool("pay", arguments(2));
+            return done(steps.callTool("pay", arguments(1)).output());
+          }
+        };
+
+    assertThat(repeat(original, served))
+        .isInstanceOfSatisfying(
+            Report.class, report -> assertThat(report.getOutput()).isEqualTo("\"pay\""));
+    assertThat(calls).isEmpty();
+    assertThat(backtest.finish("tickets.1")).containsExactly("pay {\"n\":2}");
+  }
+
+  @Test
   void tasksAndChildrenShareNoNameWithLiveWork() {
     repeat(
         context -> {
@@ -194,7 +244,7 @@ class BacktestTest {
 
   /** The outcome of the changed agent, in a backtest that may spend 1,000 millionths. */
   private Object repeat(Agent original, Agent changed) {
-    var live = new LocalRun(LocalRun.dispatch(ORIGINAL), resources(original), new LocalBackend());
+    var live = new LocalRun(LocalRun.dispatch(ORIGINAL), resources(original), liveStack);
     live.report();
     calls.clear();
     WorkerResources resources = resources(changed);

@@ -14,18 +14,24 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 
 /** The results that recorded tasks got, found by a step's name and input. */
 public final class RecordedCalls {
   private final Map<String, Deque<Committed>> steps = new HashMap<>();
 
   public RecordedCalls(List<Recording> originals) {
+    this(originals, (original, step) -> false);
+  }
+
+  public RecordedCalls(List<Recording> originals, BiPredicate<Recording, Committed> leftOut) {
     for (Recording original : originals) {
       for (Committed step : original.steps()) {
         StepHead head = step.getStep();
         if (head.getKind() != StepKind.RUNTIME
             && head.getKind() != StepKind.METERED
-            && step.getStatus() != StepStatus.REFUSED) {
+            && step.getStatus() != StepStatus.REFUSED
+            && !leftOut.test(original, step)) {
           equalTo(head.getName(), original.read(head.getInput())).add(step);
         }
       }

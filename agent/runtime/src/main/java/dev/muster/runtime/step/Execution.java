@@ -332,15 +332,15 @@ final class Execution {
     if (job.effect() != Effect.NONE) {
       scope.control().noteEffect();
     }
-    if (job.plannedFirst()) {
-      scope
-          .journal()
-          .write(
-              new Planned(
-                  head, failover == null ? null : failover.chosen().name(), job.repeatable()));
-      inDoubt = true;
-    }
     try {
+      if (job.plannedFirst()) {
+        scope
+            .journal()
+            .write(
+                new Planned(
+                    head, failover == null ? null : failover.chosen().name(), job.repeatable()));
+        inDoubt = true;
+      }
       // The body may act on earlier results, so they have to survive a crash.
       if (!job.onlyReads()) {
         scope.journal().sync();
