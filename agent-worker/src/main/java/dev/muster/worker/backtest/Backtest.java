@@ -86,6 +86,7 @@ public final class Backtest implements WorkerIsolation {
         .setVersions(byAlias(own.getVersions()))
         .setWriters(Map.of())
         .setWorkspace("")
+        .setTemporary(true)
         .build();
   }
 

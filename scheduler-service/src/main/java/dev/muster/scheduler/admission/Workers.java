@@ -230,10 +230,24 @@ final class Workers {
           () -> Attempts.lose(context, task, detail),
           () -> Endings.end(context, task, Isolation.ENDING));
     }
+    Join offer = context.offerOf(worker);
     context.draft.delete(Tables.WORKERS.key(id));
     context.draft.delete(Tables.OFFERS.key(id));
+    if (offer.getTemporary()) {
+      offer.getAgents().forEach(agent -> forgetAgent(context, agent.getName()));
+    }
     context.draft.put(Tables.GONE.key(id), worker);
     Retention.keep(context, Retention.Kind.WORKER, id);
+  }
+
+  /** A worker that lost touch may have joined again, under another id. */
+  private static void forgetAgent(CommandContext context, String name) {
+    if (context.draft.values(Tables.OFFERS.all()).stream()
+        .allMatch(offer -> offerOf(offer, name) == null)) {
+      AgentState agent = context.agent(name);
+      agent.setOffered(false);
+      context.save(agent);
+    }
   }
 
   private static AdmissionRefusal unknown(String id) {

@@ -139,7 +139,8 @@ final class Driver {
             true,
             writers,
             Map.of(),
-            0L));
+            0L,
+            false));
     alive.add(id);
   }
 

@@ -8,7 +8,9 @@ import dev.muster.schemas.admission.AgentOffer;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Join;
+import dev.muster.schemas.admission.Leave;
 import dev.muster.schemas.admission.Stop;
+import dev.muster.schemas.task.Reason;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -63,5 +65,31 @@ class RevisedOfferTest {
     driver.submit(request("removed").setAgent("x"), request("added").setAgent("y"));
 
     assertThat(driver.running()).containsExactly("added");
+  }
+
+  @Test
+  void aTemporaryWorkersAgentsGoWithTheLastOfItsSessions() {
+    for (String id : List.of("old", "new")) {
+      driver.ask(
+          Join.newBuilder()
+              .setWorkerId(id)
+              .setPartition(0)
+              .setCapacity(1)
+              .setAgents(List.of(new AgentOffer("a@trial", null)))
+              .setTemporary(true)
+              .build());
+    }
+    driver.ask(new Leave("old"));
+    driver.submit(request("left").setAgent("a@trial"));
+    assertThat(driver.running()).containsExactly("left");
+
+    driver.ask(new Leave("new"));
+    driver.pass(70);
+    driver.ask(new Leave(Driver.WORKER));
+
+    assertThat(driver.report("left").getReason()).isEqualTo(Reason.REFUSED);
+    assertThat(driver.queries.overview().getAgents())
+        .map(row -> row.getState().getName())
+        .containsExactly("a", "b");
   }
 }

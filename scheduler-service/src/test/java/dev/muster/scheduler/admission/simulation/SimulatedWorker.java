@@ -57,7 +57,8 @@ final class SimulatedWorker {
             true,
             world.writers,
             Map.of(),
-            0L));
+            0L,
+            false));
   }
 
   void step() {
