@@ -12,6 +12,7 @@ import dev.muster.runtime.process.ChildProcess;
 import dev.muster.runtime.process.Finished;
 import dev.muster.runtime.step.JournalledContext;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.task.Turn;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -56,6 +57,7 @@ final class CommandAgent implements Agent {
                               context,
                               step,
                               messages,
+                              ((JournalledContext) context).readTurns(),
                               key,
                               Map.of(),
                               new CompletableFuture<>())
@@ -72,6 +74,7 @@ final class CommandAgent implements Agent {
       TaskContext context,
       Step step,
       List<String> messages,
+      List<Turn> turns,
       String earlierKey,
       Map<String, String> variables,
       CompletableFuture<?> halted)
@@ -81,7 +84,7 @@ final class CommandAgent implements Agent {
       messages.forEach(request.putArray("messages")::add);
     }
     if (context.request().getConversation() != null) {
-      request.set("turns", JournalledContext.toJson(((JournalledContext) context).readTurns()));
+      request.set("turns", JournalledContext.toJson(turns));
     }
     String key = earlierKey.isEmpty() ? step.idempotencyKey() : earlierKey;
     var toldToStop = new AtomicBoolean();

@@ -7,6 +7,7 @@ import dev.muster.api.TaskContext;
 import dev.muster.kernel.ProgramCalls;
 import dev.muster.runtime.step.JournalledContext;
 import dev.muster.runtime.step.KeyedSteps;
+import dev.muster.schemas.task.Turn;
 import dev.muster.worker.endpoint.ProgramServer;
 import java.io.IOException;
 import java.util.List;
@@ -31,6 +32,8 @@ final class ServedAgent implements Agent {
     if (confirmed.isPresent()) {
       return CommandRun.confirmed(confirmed.get());
     }
+    // Journalled, since a rerun that saw other turns would ask its models everything again.
+    List<Turn> turns = context.request().getConversation() == null ? List.of() : context.turns();
     CommandRun run;
     KeyedSteps steps = ((JournalledContext) context).keyedSteps();
     try (steps;
@@ -42,6 +45,7 @@ final class ServedAgent implements Agent {
               context,
               steps.program(messages.size()),
               messages,
+              turns,
               "",
               server.variables(),
               steps.halted());
