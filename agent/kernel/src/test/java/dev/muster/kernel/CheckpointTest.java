@@ -15,6 +15,7 @@ import dev.muster.schemas.journal.Checkpointed;
 import dev.muster.schemas.journal.JournalEntry;
 import dev.muster.schemas.journal.Payload;
 import dev.muster.schemas.journal.Started;
+import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Gap;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
@@ -48,6 +49,12 @@ class CheckpointTest {
   /** Gives an attempt what a worker would read. */
   private static final class FromCheckpoint extends LocalBackend {
     final List<Integer> entriesRead = new ArrayList<>();
+    final List<dev.muster.schemas.task.Turn> conversation = new ArrayList<>();
+
+    @Override
+    public List<dev.muster.schemas.task.Turn> turns() {
+      return conversation;
+    }
 
     @Override
     public List<JournalEntry> open(JournalEntry started) {
@@ -132,6 +139,27 @@ class CheckpointTest {
     assertThat(report.getStatus()).isEqualTo(Status.SUCCEEDED);
     assertThat(report.getFacts().getFirst().getRaw()).contains("found 0");
     assertThat(rig.made()).hasSize(60);
+  }
+
+  @Test
+  void aConversationsEarlierTurnsStayAsTheyWereFirstShown() {
+    rig.request().setConversation("c");
+    backend.conversation.add(
+        PlainJson.fromReply(
+            PlainJson.parse(
+                """
+        {"number": 1, "task_id": "first", "agent": "agent", "goal": "Order 5521.",
+         "status": "SUCCEEDED", "reason": "REPORTED", "summary": "Noted."}"""),
+            dev.muster.schemas.task.Turn.class));
+    addCheckpointAndRestart();
+    playThen(say("Done."));
+    answer(2);
+    backend.conversation.clear();
+
+    rig.report();
+
+    assertThat(checkpoints()).isNotEmpty();
+    assertThat(rig.seenLast()).containsOnlyOnce("Order 5521.");
   }
 
   @Test

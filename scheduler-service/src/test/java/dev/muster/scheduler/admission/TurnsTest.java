@@ -10,6 +10,8 @@ import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.Send;
 import dev.muster.schemas.admission.Stop;
 import dev.muster.schemas.admission.Tick;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.erasure.Erase;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.TaskRequest;
@@ -91,5 +93,25 @@ class TurnsTest {
     driver.submit(turn("3"));
 
     assertThat(seenBy("3")).extracting(Turn::getTaskId).containsExactly("2");
+  }
+
+  @Test
+  void anErasedUsersConversationStartsAfreshAndTheirKeyGoesToTheNextInLine() {
+    driver.submit(turn("bob1").setUser("bob"), turn("1"), turn("2").setKey("k"), turn("3"));
+    driver.submit(turn("bob2").setUser("bob").setKey("k"));
+    driver.finish("bob1", "1");
+
+    driver.ask(new Erase(Hashes.sha256("ann")));
+    driver.tick();
+    driver.confirmKill("2");
+    driver.tick();
+
+    assertThat(driver.startOrder()).containsExactly("bob1", "1", "2", "bob2");
+    assertThat(driver.store.contents())
+        .doesNotContain("say 1", "say 2", "say 3", Turns.conversationOf(turn("1").build()));
+    assertThat(seenBy("bob2")).extracting(Turn::getTaskId).containsExactly("bob1");
+    driver.submit(turn("4"));
+    assertThat(driver.running()).contains("4");
+    assertThat(seenBy("4")).isEmpty();
   }
 }
