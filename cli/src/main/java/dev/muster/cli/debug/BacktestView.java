@@ -8,6 +8,7 @@ import dev.muster.cli.output.SafeText;
 import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
+import dev.muster.schemas.common.Money;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
 import dev.muster.schemas.task.Usage;
@@ -81,7 +82,7 @@ final class BacktestView {
     fields.forEach(
         (field, count) -> output.line("  " + SafeText.line(field, VALUE_CHARS) + " in " + count));
     output.table(table, "");
-    output.line("The run " + runId + " spent " + Words.dollars(spentMicros) + ".");
+    output.line("The run " + runId + " spent " + Money.dollars(spentMicros) + ".");
   }
 
   private void addTotals(
@@ -101,7 +102,7 @@ final class BacktestView {
         side,
         String.valueOf(succeeded),
         String.valueOf(tokens),
-        Words.dollars(micros),
+        Money.dollars(micros),
         Words.span(Duration.ofMillis(millis)));
   }
 

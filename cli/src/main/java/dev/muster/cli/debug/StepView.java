@@ -13,6 +13,7 @@ import dev.muster.cli.output.SafeText;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
 import dev.muster.kernel.replay.Recording;
+import dev.muster.schemas.common.Money;
 import dev.muster.schemas.journal.Committed;
 import dev.muster.schemas.journal.Payload;
 import dev.muster.schemas.journal.StepKind;
@@ -107,7 +108,7 @@ record StepView(Output output, Recording recording) {
               + (cost.getCachedTokens() > 0 ? " (" + cost.getCachedTokens() + " cached)" : ""));
     }
     if (cost.getCostMicros() > 0) {
-      notes.add(Words.dollars(cost.getCostMicros()));
+      notes.add(Money.dollars(cost.getCostMicros()));
     }
     long lost = cost.getTokens() - step.getCost().getTokens();
     if (lost > 0) {
@@ -221,6 +222,6 @@ record StepView(Output output, Recording recording) {
         Words.count(usage.getSteps(), "step"),
         Words.count(usage.getToolCalls(), "tool call"),
         Words.count(usage.getTokens(), "token"),
-        Words.dollars(usage.getCostMicros()));
+        Money.dollars(usage.getCostMicros()));
   }
 }

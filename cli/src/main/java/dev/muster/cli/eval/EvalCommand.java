@@ -13,6 +13,7 @@ import dev.muster.cli.output.Words;
 import dev.muster.cli.tasks.TaskFile;
 import dev.muster.client.Internal;
 import dev.muster.client.MusterClient;
+import dev.muster.schemas.common.Money;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.Report;
@@ -158,7 +159,7 @@ public final class EvalCommand extends StackCommand {
           percent(card.evidenceCoverage()),
           String.valueOf(card.falseClaims()),
           Words.span(Duration.ofMillis(card.p95Ms())),
-          card.costPerSuccessMicros() == null ? "" : Words.dollars(card.costPerSuccessMicros()),
+          card.costPerSuccessMicros() == null ? "" : Money.dollars(card.costPerSuccessMicros()),
           spread(card.steps()),
           spread(card.tokens()));
     }

@@ -9,6 +9,7 @@ import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
+import dev.muster.schemas.common.Money;
 import dev.muster.schemas.routes.Route;
 import java.time.Duration;
 import java.time.Instant;
@@ -74,7 +75,7 @@ public final class TriggersCommand extends StackCommand {
           trigger.path("failed").asText(),
           String.valueOf(
               trigger.path("rejected").asLong() + trigger.path("undeliverable").asLong()),
-          Words.dollars(trigger.path("cost_micros").asLong()),
+          Money.dollars(trigger.path("cost_micros").asLong()),
           next(trigger.path("next_firing")));
     }
     output.table(table, "No triggers. Add them under 'triggers' in muster.yaml.");

@@ -1,6 +1,5 @@
 package dev.muster.cli.output;
 
-import dev.muster.schemas.common.Money;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
@@ -34,11 +33,6 @@ public final class Words {
   /** The span from a time in milliseconds since the epoch until now. */
   public static String since(long epochMillis) {
     return span(Duration.between(Instant.ofEpochMilli(epochMillis), Instant.now()));
-  }
-
-  /** "$0.02", "$0.000314". */
-  public static String dollars(long micros) {
-    return Money.dollars(micros);
   }
 
   /** An enum's name as words: "OUTCOME_UNKNOWN" gives "outcome unknown". */

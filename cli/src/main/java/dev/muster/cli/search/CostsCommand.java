@@ -7,6 +7,7 @@ import dev.muster.cli.connection.StackCommand;
 import dev.muster.cli.output.Exit;
 import dev.muster.cli.output.TextTable;
 import dev.muster.cli.output.Words;
+import dev.muster.schemas.common.Money;
 import dev.muster.schemas.common.Urls;
 import dev.muster.schemas.routes.Route;
 import java.util.List;
@@ -39,14 +40,14 @@ public final class CostsCommand extends StackCommand {
                 group.path("group").asText(),
                 String.format(Locale.ROOT, "%,d", group.path("tasks").asLong()),
                 String.format(Locale.ROOT, "%,d", group.path("tokens").asLong()),
-                Words.dollars(group.path("cost_micros").asLong())),
+                Money.dollars(group.path("cost_micros").asLong())),
         "No model was called in that time.");
     if (groups.size() > 1) {
       output.line(
           "In all: %s, %s."
               .formatted(
                   Words.count(sum(groups, "tokens"), "token"),
-                  Words.dollars(sum(groups, "cost_micros"))));
+                  Money.dollars(sum(groups, "cost_micros"))));
     }
     return Exit.OK;
   }

@@ -7,6 +7,7 @@ import dev.muster.cli.output.Output;
 import dev.muster.cli.output.SafeText;
 import dev.muster.cli.output.Tone;
 import dev.muster.cli.output.Words;
+import dev.muster.schemas.common.Money;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Fact;
 import dev.muster.schemas.task.Reason;
@@ -156,7 +157,7 @@ public final class ReportView {
       parts.add(Words.count(usage.getTokens(), "token"));
     }
     if (usage.getCostMicros() > 0) {
-      parts.add(Words.dollars(usage.getCostMicros()));
+      parts.add(Money.dollars(usage.getCostMicros()));
     }
     return String.join(", ", parts);
   }
