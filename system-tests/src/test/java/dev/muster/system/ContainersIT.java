@@ -36,7 +36,7 @@ class ContainersIT {
 
       try (Fleet fleet = Fleet.on(folder, kafka.getBootstrapServers(), url)) {
         fleet.applyTopics();
-        fleet.serve("services", "scheduler journal ledger memory gateway");
+        fleet.serve("services", "scheduler journal ledger memory index gateway");
         fleet.worker("worker");
         fleet.awaitReady();
 

@@ -35,7 +35,7 @@ class SecuredClusterIT {
   private static final String NAMESPACE = "team";
   private static final String PASSWORD = "only-for-this-test";
   private static final List<String> SERVICES =
-      List.of("scheduler", "journal", "ledger", "memory", "triggers", "gateway");
+      List.of("scheduler", "journal", "ledger", "memory", "index", "triggers", "gateway");
 
   @TempDir static Path folder;
   private static Path config;
@@ -88,7 +88,7 @@ class SecuredClusterIT {
     WordBatch.assertFinished(batch);
     WordBatch.assertMeasured(ask("requester", "ledger", "export", "words"));
     ask("auditor", "audit", "admission").expectExit(0);
-    assertThat(ask("auditor", "doctor").expectExit(0).out()).contains("one replica");
+    assertThat(ask("auditor", "doctor").expectExit(0).out()).contains("one replica").containsPattern("ok +index");
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.cli.connection.Stack;
+import dev.muster.schemas.topics.Changelog;
 import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -36,7 +37,7 @@ class ThreeBrokersIT {
     SERVICES.forEach(service -> fleet.serve(service, service, "--standbys", 1));
     fleet.awaitReady();
     fleet.serve("second", String.join(" ", SERVICES), "--standbys", 1);
-    fleet.serve("gateway", "gateway");
+    fleet.serve("gateway", "gateway index");
     fleet.worker("worker");
     fleet.awaitReady();
     WordBatch.assertFinished(submit("calm"));
@@ -55,7 +56,7 @@ class ThreeBrokersIT {
     try (Admin admin = fleet.connection().admin()) {
       var topics = admin.describeTopics(admin.listTopics().names().get()).allTopicNames().get();
       assertThat(topics.values())
-          .hasSize(Topic.all().size() + SERVICES.size())
+          .hasSize(Topic.all().size() + Changelog.values().length)
           .flatMap(topic -> topic.partitions())
           .allSatisfy(partition -> assertThat(partition.replicas()).hasSize(3));
     }

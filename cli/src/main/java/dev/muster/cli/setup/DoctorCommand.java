@@ -139,6 +139,7 @@ public final class DoctorCommand implements Callable<Integer> {
     checks.run("journal", () -> answers(api, Route.TASK_JOURNAL.path("muster-doctor")));
     checks.run("ledger", () -> answers(api, Urls.with(Route.LEDGERS.path(), "limit", 1)));
     checks.run("memory", () -> answers(api, Urls.with(Route.MEMORY_RECORDS.path(), "limit", 1)));
+    checks.run("index", () -> answers(api, Urls.with(Route.SEARCH_TASKS.path(), "limit", 1)));
     return true;
   }
 
