@@ -23,6 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,10 +34,13 @@ public final class KeyedSteps implements AutoCloseable {
   /** How long a new effect waits for a rerun to ask for the recorded ones, as parallel calls do. */
   private static final Duration CATCHING_UP = Duration.ofSeconds(2);
 
+  private static final String TOOL_GROUP = "tool ";
+
   private final Scope scope;
   private final Steps steps;
   private final ToolCalls tools;
   private final StepKeys keys;
+  private final List<String> groupsOfGoneTools;
   private final Set<Thread> callers = ConcurrentHashMap.newKeySet();
   private final CompletableFuture<AttemptAbort> halted = new CompletableFuture<>();
   private int modelCalls;
@@ -49,6 +53,19 @@ public final class KeyedSteps implements AutoCloseable {
     this.steps = steps;
     this.tools = tools;
     this.keys = new StepKeys(scope.history().keyed());
+    this.groupsOfGoneTools =
+        scope.history().keyed().stream()
+            .map(Keyed::getGroup)
+            .distinct()
+            .filter(group -> group.startsWith(TOOL_GROUP))
+            .filter(group -> !tools.has(group.substring(TOOL_GROUP.length())))
+            .toList();
+    if (scope.history().hasUnkeyedCalls()) {
+      throw steps.stop(
+          AttemptAbort.failed(
+              ErrorClass.CONFIGURATION,
+              "The journal has the calls of another kind of agent, which a plain command could repeat."));
+    }
     steps.skipRecorded();
   }
 
@@ -129,12 +146,12 @@ public final class KeyedSteps implements AutoCloseable {
   /**
    * Gives the recorded result of this call, or makes it. If an earlier run called the same external
    * tool with other arguments, and this run has not, the call needs a person's approval: it may be
-   * the same effect, reached by another path.
+   * the same effect, reached by another path. So may that of a tool that an edit has renamed.
    */
   public ToolResult callTool(String name, JsonNode arguments) {
     return guarded(
         () -> {
-          String group = "tool " + name;
+          String group = TOOL_GROUP + name;
           boolean external = tools.mustNotRepeat(name);
           if (external) {
             scope.control().await(() -> awaitRecorded(group, arguments));
@@ -145,7 +162,7 @@ public final class KeyedSteps implements AutoCloseable {
             String why =
                 "An earlier run called "
                     + name
-                    + " with other arguments, so this call needs approval.";
+                    + " with other arguments, or a tool that is gone, so this call needs approval.";
             scope.journal().write(new Abandoned(key.getNumber(), why));
           }
           StepResult result =
@@ -179,7 +196,11 @@ public final class KeyedSteps implements AutoCloseable {
   }
 
   private boolean hasUnaskedEffect(String group) {
-    return keys.unasked(group).anyMatch(scope.history()::mayHaveActed);
+    RecordedSteps history = scope.history();
+    return Stream.concat(
+            keys.unasked(group),
+            groupsOfGoneTools.stream().flatMap(keys::unasked).filter(history::wasPlanned))
+        .anyMatch(history::mayHaveActed);
   }
 
   private synchronized boolean awaitRecorded(String group, JsonNode request)

@@ -11,6 +11,7 @@ import dev.muster.schemas.journal.Planned;
 import dev.muster.schemas.journal.Signalled;
 import dev.muster.schemas.journal.Started;
 import dev.muster.schemas.journal.StepHead;
+import dev.muster.schemas.journal.StepKind;
 import dev.muster.schemas.journal.Tied;
 import dev.muster.schemas.task.ErrorClass;
 import dev.muster.schemas.task.Report;
@@ -24,6 +25,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What earlier attempts wrote, indexed by step. */
@@ -36,6 +39,7 @@ final class RecordedSteps {
   private final Map<Integer, StepHead> unfinished = new HashMap<>();
   private final Map<Integer, Integer> tries = new HashMap<>();
   private final Map<Integer, Planned> inDoubt = new HashMap<>();
+  private final Set<Integer> everPlanned = new HashSet<>();
   private final Set<Map<String, String>> definitions = new HashSet<>();
   private final Map<Integer, Signalled> signals = new HashMap<>();
   private final Map<Integer, Integer> stepsBefore = new HashMap<>();
@@ -117,6 +121,7 @@ final class RecordedSteps {
     unfinished.put(number, planned.getStep());
     tries.merge(number, 1, Integer::sum);
     inDoubt.put(number, planned);
+    everPlanned.add(number);
   }
 
   private void commit(Committed done) {
@@ -189,6 +194,21 @@ final class RecordedSteps {
     return done == null
         ? isInDoubt(number)
         : done.getError() == null || !NOT_RUN.contains(done.getError().getKind());
+  }
+
+  /** Whether the step declared an effect or a price when it was tried. */
+  boolean wasPlanned(int number) {
+    return everPlanned.contains(number);
+  }
+
+  /** Whether an agent has called tools or had children in steps that only their place finds. */
+  boolean hasUnkeyedCalls() {
+    Set<Integer> numbers = keyed.stream().map(Keyed::getNumber).collect(Collectors.toSet());
+    return checkpoint != null
+        || Stream.concat(
+                committed.values().stream().map(Committed::getStep), unfinished.values().stream())
+            .filter(step -> step.getKind() == StepKind.TOOL || step.getKind() == StepKind.RUNTIME)
+            .anyMatch(step -> !numbers.contains(step.getNumber()));
   }
 
   List<Keyed> keyed() {

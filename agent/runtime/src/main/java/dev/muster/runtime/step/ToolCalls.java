@@ -194,6 +194,10 @@ final class ToolCalls implements Tools {
     return tool != null && tool.spec().effect() == Effect.EXTERNAL && !tool.spec().polling();
   }
 
+  boolean has(String name) {
+    return allowed.containsKey(name);
+  }
+
   synchronized ToolResult take(String name, JsonNode arguments, StepResult step) {
     return take(name, allowed.get(name), arguments, step);
   }

@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -98,6 +99,52 @@ class ChangedAgentTest {
     assertThat(attempt(Failure.class, Map.of("tools.send", "1"), PAYER).getDetail())
         .contains("Step 1 (pay) may have taken effect")
         .endsWith("Changed in muster.yaml since an earlier attempt: tools.pay, tools.send.");
+  }
+
+  /** Calls as a plain command does. It then fails, so that the task has another attempt. */
+  private static Agent program(String tool) {
+    return task -> {
+      try (KeyedSteps steps = ((JournalledContext) task).keyedSteps()) {
+        CompletableFuture.runAsync(() -> steps.callTool(tool, json("{}")))
+            .exceptionally(haltThatClosePassesOn -> null)
+            .join();
+      }
+      throw new IllegalStateException("The program ended.");
+    };
+  }
+
+  private Tool counted(String name) {
+    return tool(spec(name, Effect.EXTERNAL), call -> ok("paid " + payments.incrementAndGet()));
+  }
+
+  @Test
+  void aPlainCommandDoesNotRepeatTheCallOfAnotherKindOfAgent() {
+    Agent code = task -> done(task.ask(task.tools().call("pay", json("{}")).summary()));
+    attempt(Wait.class, Map.of("agents.a.kind", "1"), code, counted("pay"));
+
+    Failure failure =
+        attempt(Failure.class, Map.of("agents.a.kind", "2"), program("pay"), counted("pay"));
+
+    assertThat(payments).hasValue(1);
+    assertThat(failure.getDetail()).contains("another kind of agent").endsWith("agents.a.kind.");
+  }
+
+  @Test
+  void aPlainCommandNeedsApprovalForAnEffectOnceTheToolOfAnEarlierOneIsGone() {
+    attempt(Failure.class, Map.of(), program("pay"), counted("pay"));
+
+    attempt(Wait.class, Map.of(), program("charge"), counted("charge"));
+
+    assertThat(payments).hasValue(1);
+  }
+
+  @Test
+  void aReadingToolThatIsGoneHoldsUpNoEffect() {
+    attempt(
+        Failure.class, Map.of(), program("look"), tool(spec("look", Effect.NONE), call -> ok("")));
+    attempt(Failure.class, Map.of(), program("pay"), counted("pay"));
+
+    assertThat(payments).hasValue(1);
   }
 
   @ParameterizedTest
