@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * The bearer tokens of a stack. Only their hashes are kept, so a look-up's timing tells nothing.
@@ -16,7 +17,7 @@ import java.util.Set;
 public final class Tokens {
   public static final String VARIABLE = "MUSTER_TOKENS";
 
-  static final String ROLE_NAMES = "submit, read, operate and approve";
+  static final String ROLE_NAMES = Arrays.stream(Role.values()).map(Role::label).collect(Collectors.joining(", "));
   private static final int SHORTEST_SECRET = 16;
 
   private final Map<String, Caller> byHash = new HashMap<>();
