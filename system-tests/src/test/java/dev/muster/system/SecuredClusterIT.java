@@ -88,7 +88,9 @@ class SecuredClusterIT {
     WordBatch.assertFinished(batch);
     WordBatch.assertMeasured(ask("requester", "ledger", "export", "words"));
     ask("auditor", "audit", "admission").expectExit(0);
-    assertThat(ask("auditor", "doctor").expectExit(0).out()).contains("one replica").containsPattern("ok +index");
+    assertThat(ask("auditor", "doctor").expectExit(0).out())
+        .contains("one replica")
+        .containsPattern("ok +index");
   }
 
   @Test

@@ -17,7 +17,8 @@ import java.util.stream.Collectors;
 public final class Tokens {
   public static final String VARIABLE = "MUSTER_TOKENS";
 
-  static final String ROLE_NAMES = Arrays.stream(Role.values()).map(Role::label).collect(Collectors.joining(", "));
+  static final String ROLE_NAMES =
+      Arrays.stream(Role.values()).map(Role::label).collect(Collectors.joining(", "));
   private static final int SHORTEST_SECRET = 16;
 
   private final Map<String, Caller> byHash = new HashMap<>();

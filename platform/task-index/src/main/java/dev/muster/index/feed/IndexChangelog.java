@@ -29,9 +29,6 @@ import org.apache.kafka.common.TopicPartition;
  * the one before.
  */
 final class IndexChangelog implements AutoCloseable {
-  /** Bounds the heap, and the length of a transaction. */
-  static final int MOST_CHANGES = 10_000;
-
   private static final String CHECKPOINT = "checkpoint";
   private static final String OFFSET = "offset";
   private static final StoredSerde<IndexEntry> ENTRIES = StoredSerde.of(IndexEntry.class);
@@ -100,7 +97,7 @@ final class IndexChangelog implements AutoCloseable {
       store.put(record.key(), record.value() == null ? null : ENTRIES.decode(record.value()));
     }
     next = record.offset() + 1;
-    if (store.changes().size() >= MOST_CHANGES) {
+    if (store.isFull()) {
       commitStore();
     }
   }

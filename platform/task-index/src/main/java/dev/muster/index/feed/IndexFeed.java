@@ -181,7 +181,7 @@ final class IndexFeed implements AutoCloseable {
     if (value != null) {
       projection.accept(value);
     }
-    if (store.changes().size() >= IndexChangelog.MOST_CHANGES) {
+    if (store.isFull()) {
       save();
     }
   }

@@ -39,6 +39,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EntryStore implements Closeable {
   private static final List<Facet> LOOKED_UP = List.of(Facet.TASK, Facet.RUN, Facet.USER_HASH);
+  private static final int MOST_CHANGES = 10_000;
+  private static final int MOST_CHARACTERS = 32_000_000;
 
   private final Directory directory;
   private final IndexWriter writer;
@@ -49,6 +51,9 @@ public final class EntryStore implements Closeable {
 
   private final Map<Term, Set<String>> changedByTerm = new HashMap<>();
   private final Set<String> unindexed = new HashSet<>();
+
+  /** A task counts at each of its changes, which only brings a commit forward. */
+  private long changedCharacters;
 
   private EntryStore(Path folder) throws IOException {
     directory = FSDirectory.open(folder);
@@ -106,6 +111,7 @@ public final class EntryStore implements Closeable {
     unindexed.add(id);
     IndexedTask task = entry == null ? null : entry.getTask();
     if (task != null) {
+      changedCharacters += task.getGoal().length() + task.getSummary().length();
       for (Facet facet : LOOKED_UP) {
         facet
             .termOf(task)
@@ -116,6 +122,11 @@ public final class EntryStore implements Closeable {
 
   public Map<String, @Nullable IndexEntry> changes() {
     return Collections.unmodifiableMap(changes);
+  }
+
+  /** Whether the changes need a commit now, to bound the heap and the size of a transaction. */
+  public boolean isFull() {
+    return changes.size() >= MOST_CHANGES || changedCharacters >= MOST_CHARACTERS;
   }
 
   /** Lets queries see every change so far. */
@@ -145,6 +156,7 @@ public final class EntryStore implements Closeable {
     writer.commit();
     changes.clear();
     changedByTerm.clear();
+    changedCharacters = 0;
   }
 
   /** The notes of the last commit. */

@@ -133,6 +133,19 @@ class SearchTest {
   }
 
   @Test
+  void longGoalsFillTheStoreLongBeforeTheirNumberWould() throws IOException {
+    var request = request("t", "a").setGoal("x".repeat(16_000));
+    int tasks = 0;
+    while (!history.store.isFull()) {
+      history.submit(request.setTaskId("t" + tasks++));
+    }
+    history.store.commit(Map.of());
+
+    assertThat(tasks).isEqualTo(2_000);
+    assertThat(history.store.isFull()).isFalse();
+  }
+
+  @Test
   void aValueTooLongForLuceneIsFoundAndTooManyWordsAreRefused() {
     String large = "é".repeat(50_000);
     history.submit(request("t", "a").setGoal(large).setLabels(Map.of("note", large)));
