@@ -162,6 +162,10 @@ final class Resumes {
     if (RowTasks.isReplaced(context, task)) {
       return "another task has taken over its row";
     }
+    if (Retention.mayLackJournal(context, task)) {
+      return "an earlier release ran it over 28 days ago, and without its journal, which is kept"
+          + " for 30, it would repeat its effects; submit a new task";
+    }
     Ending closed = Gate.closedBy(context, task);
     if (closed != null) {
       return closed.getDetail() + "; resume that instead";

@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Retention {
   static final long WEEK_MS = Duration.ofDays(7).toMillis();
+
+  /** Earlier releases' journals go after 30 days, and one must outlast a wait in the queue. */
+  static final long JOURNAL_MS = Duration.ofDays(28).toMillis();
+
   private static final int PAGE = 64;
   private static final int MARK_DIGITS = 32;
 
@@ -74,6 +78,14 @@ final class Retention {
               + " has run, and its report has passed its retention; to run it again, give it"
               + " another task_id");
     }
+  }
+
+  /** The journal of an earlier release's task keeps its own term, however long the task is kept. */
+  static boolean mayLackJournal(CommandContext context, TaskState task) {
+    return FinishedWork.hasRetention(context)
+        && !context.requestOf(task).getNamesUser()
+        && task.getAttempt() > 0
+        && task.getSinceMs() + JOURNAL_MS <= context.now();
   }
 
   static void expire(CommandContext context) {

@@ -17,7 +17,6 @@ import dev.muster.schemas.ledger.RowTry;
 import dev.muster.schemas.rows.RowLabels;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.TaskRequest;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  * and a task that may have had an effect is resumed, never replaced unasked.
  */
 final class RowTasks {
-  /** A journal is kept for 30 days after its last entry, and must outlast a wait in the queue. */
-  private static final long JOURNAL_MS = Duration.ofDays(28).toMillis();
-
   private RowTasks() {}
 
   static void start(CommandContext context, TaskState batch, Submit submit, RowClaim claim) {
@@ -111,7 +107,7 @@ final class RowTasks {
   private static boolean canResume(CommandContext context, TaskState last, Submit submit) {
     Long ranMs = last.getDispatchedMs() != null ? last.getDispatchedMs() : last.getStartedMs();
     return last.getAgent().equals(submit.getRequest().getAgent())
-        && (ranMs == null || ranMs + JOURNAL_MS > context.now());
+        && (ranMs == null || ranMs + Retention.JOURNAL_MS > context.now());
   }
 
   /** The batch still gets a report, from which the ledger tells it what the other batch did. */

@@ -13,6 +13,7 @@ import dev.muster.schemas.admission.Repeated;
 import dev.muster.schemas.admission.Resume;
 import dev.muster.schemas.admission.RunForgotten;
 import dev.muster.schemas.admission.Stop;
+import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.TaskForgotten;
 import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.admission.Wait;
@@ -52,6 +53,27 @@ class RetentionTest {
     assertThat(forgotten()).isEmpty();
     pass("P23D");
     assertThat(forgotten()).containsExactly("t");
+  }
+
+  @Test
+  void taskThatOutlivesAnEarlierReleasesJournalIsNotResumed() {
+    for (String id : List.of("soon", "late")) {
+      var old = new Submit(request(id).build(), "hash", null, null, "", null, false, null, false);
+      driver.send(new Command(null, null, old));
+    }
+    driver.submit("new");
+    for (String id : List.of("soon", "late", "new")) {
+      driver.ask(new Stop(id, null));
+      driver.confirmKill(id);
+    }
+    retain("P90D");
+
+    pass("P27D");
+    assertThat(driver.ask(new Resume("soon", null, null)).getRefusal()).isNull();
+    pass("P4D");
+    assertThat(driver.ask(new Resume("late", null, null)).getMessage())
+        .contains("it would repeat its effects");
+    assertThat(driver.ask(new Resume("new", null, null)).getRefusal()).isNull();
   }
 
   @Test
