@@ -6,7 +6,6 @@ import dev.muster.kit.http.ApiException;
 import dev.muster.schemas.erasure.Erasure;
 import dev.muster.schemas.erasure.ErasureEntry;
 import dev.muster.schemas.erasure.ErasureRecord;
-import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.ErasedRecords;
 import dev.muster.schemas.topics.Topic;
@@ -30,6 +29,7 @@ import org.slf4j.LoggerFactory;
 public final class Eraser {
   private static final Logger LOG = LoggerFactory.getLogger(Eraser.class);
   private static final Duration RETRY = Duration.ofSeconds(2);
+  private static final Duration LONGEST_RETRY = Duration.ofSeconds(30);
   private static final Duration PATIENCE = Duration.ofSeconds(20);
   private static final Duration POLL = Duration.ofMillis(200);
 
@@ -45,7 +45,7 @@ public final class Eraser {
   private final ExecutorService threads =
       Executors.newThreadPerTaskExecutor(
           Thread.ofPlatform().daemon().name("erasure-", 1).factory());
-  private volatile String waitingFor = ServiceName.GATEWAY.toString();
+  private final ErasureQueue queue = new ErasureQueue();
 
   Eraser(Connection connection, ArtifactCollector artifacts) {
     this.connection = connection;
@@ -73,8 +73,7 @@ public final class Eraser {
 
   private ErasureRecord recordOf(Erasure erasure) {
     Instant finished = log.finishedAt(erasure);
-    boolean first = log.firstUnfinished().filter(erasure::equals).isPresent();
-    String awaited = finished != null ? null : first ? waitingFor : "an earlier erasure";
+    String awaited = finished != null ? null : queue.waitingFor(erasure, log.unfinished());
     return new ErasureRecord(erasure, finished, awaited, log.removed(erasure), List.of());
   }
 
@@ -111,20 +110,12 @@ public final class Eraser {
       PastTasks.noteOwners(connection);
       log.await(log::areOwnersNoted);
     }
-    log.await(() -> log.firstUnfinished().isPresent());
-    Erasure erasure = log.firstUnfinished().orElse(null);
-    if (erasure == null) {
-      return;
-    }
+    log.await(() -> !log.unfinished().isEmpty());
     Producer<String, byte[]> producer = connection.producer();
     try {
-      var steps = new ErasureSteps(connection, log, erasure, producer);
-      for (ServiceName service : ErasureSteps.SERVICES) {
-        waitingFor = service.toString();
-        steps.await(service);
-      }
-      waitingFor = "artifacts";
-      steps.finish(artifacts);
+      queue.work(
+          log.unfinished(),
+          erasure -> new ErasureSteps(connection, log, erasure, producer, artifacts));
     } finally {
       producer.close(Duration.ZERO);
     }
@@ -132,13 +123,16 @@ public final class Eraser {
 
   private void repeat(Work work) {
     try {
+      long pauseMs = RETRY.toMillis();
       while (!threads.isShutdown()) {
         try {
           work.run();
+          pauseMs = RETRY.toMillis();
         } catch (Exception e) {
           if (!threads.isShutdown()) {
             LOG.warn("Erasures are held up, and will go on: {}", e.toString());
-            Thread.sleep(RETRY);
+            Thread.sleep(pauseMs);
+            pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY.toMillis());
           }
         }
       }

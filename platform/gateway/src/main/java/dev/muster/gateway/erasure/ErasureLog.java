@@ -13,7 +13,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
@@ -65,8 +64,8 @@ final class ErasureLog {
     return List.copyOf(erasures.values());
   }
 
-  synchronized Optional<Erasure> firstUnfinished() {
-    return erasures.values().stream().filter(each -> finishedAt(each) == null).findFirst();
+  synchronized List<Erasure> unfinished() {
+    return erasures.values().stream().filter(each -> finishedAt(each) == null).toList();
   }
 
   synchronized @Nullable Instant finishedAt(Erasure erasure) {

@@ -19,6 +19,7 @@ import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Changelog;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -36,7 +37,7 @@ import org.apache.kafka.common.TopicPartition;
  * Takes an erasure from the end of the scheduler's part to its own. Every step may be repeated, so
  * any gateway can take it up again from what the erasures topic says, and several can at once.
  */
-final class ErasureSteps {
+final class ErasureSteps implements ErasureQueue.Steps {
   /** In this order: the gateway and the journal find tasks that the later ones must know. */
   static final List<ServiceName> SERVICES =
       List.of(
@@ -52,17 +53,19 @@ final class ErasureSteps {
   private final ErasureLog log;
   private final Erasure erasure;
   private final Producer<String, byte[]> producer;
+  private final ArtifactCollector artifacts;
 
   ErasureSteps(
-      Connection connection, ErasureLog log, Erasure erasure, Producer<String, byte[]> producer) {
+      Connection connection, ErasureLog log, Erasure erasure, Producer<String, byte[]> producer, ArtifactCollector artifacts) {
     this.connection = connection;
     this.log = log;
     this.erasure = erasure;
     this.producer = producer;
+    this.artifacts = artifacts;
   }
 
-  /** Returns once the service has done its part. */
-  void await(ServiceName service) throws InterruptedException, ExecutionException {
+  @Override
+  public void await(ServiceName service) throws InterruptedException, ExecutionException {
     String name = service.toString();
     int parts =
         switch (service) {
@@ -95,7 +98,8 @@ final class ErasureSteps {
     log.await(() -> log.partsDone(erasure, name) >= parts);
   }
 
-  void finish(ArtifactCollector artifacts) throws Exception {
+  @Override
+  public void finish() throws IOException, InterruptedException, ExecutionException {
     artifacts.remove(log.artifacts(erasure), erasure.getAt());
     publish(new ErasureFinished(erasure.getId(), Instant.now()));
     log.await(() -> log.finishedAt(erasure) != null);
