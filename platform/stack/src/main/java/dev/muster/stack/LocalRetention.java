@@ -102,9 +102,11 @@ public final class LocalRetention implements AutoCloseable {
       nextHolds = now.plus(Collections.min(List.of(kept.dividedBy(6), LONGEST_GAP)));
     }
     if (changed) {
-      new TopicRetention(connection).apply(set, LOG::warn);
+      var topics = new TopicRetention(connection);
+      boolean isFinal = !topics.isHistoryUnread();
+      topics.apply(set, LOG::warn);
       applied = set;
-      hasApplied = true;
+      hasApplied = isFinal;
     }
   }
 

@@ -21,6 +21,8 @@ import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 
 /** Sets how long a namespace's topics keep their records, and says when those will have gone. */
@@ -62,13 +64,20 @@ public final class TopicRetention {
    * Gives the topics that exist the settings of a retention. Without one they get the default's,
    * except that a topic which an operator has given longer keeps that.
    *
-   * @param warn is told of each setting that the cluster forbids and the topics do without
+   * @param warn is told of each setting that the topics do without, for now or for good
    * @return what was changed, by topic
    */
   public Map<String, Map<String, String>> apply(
       Optional<Duration> retention, Consumer<String> warn) {
     try (Admin admin = connection.admin()) {
-      var changes = changes(connection.namespace(), find(admin), retention);
+      Map<String, Found> topics = find(admin);
+      boolean unread = isHistoryUnread(admin, topics);
+      if (unread) {
+        warn.accept(
+            "The topics that had no time limit get one only after a gateway of this version has"
+                + " read their history. On a cluster, run 'muster topics apply' again then.");
+      }
+      var changes = changes(connection.namespace(), topics, retention, unread);
       alter(admin, changes, RETENTION_MS_CONFIG);
       for (String key : List.of(SEGMENT_MS_CONFIG, MAX_COMPACTION_LAG_MS_CONFIG)) {
         try {
@@ -97,8 +106,29 @@ public final class TopicRetention {
     }
   }
 
+  /** Whether {@link #apply} would leave the topics that have no limit as they are, for now. */
+  public boolean isHistoryUnread() {
+    try (Admin admin = connection.admin()) {
+      return isHistoryUnread(admin, find(admin));
+    }
+  }
+
+  /**
+   * Only an earlier release's decisions tell whose its ledger cells are. A gateway's first record
+   * in the erasures topic says that it has passed that on.
+   */
+  private boolean isHistoryUnread(Admin admin, Map<String, Found> topics) {
+    Found decisions = topics.get(connection.name(Topic.DECISIONS));
+    if (decisions == null || span(decisions.settings(), RETENTION_MS_CONFIG).isPresent()) {
+      return false;
+    }
+    var erasures = new TopicPartition(connection.name(Topic.ERASURES), 0);
+    var end = admin.listOffsets(Map.of(erasures, OffsetSpec.latest())).partitionResult(erasures);
+    return TopicSetup.await(end, "find the end of " + erasures.topic()).offset() == 0;
+  }
+
   static Map<String, Map<String, String>> changes(
-      Namespace namespace, Map<String, Found> topics, Optional<Duration> retention) {
+      Namespace namespace, Map<String, Found> topics, Optional<Duration> retention, boolean historyUnread) {
     Map<String, Map<String, String>> changes = new TreeMap<>();
     settings(namespace, retention.orElse(Limits.DEFAULT_RETENTION))
         .forEach(
@@ -107,7 +137,7 @@ public final class TopicRetention {
               if (found != null) {
                 var changed = new TreeMap<>(wanted);
                 changed.entrySet().removeAll(found.settings().entrySet());
-                if (retention.isEmpty() && wasRaised(name, found, changed)) {
+                if ((retention.isEmpty() && wasRaised(name, found, changed)) || (historyUnread && hasOldDefault(name, found))) {
                   changed.remove(RETENTION_MS_CONFIG);
                 }
                 changes.put(name, changed);
@@ -144,7 +174,12 @@ public final class TopicRetention {
     return wanted.isPresent()
         && span(found.settings(), RETENTION_MS_CONFIG)
             .map(actual -> actual.compareTo(wanted.get()) > 0)
-            .orElseGet(() -> !ONCE_UNLIMITED.contains(Topic.named(name)));
+            .orElseGet(() -> !hasOldDefault(name, found));
+  }
+
+  private static boolean hasOldDefault(String name, Found found) {
+    return span(found.settings(), RETENTION_MS_CONFIG).isEmpty()
+        && ONCE_UNLIMITED.stream().anyMatch(topic -> name.endsWith("." + topic));
   }
 
   private Map<String, Found> find(Admin admin) {

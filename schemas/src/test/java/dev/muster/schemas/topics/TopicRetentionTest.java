@@ -49,11 +49,26 @@ class TopicRetentionTest {
         TopicRetention.changes(
             Namespace.DEFAULT,
             Map.of(name, found),
-            Optional.ofNullable(setDays).map(Duration::ofDays));
+            Optional.ofNullable(setDays).map(Duration::ofDays), false);
 
     assertThat(changes).containsOnlyKeys(name);
     assertThat(changes.get(name).get("retention.ms"))
         .isEqualTo(newDays == null ? null : ms(newDays));
+  }
+
+  @Test
+  void oldHistoryStaysUntilAGatewayHasReadIt() {
+    var unlimited = new Found(1, 1, Map.of("retention.ms", "-1"));
+
+    var changes =
+        TopicRetention.changes(
+            Namespace.DEFAULT,
+            Map.of("muster.decisions", unlimited, "muster.reports", unlimited, "muster.ledger-state-changelog", unlimited),
+            Optional.of(Duration.ofDays(10)),
+            true);
+
+    assertThat(changes.get("muster.decisions")).doesNotContainKey("retention.ms");
+    assertThat(changes.get("muster.reports")).containsEntry("retention.ms", ms(10));
   }
 
   private static String ms(int days) {
