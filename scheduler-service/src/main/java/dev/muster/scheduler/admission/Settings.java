@@ -19,8 +19,14 @@ final class Settings {
     Limits limits = configure.getLimits();
     AdmissionRefusal.checkSize("the limits", AvroBinary.sizeOf(limits), 64 * 1024);
     check(limits);
+    // Leaving a line out must not delete what cannot be brought back.
+    long keptMs = FinishedWork.retentionMs(context);
+    Long usualMs = context.totals.getRetentionMs();
+    if (limits.getRetentionMs() == null && usualMs != null && keptMs > usualMs) {
+      limits = Limits.newBuilder(limits).setRetentionMs(keptMs).build();
+    }
     context.draft.put(Tables.LIMITS.all(), limits);
-    context.emit(configure);
+    context.emit(Configure.newBuilder(configure).setLimits(limits).build());
     // Only a run that holds a slot can have been at its limit.
     for (TaskState task : Workers.running(context)) {
       TaskQueues.offer(context, context.runOf(task));

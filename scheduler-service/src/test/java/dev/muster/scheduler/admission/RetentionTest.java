@@ -88,6 +88,20 @@ class RetentionTest {
   }
 
   @Test
+  void limitsThatNameNoRetentionNeverShortenIt() {
+    retain("PT1H");
+    driver.ask(new Configure(slots(8).build()));
+    finish("t");
+    pass("P29D");
+    retain("P90D");
+    driver.ask(new Configure(slots(4).build()));
+    pass("P60D");
+    assertThat(forgotten()).isEmpty();
+    pass("P2D");
+    assertThat(forgotten()).containsExactly("t");
+  }
+
+  @Test
   void nothingGoesOnATickThatDoesNotForget() {
     retain("PT1M");
     finish("t");
