@@ -128,7 +128,10 @@ public final class TopicRetention {
   }
 
   static Map<String, Map<String, String>> changes(
-      Namespace namespace, Map<String, Found> topics, Optional<Duration> retention, boolean historyUnread) {
+      Namespace namespace,
+      Map<String, Found> topics,
+      Optional<Duration> retention,
+      boolean historyUnread) {
     Map<String, Map<String, String>> changes = new TreeMap<>();
     settings(namespace, retention.orElse(Limits.DEFAULT_RETENTION))
         .forEach(
@@ -137,7 +140,8 @@ public final class TopicRetention {
               if (found != null) {
                 var changed = new TreeMap<>(wanted);
                 changed.entrySet().removeAll(found.settings().entrySet());
-                if ((retention.isEmpty() && wasRaised(name, found, changed)) || (historyUnread && hasOldDefault(name, found))) {
+                if ((retention.isEmpty() && wasRaised(name, found, changed))
+                    || (historyUnread && hasOldDefault(name, found))) {
                   changed.remove(RETENTION_MS_CONFIG);
                 }
                 changes.put(name, changed);

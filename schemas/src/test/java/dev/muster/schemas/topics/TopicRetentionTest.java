@@ -49,7 +49,8 @@ class TopicRetentionTest {
         TopicRetention.changes(
             Namespace.DEFAULT,
             Map.of(name, found),
-            Optional.ofNullable(setDays).map(Duration::ofDays), false);
+            Optional.ofNullable(setDays).map(Duration::ofDays),
+            false);
 
     assertThat(changes).containsOnlyKeys(name);
     assertThat(changes.get(name).get("retention.ms"))
@@ -63,7 +64,13 @@ class TopicRetentionTest {
     var changes =
         TopicRetention.changes(
             Namespace.DEFAULT,
-            Map.of("muster.decisions", unlimited, "muster.reports", unlimited, "muster.ledger-state-changelog", unlimited),
+            Map.of(
+                "muster.decisions",
+                unlimited,
+                "muster.reports",
+                unlimited,
+                "muster.ledger-state-changelog",
+                unlimited),
             Optional.of(Duration.ofDays(10)),
             true);
 

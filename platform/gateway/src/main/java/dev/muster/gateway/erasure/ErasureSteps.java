@@ -56,7 +56,11 @@ final class ErasureSteps implements ErasureQueue.Steps {
   private final ArtifactCollector artifacts;
 
   ErasureSteps(
-      Connection connection, ErasureLog log, Erasure erasure, Producer<String, byte[]> producer, ArtifactCollector artifacts) {
+      Connection connection,
+      ErasureLog log,
+      Erasure erasure,
+      Producer<String, byte[]> producer,
+      ArtifactCollector artifacts) {
     this.connection = connection;
     this.log = log;
     this.erasure = erasure;
