@@ -25,10 +25,15 @@ class RouteTest {
   }
 
   @Test
-  void onlyRoutesWithoutDataAreOpen() {
+  void onlyRoutesWithoutDataAndSignedWebhooksAreOpen() {
     assertThat(Arrays.stream(Route.values()).filter(route -> route.roles().isEmpty()))
         .containsExactlyInAnyOrder(
-            Route.HEALTH, Route.LIVENESS, Route.CONSOLE, Route.CONSOLE_FILE, Route.OPENAPI);
+            Route.HEALTH,
+            Route.LIVENESS,
+            Route.CONSOLE,
+            Route.CONSOLE_FILE,
+            Route.OPENAPI,
+            Route.WEBHOOK);
   }
 
   @Test
