@@ -178,7 +178,7 @@ public final class BacktestCommand implements Callable<Integer> {
       String id = oldest.original().getTaskId();
       List<String> newCalls = worker.finish(id);
       if (!worker.cutShort().contains(id)) {
-        view.add(new Comparison(oldest.original(), report, newCalls));
+        view.add(new ResultComparison(oldest.original(), report, newCalls));
       }
     }
   }

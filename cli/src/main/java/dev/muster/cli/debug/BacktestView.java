@@ -25,7 +25,7 @@ final class BacktestView {
   private static final int VALUE_CHARS = 200;
 
   private final Output output;
-  private final List<Comparison> all = new ArrayList<>();
+  private final List<ResultComparison> all = new ArrayList<>();
 
   BacktestView(Output output) {
     this.output = output;
@@ -35,7 +35,7 @@ final class BacktestView {
     return all.size();
   }
 
-  void add(Comparison comparison) {
+  void add(ResultComparison comparison) {
     all.add(comparison);
     output.json(comparison.toJson());
     if (!comparison.differs()) {
@@ -43,7 +43,7 @@ final class BacktestView {
     }
     Report after = comparison.after();
     output.line(Tone.HEADING, comparison.before().getTaskId(), "  as " + after.getTaskId());
-    for (Comparison.Change change : comparison.changes()) {
+    for (ResultComparison.Change change : comparison.changes()) {
       output.line(
           "  %s: %s -> %s"
               .formatted(
@@ -58,13 +58,13 @@ final class BacktestView {
   }
 
   void finish(String runId, int selected, long spentMicros) {
-    long differing = all.stream().filter(Comparison::differs).count();
+    long differing = all.stream().filter(ResultComparison::differs).count();
     Map<String, Long> fields =
         all.stream()
             .flatMap(each -> each.changes().stream())
             .collect(
                 Collectors.groupingBy(
-                    Comparison.Change::field, LinkedHashMap::new, Collectors.counting()));
+                    ResultComparison.Change::field, LinkedHashMap::new, Collectors.counting()));
     ObjectNode json =
         Api.body()
             .put("type", "summary")
@@ -75,8 +75,8 @@ final class BacktestView {
             .put("spent_micros", spentMicros);
     fields.forEach(json.putObject("fields")::put);
     var table = new TextTable("", "SUCCEEDED", "TOKENS", "COST", "RUNNING TIME");
-    addTotals("before", Comparison::before, json, table);
-    addTotals("after", Comparison::after, json, table);
+    addTotals("before", ResultComparison::before, json, table);
+    addTotals("after", ResultComparison::after, json, table);
     output.json(json);
     output.line("%s of %s differ.".formatted(differing, Words.count(all.size(), "result")));
     fields.forEach(
@@ -86,7 +86,7 @@ final class BacktestView {
   }
 
   private void addTotals(
-      String side, Function<Comparison, Report> report, ObjectNode json, TextTable table) {
+      String side, Function<ResultComparison, Report> report, ObjectNode json, TextTable table) {
     long succeeded =
         all.stream().map(report).filter(each -> each.getStatus() == Status.SUCCEEDED).count();
     List<Usage> usages = all.stream().map(report).map(Report::getUsage).toList();

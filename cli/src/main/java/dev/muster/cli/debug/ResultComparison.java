@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  *
  * @param newCalls calls with effects that only the repeat wanted to make
  */
-record Comparison(Report before, Report after, List<String> newCalls) {
+record ResultComparison(Report before, Report after, List<String> newCalls) {
   /** Numbers are equal whatever their spelling, as 1 and 1.0 are. */
   private static final Comparator<JsonNode> SAME =
       (one, other) ->

@@ -7,7 +7,7 @@ import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class ComparisonTest {
+class ResultComparisonTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -21,7 +21,7 @@ class ComparisonTest {
           """)
   void onlyFieldsThatDifferAreChanges(String before, String after, String changes) {
     var comparison =
-        new Comparison(
+        new ResultComparison(
             Report.newBuilder().setSummary("Old.").setOutput(before).build(),
             Report.newBuilder().setSummary("New.").setOutput(after).build(),
             List.of());
