@@ -42,18 +42,14 @@ record Authors(Store store) {
 
   /** Earlier releases named no user, so their tasks are known by what other services found. */
   boolean isErased(Erasure erasure, String ledger, String taskId, long admitted, boolean anyUse) {
-    return store
-        .get(key(ledger, taskId, admitted), AuthorOwner.class)
-        .filter(owner -> !owner.getUserHash().isEmpty())
-        .map(
-            owner ->
-                owner.getUserHash().equals(erasure.getUserHash())
-                    && owner.getAdmitted() <= erasure.getOffset())
-        .orElseGet(
-            () ->
-                anyUse
-                    ? ErasureMarks.coversTaskId(store, taskId)
-                    : ErasureMarks.coversTask(store, taskId, admitted));
+    AuthorOwner owner = store.get(key(ledger, taskId, admitted), AuthorOwner.class).orElse(null);
+    if (owner != null && !owner.getUserHash().isEmpty()) {
+      return owner.getUserHash().equals(erasure.getUserHash())
+          && owner.getAdmitted() <= erasure.getOffset();
+    }
+    return anyUse
+        ? owner == null && ErasureMarks.coversTaskId(store, taskId)
+        : ErasureMarks.coversTask(store, taskId, admitted);
   }
 
   boolean anyOf(String ledger) {
@@ -63,7 +59,10 @@ record Authors(Store store) {
   private Optional<AuthorOwner> ownerOf(LedgerCommand command) {
     if (command.getAction() instanceof SettleRow row) {
       Key batch = key(command.getLedger(), row.getBatchId(), row.getBatchAdmitted());
-      return store.get(batch, AuthorOwner.class).filter(owner -> !owner.getUserHash().isEmpty());
+      // A row without a user is noted only if it could be taken for an erased task of the same id.
+      boolean reusesId = ErasureMarks.coversTaskId(store, command.getAuthor().getTaskId())
+          && !ErasureMarks.coversTask(store, row.getBatchId(), row.getBatchAdmitted());
+      return store.get(batch, AuthorOwner.class).filter(owner -> reusesId || !owner.getUserHash().isEmpty());
     }
     // Registering a table that exists leaves no change, yet the ledger must stay for that task.
     String user = command.getUserHash();

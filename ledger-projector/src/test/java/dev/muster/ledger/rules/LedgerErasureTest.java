@@ -129,6 +129,19 @@ class LedgerErasureTest {
   }
 
   @Test
+  void aRowWithoutAUserThatReusesAnErasedTasksIdSurvivesLaterErasures() {
+    mark("again.1");
+    erase("ann", 100);
+    send(LedgerBench.task("again"), null, tables());
+    send(LedgerBench.task("again"), null, new LoadRows("t", 1L, json("[{'k':'a'}]"), false, false));
+    settle("again", 1, "{'v':5}", null);
+
+    erase("bob", 200);
+
+    assertThat(ledger.values("t")).containsExactly("{'k':'a','v':5}");
+  }
+
+  @Test
   void aLedgerStaysForATaskThatHasOnlyRegisteredItsTable() {
     register("ann-1");
     send(LedgerBench.task("nobodys"), null, tables());
