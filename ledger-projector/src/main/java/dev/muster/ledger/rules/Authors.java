@@ -60,9 +60,12 @@ record Authors(Store store) {
     if (command.getAction() instanceof SettleRow row) {
       Key batch = key(command.getLedger(), row.getBatchId(), row.getBatchAdmitted());
       // A row without a user is noted only if it could be taken for an erased task of the same id.
-      boolean reusesId = ErasureMarks.coversTaskId(store, command.getAuthor().getTaskId())
-          && !ErasureMarks.coversTask(store, row.getBatchId(), row.getBatchAdmitted());
-      return store.get(batch, AuthorOwner.class).filter(owner -> reusesId || !owner.getUserHash().isEmpty());
+      boolean reusesId =
+          ErasureMarks.coversTaskId(store, command.getAuthor().getTaskId())
+              && !ErasureMarks.coversTask(store, row.getBatchId(), row.getBatchAdmitted());
+      return store
+          .get(batch, AuthorOwner.class)
+          .filter(owner -> reusesId || !owner.getUserHash().isEmpty());
     }
     // Registering a table that exists leaves no change, yet the ledger must stay for that task.
     String user = command.getUserHash();
