@@ -39,6 +39,8 @@ class ChaosIT {
           var records = new ChaosRecords(fleet.connection())) {
         var faults = new Faults(fleet, SEED, FAULTS);
         for (int fault = 1; fault <= FAULTS; fault++) {
+          // So that each fault meets its own share of the records, and not only the first few.
+          records.finish();
           int before = load.payments();
           load.growTo(TASKS * fault / FAULTS);
           Patience.until("work is under way", () -> load.payments() > before);
@@ -46,8 +48,8 @@ class ChaosIT {
           String what = faults.next();
           System.out.printf("%tT fault %d: %s; %d paid%n", LocalTime.now(), fault, what, before);
         }
-        load.finish();
         records.finish();
+        load.finish();
         check(load, load.evidence(records.evidence()));
       }
       assertThat(fleet.nodes()).allMatch(node -> node.process().isAlive());
