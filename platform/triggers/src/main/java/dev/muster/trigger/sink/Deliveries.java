@@ -1,8 +1,11 @@
 package dev.muster.trigger.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.muster.schemas.erasure.Erased;
+import dev.muster.kit.metrics.Incidents;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Origin;
 import dev.muster.schemas.admission.Triggered;
@@ -56,6 +59,10 @@ final class Deliveries {
     if (!stored.getOpen().isEmpty()) {
       restore(stored.getOpen());
     }
+    if (pending.backlog() < stored.getBacklog()) {
+      String loss = "results of the trigger " + trigger.name() + " were deleted undelivered";
+      context.incidents().report(Incidents.Kind.INPUT_LOST, loss, null);
+    }
   }
 
   /** Says whether the decision is about one of this trigger's ids. */
@@ -68,6 +75,11 @@ final class Deliveries {
     if (triggered != null) {
       pending.add(record.offset(), event);
       count(event, triggered);
+    } else if (event.getBody() instanceof Erased) {
+      pending.forget(requireNonNull(event.getTaskId()));
+    }
+    if (!hasResults()) {
+      progress.setProblem(null);
     }
     return true;
   }
@@ -188,6 +200,9 @@ final class Deliveries {
           if (read.isEmpty()) {
             reader.seek(offset);
             reader.poll(TURN).forEach(read::add);
+            if (read.isEmpty() && reader.isCaughtUp()) {
+              return;
+            }
           } else {
             read.removeFirst();
           }

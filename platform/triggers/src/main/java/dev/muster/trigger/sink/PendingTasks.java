@@ -2,6 +2,10 @@ package dev.muster.trigger.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.LinkedHashSet;
+import java.util.SequencedSet;
+import com.google.common.collect.SetMultimap;
+import com.google.common.collect.HashMultimap;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Triggered;
 import dev.muster.schemas.task.Report;
@@ -23,10 +27,12 @@ import org.jspecify.annotations.Nullable;
 final class PendingTasks {
   private static final class Entry {
     final List<Long> offsets = new ArrayList<>(2);
+    final String taskId;
     final @Nullable ByteBuffer key;
     @Nullable TriggerResult result;
 
-    Entry(@Nullable ByteBuffer key) {
+    Entry(String taskId, @Nullable ByteBuffer key) {
+      this.taskId = taskId;
       this.key = key;
     }
   }
@@ -34,9 +40,9 @@ final class PendingTasks {
   private final boolean ordered;
   private final Map<String, Entry> running = new HashMap<>();
   private final Map<ByteBuffer, Deque<Entry>> byKey = new HashMap<>();
-  private final Deque<Entry> ready = new ArrayDeque<>();
+  private final SetMultimap<String, Entry> byTask = HashMultimap.create();
+  private final SequencedSet<Entry> ready = new LinkedHashSet<>();
   private final TreeSet<Long> offsets = new TreeSet<>();
-  private int size;
 
   PendingTasks(boolean ordered) {
     this.ordered = ordered;
@@ -47,7 +53,7 @@ final class PendingTasks {
     Triggered trigger = requireNonNull(event.getTrigger());
     String id = requireNonNull(event.getTaskId());
     // The report of a resumed task has no entry, and queues as a new record would.
-    Entry entry = running.containsKey(id) ? running.remove(id) : enqueue(trigger);
+    Entry entry = running.containsKey(id) ? running.remove(id) : enqueue(id, trigger);
     entry.offsets.add(offset);
     offsets.add(offset);
     if (event.getBody() instanceof Report report) {
@@ -60,14 +66,14 @@ final class PendingTasks {
 
   /** Stops waiting for the tasks that have not ended, whose reports may never be seen. */
   void abandonRunning() {
-    for (Entry entry : running.values()) {
-      drop(entry);
-      if (entry.key != null) {
-        requireNonNull(byKey.get(entry.key)).remove(entry);
-        release(entry);
-      }
-    }
+    running.values().forEach(this::remove);
     running.clear();
+  }
+
+  /** Drops all that is undelivered of a task. */
+  void forget(String taskId) {
+    running.remove(taskId);
+    List.copyOf(byTask.get(taskId)).forEach(this::remove);
   }
 
   /** The result whose turn it is. */
@@ -80,7 +86,7 @@ final class PendingTasks {
   }
 
   int size() {
-    return size;
+    return byTask.size();
   }
 
   int backlog() {
@@ -92,13 +98,21 @@ final class PendingTasks {
     return offsets;
   }
 
-  private Entry enqueue(Triggered trigger) {
-    var entry = new Entry(ordered ? trigger.getKey() : null);
+  private Entry enqueue(String id, Triggered trigger) {
+    var entry = new Entry(id, ordered ? trigger.getKey() : null);
     if (entry.key != null) {
       byKey.computeIfAbsent(entry.key, key -> new ArrayDeque<>(2)).add(entry);
     }
-    size++;
+    byTask.put(id, entry);
     return entry;
+  }
+
+  private void remove(Entry entry) {
+    drop(entry);
+    if (!ready.remove(entry) && entry.key != null) {
+      requireNonNull(byKey.get(entry.key)).remove(entry);
+      release(entry);
+    }
   }
 
   private void release(Entry entry) {
@@ -117,6 +131,6 @@ final class PendingTasks {
 
   private void drop(Entry entry) {
     entry.offsets.forEach(offsets::remove);
-    size--;
+    byTask.remove(entry.taskId, entry);
   }
 }

@@ -65,6 +65,20 @@ class PendingTasksTest {
     assertThat(pending.size()).isZero();
   }
 
+  @Test
+  void anErasedTasksResultsAreDroppedAndHoldNoneUp() {
+    List.of("a1", "a2", "a3", "a4").forEach(task -> accept(task, "a"));
+    List.of("a1", "a3", "a4", "a1").forEach(task -> report(task, "a"));
+    accept("none", null);
+    report("none", null);
+
+    List.of("a1", "a3", "a2", "none", "unknown").forEach(pending::forget);
+
+    assertThat(pending.size()).isEqualTo(1);
+    assertThat(drain(9)).containsExactly("a4");
+    assertThat(pending.offsets()).isEmpty();
+  }
+
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3, 4, 5})
   void restartsLoseRepeatAndReorderNothing(long seed) {
