@@ -96,6 +96,7 @@ final class Forwarder implements ExceptionHandler<OwnedElsewhereException, HttpR
       }
       return HttpResponse.status(HttpStatus.valueOf(reply.status()))
           .contentType(Objects.requireNonNullElse(reply.mediaType(), MediaType.TEXT_PLAIN))
+          .headers(reply.retryAfter() == null ? Map.of() : Map.of(HttpHeaders.RETRY_AFTER, reply.retryAfter()))
           .body(content.readAllBytes());
     }
   }
