@@ -104,6 +104,7 @@ class SetUpTest {
             "snapshots",
             "erasures",
             "trigger-state",
+            "webhook-calls",
             "scheduler-state-changelog",
             "index-state-changelog");
     assertThat(plan)

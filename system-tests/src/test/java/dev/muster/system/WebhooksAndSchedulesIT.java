@@ -83,11 +83,19 @@ class WebhooksAndSchedulesIT {
             webhook: {secret_env: SECRET}
             task: {agent: echo, goal: Note it.}
             to: {webhook: "http://me:${PASSWORD}@HOST/stuck?key=${PASSWORD}", secret_env: SECRET}
+          private:
+            webhook: {secret_env: SECRET}
+            user: value
+            task: {agent: echo, goal: Note it.}
+            to: {webhook: "http://HOST/private", secret_env: SECRET}
           ticks: {every: 1s, task: {agent: held, goal: Wait.}}
+          many: {every: 1s, overlap: true, max_pending: 3, task: {agent: held, goal: Wait.}}
           yearly: {schedule: "0 2 1 7 *", timezone: Europe/Berlin, task: {agent: echo, goal: Look.}}
           records: {topic: records, task: {agent: echo, goal: Note it.}}
         """;
-    Folders.write(config, Folders.read(config) + triggers.replace("HOST", receiver.authority()));
+    // The schedules' tasks hold four slots.
+    String agents = Folders.read(config).replace("slots: 3", "slots: 7");
+    Folders.write(config, agents + triggers.replace("HOST", receiver.authority()));
     cluster =
         Cluster.start(folder, Map.of("SECRET", SECRET, "GITHUB", GITHUB, "PASSWORD", PASSWORD));
     int port = Node.freePort();
@@ -166,20 +174,24 @@ class WebhooksAndSchedulesIT {
   }
 
   @Test
-  void pausedOrFullTriggerAsksForTheCallAgainLater() throws Exception {
+  void callsToAPausedOrFullTriggerWaitAndKeepTheirOrder() throws Exception {
     var asReader = post(gateway, "/api/v1/triggers/single/pause", "{}");
     expect(403, asReader.header("Authorization", "Bearer " + READER));
     cluster.muster("triggers", "pause", "single").expectExit(0);
-    assertThat(expect(503, signed(gateway, "single", "a", "1")).toString()).contains("paused");
+    String first = expect(202, signed(gateway, "single", "a", "1")).path("task_id").asText();
+    String next = expect(202, signed(gateway, "single", "b", "2")).path("task_id").asText();
+    expect(200, signed(cluster.server(), "single", "a", "1"));
+    assertThat(status("single").path("lag").asInt()).isEqualTo(2);
+
     cluster.muster("triggers", "resume", "single").expectExit(0);
+    scripts.awaitStarts(first, 1);
+    Patience.until("only one waits", () -> status("single").path("lag").asInt() == 1);
+    assertThat(scripts.starts(next)).isZero();
 
-    String task = expect(202, signed(gateway, "single", "a", "1")).path("task_id").asText();
-    expect(429, signed(gateway, "single", "b", "2"));
-    expect(200, signed(gateway, "single", "a", "1"));
-
-    scripts.release(task);
-    Patience.until("it has ended", () -> status("single").path("succeeded").asInt() == 1);
-    scripts.release(expect(202, signed(gateway, "single", "b", "2")).path("task_id").asText());
+    scripts.release(first);
+    scripts.release(next);
+    Patience.until("both have ended", () -> status("single").path("succeeded").asInt() == 2);
+    Patience.until("none waits", () -> status("single").path("lag").asInt() == 0);
     assertThat(cluster.muster("triggers", "pause", "singel").expectExit(2).err())
         .contains("'single'");
   }
@@ -198,6 +210,36 @@ class WebhooksAndSchedulesIT {
     Patience.until("the next has started", () -> ticks().size() == 2);
     assertThat(ticks()).allMatch(id -> id.matches("ticks\\.\\d{8}T\\d{6}Z"));
     assertThat(nextFiring("yearly").toString()).endsWith("-07-01T00:00:00Z");
+  }
+
+  @Test
+  void overlappingFiringsRunSideBySideUpToMaxPending() throws Exception {
+    Patience.until("three have started", () -> begun("many").size() == 3);
+    Patience.until(
+        "further firings are overdue",
+        () -> nextFiring("many").isBefore(Instant.now().minusSeconds(2)));
+    assertThat(begun("many")).hasSize(3);
+
+    cluster.muster("triggers", "pause", "many").expectExit(0);
+    begun("many").forEach(scripts::release);
+    Patience.until("they have ended", () -> status("many").path("succeeded").asInt() == 3);
+  }
+
+  @Test
+  void erasedUsersUndeliveredResultIsNeverPosted() throws Exception {
+    receiver.down.add("/private");
+    expect(202, signed(gateway, "private", "a", "\"eve\""));
+    Patience.until("it waits", () -> status("private").path("backlog").asInt() == 1);
+
+    cluster.muster("erase", "--user", "eve", "--yes").expectExit(0);
+    Patience.until("it is dropped", () -> status("private").path("pending").asInt() == 0);
+    assertThat(status("private").path("problems")).isEmpty();
+    receiver.down.remove("/private");
+    expect(200, signed(gateway, "private", "a", "\"eve\""));
+    expect(202, signed(gateway, "private", "b", "\"max\""));
+
+    Post first = receiver.await("/private", 1).getFirst();
+    assertThat(first.body().path("user").asText()).isEqualTo("max");
   }
 
   @Test
@@ -233,7 +275,8 @@ class WebhooksAndSchedulesIT {
     String order = "{\"total\": 1, \"shop\": \"s\", \"buyer\": \"bo\"}";
     expect(202, signed(gateway, "orders", "z", order).header("X-Thread", "t2"));
     receiver.await("/orders", delivered + 1);
-    cluster.muster("triggers", "pause", "yearly").expectExit(0);
+    cluster.muster("triggers", "pause", "pushes").expectExit(0);
+    String held = expect(202, github(gateway, "[1]", "push", "5")).path("task_id").asText();
     String shown = cluster.muster("triggers", "--json").out() + cluster.dev().output();
 
     second.kill();
@@ -249,7 +292,9 @@ class WebhooksAndSchedulesIT {
         .isEqualTo(receiver.posts("/stuck").getFirst().headers().get("webhook-id"));
     Patience.until("none waits", () -> status("stuck").path("pending").asInt() == 0);
     assertThat(status("stuck").path("succeeded").asInt()).isEqualTo(2);
-    assertThat(status("yearly").path("paused").asBoolean()).isTrue();
+    assertThat(status("pushes").path("paused").asBoolean()).isTrue();
+    cluster.muster("triggers", "resume", "pushes").expectExit(0);
+    assertThat(cluster.awaitReports(held, 1).getFirst().getOutput()).contains("[1]");
     expect(200, signed(cluster.server(), "stuck", "a", "1"));
     List<String> before = ticks();
     before.forEach(scripts::release);
@@ -271,12 +316,16 @@ class WebhooksAndSchedulesIT {
     return stored.toString();
   }
 
-  /** The scheduled tasks that have begun, by the files that they left. */
   private static List<String> ticks() throws Exception {
+    return begun("ticks");
+  }
+
+  /** A trigger's tasks that have begun, by the files that they left. */
+  private static List<String> begun(String trigger) throws Exception {
     try (Stream<Path> files = Files.list(folder)) {
       return files
           .map(file -> file.getFileName().toString())
-          .filter(name -> name.startsWith("ticks.") && name.endsWith(".pids"))
+          .filter(name -> name.startsWith(trigger + ".") && name.endsWith(".pids"))
           .map(name -> name.replace(".pids", ""))
           .toList();
     }

@@ -83,8 +83,8 @@ enum KafkaUser {
       }
       case TRIGGERS -> {
         grants.everyTopic(DESCRIBE, DESCRIBE_CONFIGS);
-        grants.topics(READ, ADMISSION, DECISIONS, Topic.TRIGGER_STATE);
-        grants.topics(WRITE, ADMISSION, REJECTIONS, Topic.TRIGGER_STATE);
+        grants.topics(READ, ADMISSION, DECISIONS, Topic.TRIGGER_STATE, Topic.WEBHOOK_CALLS);
+        grants.topics(WRITE, ADMISSION, REJECTIONS, Topic.TRIGGER_STATE, Topic.WEBHOOK_CALLS);
         grants.allow(READ, GROUP, PREFIXED, namespace.qualify("triggers-"));
         grants.allow(WRITE, TRANSACTIONAL_ID, PREFIXED, namespace.qualify("triggers-"));
         triggers.sources().forEach(source -> grants.allow(READ, TOPIC, LITERAL, source));

@@ -95,6 +95,7 @@ public final class Topic<V extends SpecificRecord> {
       add("erasures", ErasureEntry.class, ORDERED, KEPT);
   public static final Topic<TriggerState> TRIGGER_STATE =
       add("trigger-state", TriggerState.class, ORDERED, KEPT, COMPACTED);
+  public static final Topic<Command> WEBHOOK_CALLS = add("webhook-calls", Command.class, ORDERED);
 
   private final String name;
   private final Class<V> type;

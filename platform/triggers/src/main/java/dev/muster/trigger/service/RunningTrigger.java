@@ -2,6 +2,7 @@ package dev.muster.trigger.service;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.muster.trigger.source.WebhookQueue;
 import dev.muster.trigger.config.Destination;
 import dev.muster.trigger.config.SinkConfig;
 import dev.muster.trigger.config.SourceConfig;
@@ -36,7 +37,10 @@ final class RunningTrigger implements AutoCloseable {
           start("source", () -> new TopicSource(context, trigger, topic));
       case SourceConfig.OnSchedule schedule ->
           start("schedule", () -> new ScheduleSource(context, trigger, schedule));
-      case SourceConfig.FromWebhook from -> webhook = new WebhookSource(context, trigger, from);
+      case SourceConfig.FromWebhook from -> {
+        webhook = new WebhookSource(context, trigger, from);
+        start("calls", () -> new WebhookQueue(context, trigger));
+      }
     }
   }
 
@@ -63,7 +67,6 @@ final class RunningTrigger implements AutoCloseable {
   @Override
   public void close() {
     beginClosing();
-    webhook().ifPresent(WebhookSource::close);
     loops.forEach(RetryLoop::close);
   }
 

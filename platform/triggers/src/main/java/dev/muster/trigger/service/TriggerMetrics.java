@@ -37,7 +37,7 @@ final class TriggerMetrics implements Metrics.Source {
     String[] trigger = {"trigger", status.getName()};
     Long lag = status.getLag();
     if (lag != null) {
-      metrics.gauge("trigger.lag", "Offsets of its topic that are yet to be read", lag, trigger);
+      metrics.gauge("trigger.lag", "Offsets or calls that it has yet to read", lag, trigger);
     }
     metrics.gauge(
         "trigger.pending", "Tasks without a delivered result", status.getPending(), trigger);

@@ -143,6 +143,7 @@ public final class TriggerService implements HealthCheck, Metrics.Source, AutoCl
     TriggerContext open = context;
     if (open != null) {
       open.states().close();
+      open.producer().close(Duration.ZERO);
       open.admin().close(Duration.ZERO);
     }
   }
@@ -151,8 +152,9 @@ public final class TriggerService implements HealthCheck, Metrics.Source, AutoCl
     TriggerContext open = context;
     if (open == null) {
       Admin admin = connection.admin();
+      var producer = connection.byteProducer(Map.of());
       var states = new TriggerStates(connection, admin);
-      open = new TriggerContext(connection, admin, states, incidents, instanceId);
+      open = new TriggerContext(connection, admin, producer, states, incidents, instanceId);
       context = open;
     }
     return open;

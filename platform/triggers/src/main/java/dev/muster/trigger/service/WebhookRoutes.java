@@ -56,18 +56,12 @@ final class WebhookRoutes {
       case ACCEPTED -> Replies.json(reply.put("state", "accepted")).status(HttpStatus.ACCEPTED);
       case REPEATED -> Replies.json(reply.put("state", "repeated"));
       case IGNORED -> Replies.json(reply.putNull("task_id").put("state", "ignored"));
-      case PAUSED -> later(HttpStatus.SERVICE_UNAVAILABLE, "paused", "The trigger is paused");
-      case FULL -> later(HttpStatus.TOO_MANY_REQUESTS, "full", "The trigger is at max_pending");
     };
   }
 
   @Error
   HttpResponse<byte[]> unconfirmed(KafkaException outage) {
-    return later(HttpStatus.SERVICE_UNAVAILABLE, "unavailable", "Kafka has not confirmed the call");
-  }
-
-  private static HttpResponse<byte[]> later(HttpStatus status, String code, String why) {
-    return new ApiException(status, code, why + "; send this again later.")
+    return ApiException.unavailable("Kafka has not confirmed the call; send it again later.")
         .reply()
         .header(HttpHeaders.RETRY_AFTER, RETRY_SECONDS);
   }

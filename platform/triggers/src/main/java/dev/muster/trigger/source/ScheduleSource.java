@@ -18,7 +18,6 @@ import dev.muster.trigger.task.TaskSubmitter;
 import dev.muster.trigger.task.TriggerEvent;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -48,9 +47,6 @@ public final class ScheduleSource implements RetryLoop.Work, ConsumerRebalanceLi
   private final Consumer<byte[], byte[]> consumer;
   private final TaskSubmitter submitter;
 
-  /** The admission offsets of commands that the trigger's progress does not count yet. */
-  private final List<Long> uncounted = new ArrayList<>();
-
   private @Nullable Committer committer;
   private @Nullable SchedulePosition position;
   private Instant next = Instant.MAX;
@@ -63,7 +59,7 @@ public final class ScheduleSource implements RetryLoop.Work, ConsumerRebalanceLi
     this.source = source;
     this.group = context.group(trigger.name(), "schedule");
     this.turn = new TopicPartition(context.connection().name(Topic.TRIGGER_STATE), 0);
-    this.submitter = new TaskSubmitter(context.connection(), states, Map.of());
+    this.submitter = new TaskSubmitter(context.connection(), states);
     this.consumer = context.member(group);
     consumer.subscribe(List.of(turn.topic()), this);
   }
@@ -82,11 +78,13 @@ public final class ScheduleSource implements RetryLoop.Work, ConsumerRebalanceLi
       var stored = states.get(trigger.name(), SchedulePosition.class).orElse(null);
       store(held, Firings.resume(schedule, stored, now));
     } else if (!next.isAfter(now) && (states.isPaused(trigger.name()) || hasRoom())) {
-      // A pause that another instance has confirmed may not have reached this one.
+      // A pause or resume that another instance has confirmed may not have reached this one.
       states.catchUp();
-      Instant due = schedule.latest(before.getUntil(), now).orElseThrow();
-      boolean started = !states.isPaused(trigger.name()) && fire(due);
-      store(held, Firings.advance(schedule, before, due, started));
+      boolean paused = states.isPaused(trigger.name());
+      if (paused || hasRoom()) {
+        Instant due = schedule.latest(before.getUntil(), now).orElseThrow();
+        store(held, Firings.advance(schedule, before, due, !paused && fire(due)));
+      }
     }
   }
 
@@ -105,7 +103,7 @@ public final class ScheduleSource implements RetryLoop.Work, ConsumerRebalanceLi
     committer = new Committer(context.connection(), group);
     states.catchUp();
     long decided = states.awaitProgress(trigger.name()).getDecided();
-    uncounted.addAll(RecentSubmits.read(context, trigger, "", decided).offsets());
+    submitter.takeOver(RecentSubmits.read(context, trigger, "", decided).offsets());
   }
 
   @Override
@@ -115,7 +113,6 @@ public final class ScheduleSource implements RetryLoop.Work, ConsumerRebalanceLi
     }
     committer = null;
     position = null;
-    uncounted.clear();
   }
 
   @Override
@@ -128,8 +125,7 @@ public final class ScheduleSource implements RetryLoop.Work, ConsumerRebalanceLi
 
   private boolean hasRoom() {
     TriggerProgress progress = states.awaitProgress(trigger.name());
-    uncounted.removeIf(offset -> offset <= progress.getDecided());
-    int pending = progress.getPending() + uncounted.size();
+    int pending = progress.getPending() + submitter.uncounted(progress);
     return pending < trigger.maxPending() && (source.overlap() || pending == progress.getBacklog());
   }
 
@@ -142,7 +138,7 @@ public final class ScheduleSource implements RetryLoop.Work, ConsumerRebalanceLi
           TaskMapping.request(trigger, event).stream()
               .map(request -> TaskMapping.command(trigger, event, request))
               .toList();
-      uncounted.addAll(submitter.submit(trigger, commands));
+      submitter.submit(trigger, commands);
       return !commands.isEmpty();
     } catch (InvalidInputException e) {
       problem = "the last firing made no task: " + e.getMessage();

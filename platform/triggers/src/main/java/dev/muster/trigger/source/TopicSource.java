@@ -34,7 +34,6 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -66,9 +65,6 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
   private final Map<Integer, SourcePosition> positions = new HashMap<>();
   private final Set<Integer> moved = new HashSet<>();
 
-  /** The admission offsets of commands that the trigger's progress does not count yet. */
-  private final Deque<Long> uncounted = new ArrayDeque<>();
-
   private long committedAt = System.nanoTime();
   private long checkedAt = System.nanoTime();
   private boolean sound = true;
@@ -84,9 +80,7 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
     topic.begin();
     this.decoder = RecordFormats.decoder(source.topic(), source.format(), connection.registry());
     this.committer = new Committer(connection, group + "." + context.instanceId());
-    // A command that timed out could be overtaken by the next, and leave a gap.
-    var patient = Map.of(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE);
-    this.submitter = new TaskSubmitter(connection, states, patient);
+    this.submitter = new TaskSubmitter(connection, states);
     this.consumer = context.member(group);
     consumer.subscribe(List.of(source.topic()), this);
   }
@@ -124,7 +118,7 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
     states.catchUp();
     TriggerProgress progress = states.awaitProgress(trigger.name());
     var recent = RecentSubmits.read(context, trigger, topic.id(), progress.getDecided());
-    uncounted.addAll(recent.offsets());
+    submitter.takeOver(recent.offsets());
     Map<TopicPartition, OffsetAndMetadata> committed = consumer.committed(assigned);
     for (TopicPartition partition : assigned) {
       int number = partition.partition();
@@ -198,11 +192,8 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
   /** Instances share what is free by their number of partitions. */
   private long room() {
     TriggerProgress progress = states.awaitProgress(trigger.name());
-    while (!uncounted.isEmpty() && uncounted.getFirst() <= progress.getDecided()) {
-      uncounted.removeFirst();
-    }
     long free = states.isPaused(trigger.name()) ? 0 : trigger.maxPending() - progress.getPending();
-    return Math.ceilDiv(free * positions.size(), topic.partitions()) - uncounted.size();
+    return Math.ceilDiv(free * positions.size(), topic.partitions()) - submitter.uncounted(progress);
   }
 
   private void take() {
@@ -222,7 +213,7 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
     }
     // Rejections come first: once a later record is a task, nobody reads these again.
     reject(batch.rejected);
-    uncounted.addAll(submitter.submit(trigger, batch.commands));
+    submitter.submit(trigger, batch.commands);
     reached.forEach(this::advance);
     if (outage != null) {
       LockSupport.parkNanos(POLL.toNanos());
@@ -283,6 +274,5 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
     fetched.clear();
     positions.clear();
     moved.clear();
-    uncounted.clear();
   }
 }

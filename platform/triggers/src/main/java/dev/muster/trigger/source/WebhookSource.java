@@ -2,6 +2,10 @@ package dev.muster.trigger.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import org.apache.kafka.clients.producer.ProducerRecord;
+import dev.muster.schemas.admission.Command;
+import dev.muster.schemas.topics.Topic;
+import dev.muster.schemas.topics.Connection;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.muster.schemas.admission.Origin;
@@ -10,7 +14,6 @@ import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.request.Rejections;
 import dev.muster.schemas.task.RefusalCode;
-import dev.muster.schemas.trigger.TriggerProgress;
 import dev.muster.schemas.trigger.WebhookSeen;
 import dev.muster.trigger.config.SourceConfig;
 import dev.muster.trigger.config.Trigger;
@@ -18,59 +21,47 @@ import dev.muster.trigger.state.KafkaCalls;
 import dev.muster.trigger.state.TriggerContext;
 import dev.muster.trigger.state.TriggerStates;
 import dev.muster.trigger.task.TaskMapping;
-import dev.muster.trigger.task.TaskSubmitter;
 import dev.muster.trigger.task.TriggerEvent;
 import dev.muster.trigger.webhook.HookCall;
 import dev.muster.trigger.webhook.HookSecret;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.producer.Producer;
 
 /**
- * Makes tasks of the calls that reach this instance. Safe for many threads.
+ * Stores the request of each call that reaches this instance, for a {@link WebhookQueue}. Safe for many threads.
  *
  * <p>A GitHub signature never runs out, so a call is remembered for longer than its task. One that
  * made no task is remembered too: sent again with other headers, which are not signed, it might.
  */
-public final class WebhookSource implements AutoCloseable {
+public final class WebhookSource {
   /** What came of a call. */
   public enum Outcome {
     ACCEPTED,
     REPEATED,
-    IGNORED,
-    PAUSED,
-    FULL
+    IGNORED
   }
 
   private static final int REMEMBERED = 100_000;
   private static final int FORGET_EVERY = 1_000;
+  private static final long NO_REQUEST = -1;
 
   private final TriggerContext context;
   private final TriggerStates states;
   private final Trigger trigger;
   private final HookSecret secret;
-  private final TaskSubmitter submitter;
   private final Producer<byte[], byte[]> producer;
   private final AtomicLong calls = new AtomicLong();
-
-  /** The admission offsets of commands that the trigger's progress does not count yet. */
-  private final List<Long> uncounted = new ArrayList<>();
-
-  private int underWay;
 
   public WebhookSource(TriggerContext context, Trigger trigger, SourceConfig.FromWebhook source) {
     this.context = context;
     this.states = context.states();
     this.trigger = trigger;
     this.secret = HookSecret.read(source.secretEnv());
-    this.submitter = new TaskSubmitter(context.connection(), states, Map.of());
-    this.producer = context.connection().byteProducer(Map.of());
+    this.producer = context.producer();
   }
 
   public HookSecret secret() {
@@ -82,7 +73,7 @@ public final class WebhookSource implements AutoCloseable {
   }
 
   /**
-   * Returns once the task is durable, if the call makes one.
+   * Returns once the request is durable, if the call makes one.
    *
    * @throws InvalidInputException if the call went to {@code rejections}
    */
@@ -95,26 +86,11 @@ public final class WebhookSource implements AutoCloseable {
     if (command.isEmpty()) {
       return Outcome.IGNORED;
     }
-    if (states.isPaused(trigger.name())) {
-      return Outcome.PAUSED;
-    }
-    if (!reserve()) {
-      return Outcome.FULL;
-    }
-    List<Long> written = List.of();
-    try {
-      written = submitter.submit(trigger, List.of(command.get()));
-    } finally {
-      settle(written);
-    }
-    remember(call.id(), false);
+    Connection connection = context.connection();
+    byte[] value = connection.serde(Topic.WEBHOOK_CALLS).encode(new Command(null, null, command.get()));
+    var record = new ProducerRecord<>(connection.name(Topic.WEBHOOK_CALLS), taskId(call).getBytes(UTF_8), value);
+    remember(call.id(), false, KafkaCalls.await(producer.send(record)).offset());
     return Outcome.ACCEPTED;
-  }
-
-  @Override
-  public void close() {
-    submitter.close();
-    producer.close(Duration.ZERO);
   }
 
   private Optional<Submit> command(HookCall call) {
@@ -134,7 +110,7 @@ public final class WebhookSource implements AutoCloseable {
           TaskMapping.request(trigger, event)
               .map(request -> TaskMapping.command(trigger, event, request));
       if (command.isEmpty()) {
-        remember(judged, false);
+        remember(judged, false, NO_REQUEST);
       }
       return command;
     } catch (InvalidInputException e) {
@@ -142,31 +118,13 @@ public final class WebhookSource implements AutoCloseable {
       String cause = "trigger " + trigger.name() + ": " + e.getMessage();
       var rejection = Rejections.of(origin, call.body(), RefusalCode.INVALID, cause, Instant.now());
       KafkaCalls.await(producer.send(context.record(rejection, taskId(call).getBytes(UTF_8))));
-      remember(judged, true);
+      remember(judged, true, NO_REQUEST);
       throw e;
     }
   }
 
-  private boolean reserve() {
-    TriggerProgress ready = states.awaitProgress(trigger.name());
-    synchronized (uncounted) {
-      TriggerProgress progress = states.get(trigger.name(), TriggerProgress.class).orElse(ready);
-      uncounted.removeIf(offset -> offset <= progress.getDecided());
-      boolean fits = progress.getPending() + uncounted.size() + underWay < trigger.maxPending();
-      underWay += fits ? 1 : 0;
-      return fits;
-    }
-  }
-
-  private void settle(List<Long> written) {
-    synchronized (uncounted) {
-      uncounted.addAll(written);
-      underWay--;
-    }
-  }
-
-  private void remember(String id, boolean rejected) {
-    var seen = new WebhookSeen(Instant.now(), rejected);
+  private void remember(String id, boolean rejected, long offset) {
+    var seen = new WebhookSeen(Instant.now(), rejected, offset);
     KafkaCalls.await(producer.send(states.record(trigger.name(), seen, id)));
     if (calls.getAndIncrement() % FORGET_EVERY == 0) {
       states.all(trigger.name(), WebhookSeen.class).entrySet().stream()

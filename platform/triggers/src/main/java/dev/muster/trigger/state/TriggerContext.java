@@ -1,5 +1,6 @@
 package dev.muster.trigger.state;
 
+import org.apache.kafka.clients.producer.Producer;
 import dev.muster.kit.metrics.Incidents;
 import dev.muster.schemas.task.Rejection;
 import dev.muster.schemas.topics.Connection;
@@ -15,11 +16,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the parts of one instance share.
  *
+ * @param producer writes outside any transaction
  * @param instanceId the same after a restart, and different between instances
  */
 public record TriggerContext(
     Connection connection,
     Admin admin,
+    Producer<byte[], byte[]> producer,
     TriggerStates states,
     Incidents incidents,
     String instanceId) {

@@ -1,5 +1,9 @@
 package dev.muster.trigger.task;
 
+import dev.muster.schemas.trigger.TriggerProgress;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.topics.Connection;
@@ -17,25 +21,43 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 
 /**
  * Writes commands straight to {@code admission}, whose one partition keeps their order. No request
- * from outside comes that way, so none can pass for a trigger's. Safe for many threads.
+ * from outside comes that way, so none can pass for a trigger's. For one thread.
  */
 public final class TaskSubmitter implements AutoCloseable {
   private final Connection connection;
   private final TriggerStates states;
   private final Producer<String, byte[]> producer;
 
-  /** Takes settings for its producer. */
-  public TaskSubmitter(Connection connection, TriggerStates states, Map<String, ?> settings) {
+  /** The admission offsets of commands that the trigger's progress does not count yet. */
+  private final Deque<Long> uncounted = new ArrayDeque<>();
+
+  public TaskSubmitter(Connection connection, TriggerStates states) {
     this.connection = connection;
     this.states = states;
-    this.producer = connection.producer(settings);
+    // A command that timed out could be overtaken by the next, and leave a gap.
+    this.producer =
+        connection.producer(Map.of(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Integer.MAX_VALUE));
+  }
+
+  /** Goes on after the commands at these offsets, which whoever came before has written. */
+  public void takeOver(List<Long> offsets) {
+    uncounted.clear();
+    uncounted.addAll(offsets);
+  }
+
+  /** How many commands are on their way, and so are missing from that progress. */
+  public int uncounted(TriggerProgress progress) {
+    while (!uncounted.isEmpty() && uncounted.getFirst() <= progress.getDecided()) {
+      uncounted.removeFirst();
+    }
+    return uncounted.size();
   }
 
   /**
-   * Returns each command's offset once all are durable. Submitting one again within a week starts
+   * Returns once all are durable. Submitting one again within a week starts
    * no second task.
    */
-  public List<Long> submit(Trigger trigger, List<Submit> commands) {
+  public void submit(Trigger trigger, List<Submit> commands) {
     // Results are followed from the first progress on, so no task may be older.
     var unused = states.awaitProgress(trigger.name());
     List<Future<RecordMetadata>> writes = new ArrayList<>();
@@ -49,7 +71,7 @@ public final class TaskSubmitter implements AutoCloseable {
       }
       writes.add(write);
     }
-    return writes.stream().map(write -> KafkaCalls.await(write).offset()).toList();
+    writes.forEach(write -> uncounted.add(KafkaCalls.await(write).offset()));
   }
 
   @Override
