@@ -110,14 +110,18 @@ public record ApiClient(
     int status = http.getResponseCode();
     InputStream body = status < 400 ? http.getInputStream() : http.getErrorStream();
     return new RawReply(
-        status, http.getContentType(), http.getHeaderField("Retry-After"), body == null ? InputStream.nullInputStream() : body);
+        status,
+        http.getContentType(),
+        http.getHeaderField("Retry-After"),
+        body == null ? InputStream.nullInputStream() : body);
   }
 
   /** A request's body of {@code size} bytes. */
   public record Upload(String mediaType, InputStream content, long size) {}
 
   /** The caller closes {@code body}, or calls {@link #read}. */
-  public record RawReply(int status, @Nullable String mediaType, @Nullable String retryAfter, InputStream body) {
+  public record RawReply(
+      int status, @Nullable String mediaType, @Nullable String retryAfter, InputStream body) {
     public JsonReply read() throws IOException {
       try (body) {
         return new JsonReply(status, new String(body.readAllBytes(), UTF_8));

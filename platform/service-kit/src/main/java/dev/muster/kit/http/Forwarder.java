@@ -96,7 +96,10 @@ final class Forwarder implements ExceptionHandler<OwnedElsewhereException, HttpR
       }
       return HttpResponse.status(HttpStatus.valueOf(reply.status()))
           .contentType(Objects.requireNonNullElse(reply.mediaType(), MediaType.TEXT_PLAIN))
-          .headers(reply.retryAfter() == null ? Map.of() : Map.of(HttpHeaders.RETRY_AFTER, reply.retryAfter()))
+          .headers(
+              reply.retryAfter() == null
+                  ? Map.of()
+                  : Map.of(HttpHeaders.RETRY_AFTER, reply.retryAfter()))
           .body(content.readAllBytes());
     }
   }

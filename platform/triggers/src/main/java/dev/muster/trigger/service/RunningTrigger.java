@@ -2,7 +2,6 @@ package dev.muster.trigger.service;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.muster.trigger.source.WebhookQueue;
 import dev.muster.trigger.config.Destination;
 import dev.muster.trigger.config.SinkConfig;
 import dev.muster.trigger.config.SourceConfig;
@@ -13,6 +12,7 @@ import dev.muster.trigger.sink.TopicSink;
 import dev.muster.trigger.sink.WebhookSink;
 import dev.muster.trigger.source.ScheduleSource;
 import dev.muster.trigger.source.TopicSource;
+import dev.muster.trigger.source.WebhookQueue;
 import dev.muster.trigger.source.WebhookSource;
 import dev.muster.trigger.state.RetryLoop;
 import dev.muster.trigger.state.TriggerContext;

@@ -1,10 +1,10 @@
 package dev.muster.trigger.service;
 
-import dev.muster.schemas.trigger.WebhookPosition;
 import dev.muster.schemas.trigger.SchedulePosition;
 import dev.muster.schemas.trigger.SourcePosition;
 import dev.muster.schemas.trigger.TriggerProgress;
 import dev.muster.schemas.trigger.TriggerStatus;
+import dev.muster.schemas.trigger.WebhookPosition;
 import dev.muster.schemas.trigger.WebhookSeen;
 import dev.muster.trigger.config.Destination;
 import dev.muster.trigger.config.SinkConfig;
@@ -84,7 +84,8 @@ final class TriggerStatuses {
       }
       case SourceConfig.FromWebhook from -> {
         var calls = states.all(name, WebhookSeen.class).values();
-        long next = states.get(name, WebhookPosition.class).map(WebhookPosition::getNext).orElse(0L);
+        long next =
+            states.get(name, WebhookPosition.class).map(WebhookPosition::getNext).orElse(0L);
         status.setSource("POST /hooks/" + name);
         status.setLag(calls.stream().filter(call -> call.getOffset() >= next).count());
         status.setRejected(calls.stream().filter(WebhookSeen::getRejected).count());

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.muster.schemas.erasure.Erased;
 import dev.muster.kit.metrics.Incidents;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Origin;
 import dev.muster.schemas.admission.Triggered;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Texts;
+import dev.muster.schemas.erasure.Erased;
 import dev.muster.schemas.request.Rejections;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Rejection;

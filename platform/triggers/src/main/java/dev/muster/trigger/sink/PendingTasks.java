@@ -2,10 +2,8 @@ package dev.muster.trigger.sink;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.LinkedHashSet;
-import java.util.SequencedSet;
-import com.google.common.collect.SetMultimap;
 import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Triggered;
 import dev.muster.schemas.task.Report;
@@ -14,8 +12,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedSet;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;

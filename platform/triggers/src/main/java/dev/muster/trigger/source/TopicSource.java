@@ -193,7 +193,8 @@ public final class TopicSource implements RetryLoop.Work, ConsumerRebalanceListe
   private long room() {
     TriggerProgress progress = states.awaitProgress(trigger.name());
     long free = states.isPaused(trigger.name()) ? 0 : trigger.maxPending() - progress.getPending();
-    return Math.ceilDiv(free * positions.size(), topic.partitions()) - submitter.uncounted(progress);
+    return Math.ceilDiv(free * positions.size(), topic.partitions())
+        - submitter.uncounted(progress);
   }
 
   private void take() {

@@ -121,7 +121,8 @@ public final class WebhookQueue implements RetryLoop.Work, ConsumerRebalanceList
     }
     try {
       for (var record : consumer.poll(fetched.isEmpty() ? POLL : Duration.ZERO)) {
-        if (record.key() != null && new String(record.key(), UTF_8).startsWith(trigger.idPrefix())) {
+        if (record.key() != null
+            && new String(record.key(), UTF_8).startsWith(trigger.idPrefix())) {
           fetched.add(record);
         }
       }

@@ -2,18 +2,17 @@ package dev.muster.trigger.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import org.apache.kafka.clients.producer.ProducerRecord;
-import dev.muster.schemas.admission.Command;
-import dev.muster.schemas.topics.Topic;
-import dev.muster.schemas.topics.Connection;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Origin;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.common.Hashes;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.request.Rejections;
 import dev.muster.schemas.task.RefusalCode;
+import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Topic;
 import dev.muster.schemas.trigger.WebhookSeen;
 import dev.muster.trigger.config.SourceConfig;
 import dev.muster.trigger.config.Trigger;
@@ -30,9 +29,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * Stores the request of each call that reaches this instance, for a {@link WebhookQueue}. Safe for many threads.
+ * Stores the request of each call that reaches this instance, for a {@link WebhookQueue}. Safe for
+ * many threads.
  *
  * <p>A GitHub signature never runs out, so a call is remembered for longer than its task. One that
  * made no task is remembered too: sent again with other headers, which are not signed, it might.
@@ -87,8 +88,11 @@ public final class WebhookSource {
       return Outcome.IGNORED;
     }
     Connection connection = context.connection();
-    byte[] value = connection.serde(Topic.WEBHOOK_CALLS).encode(new Command(null, null, command.get()));
-    var record = new ProducerRecord<>(connection.name(Topic.WEBHOOK_CALLS), taskId(call).getBytes(UTF_8), value);
+    byte[] value =
+        connection.serde(Topic.WEBHOOK_CALLS).encode(new Command(null, null, command.get()));
+    var record =
+        new ProducerRecord<>(
+            connection.name(Topic.WEBHOOK_CALLS), taskId(call).getBytes(UTF_8), value);
     remember(call.id(), false, KafkaCalls.await(producer.send(record)).offset());
     return Outcome.ACCEPTED;
   }

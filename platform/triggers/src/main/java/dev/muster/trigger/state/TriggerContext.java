@@ -1,6 +1,5 @@
 package dev.muster.trigger.state;
 
-import org.apache.kafka.clients.producer.Producer;
 import dev.muster.kit.metrics.Incidents;
 import dev.muster.schemas.task.Rejection;
 import dev.muster.schemas.topics.Connection;
@@ -10,6 +9,7 @@ import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 

@@ -1,22 +1,22 @@
 package dev.muster.trigger.task;
 
-import dev.muster.schemas.trigger.TriggerProgress;
-import org.apache.kafka.clients.producer.ProducerConfig;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
+import dev.muster.schemas.trigger.TriggerProgress;
 import dev.muster.trigger.config.Trigger;
 import dev.muster.trigger.state.KafkaCalls;
 import dev.muster.trigger.state.TriggerStates;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.RecordMetadata;
 
 /**
@@ -53,10 +53,7 @@ public final class TaskSubmitter implements AutoCloseable {
     return uncounted.size();
   }
 
-  /**
-   * Returns once all are durable. Submitting one again within a week starts
-   * no second task.
-   */
+  /** Returns once all are durable. Submitting one again within a week starts no second task. */
   public void submit(Trigger trigger, List<Submit> commands) {
     // Results are followed from the first progress on, so no task may be older.
     var unused = states.awaitProgress(trigger.name());
