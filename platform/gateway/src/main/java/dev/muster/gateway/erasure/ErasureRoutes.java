@@ -54,10 +54,16 @@ final class ErasureRoutes {
                 () -> ApiException.notFound("The scheduler has finished no erasure of that user."));
     Instant finished = record.getFinishedAt();
     if (finished != null) {
+      // What is kept for ever by design holds nothing of a user.
+      List<String> withoutText =
+          Topic.all().stream()
+              .filter(topic -> topic.is(Topic.Trait.KEPT))
+              .map(connection::name)
+              .toList();
       record.setTopics(
           new TopicRetention(connection)
               .goneBy(finished).entrySet().stream()
-                  .filter(topic -> !topic.getKey().equals(connection.name(Topic.ERASURES)))
+                  .filter(topic -> !withoutText.contains(topic.getKey()))
                   .map(topic -> new TopicExpiry(topic.getKey(), topic.getValue().orElse(null)))
                   .toList());
     }
