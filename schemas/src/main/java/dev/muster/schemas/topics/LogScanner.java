@@ -52,8 +52,8 @@ public final class LogScanner implements AutoCloseable {
   }
 
   /**
-   * Shows the records of each partition for as long as the visitor answers true, up to the last
-   * that is written now. It waits for the transactions that are open.
+   * Shows the records of each partition for as long as the visitor answers true, until it has
+   * caught up with the writers. It waits for the transactions that are open now.
    *
    * @param from a partition that this lacks is read from its start
    */
@@ -71,7 +71,7 @@ public final class LogScanner implements AutoCloseable {
     TopicSetup.await(admin.listOffsets(latest).all(), "find the end of " + topic)
         .forEach(
             (partition, end) ->
-                scan(partition, from.getOrDefault(partition, 0L), end.offset(), visitor));
+                scan(consumer, partition, from.getOrDefault(partition, 0L), end.offset(), visitor));
   }
 
   @Override
@@ -80,7 +80,12 @@ public final class LogScanner implements AutoCloseable {
     consumer.close(CloseOptions.timeout(Duration.ZERO));
   }
 
-  private void scan(
+  /**
+   * Reads on past {@code end} until nothing is left, because compaction may meanwhile remove a
+   * record before it in favour of one after it.
+   */
+  static void scan(
+      Consumer<byte[], byte[]> consumer,
       TopicPartition partition,
       long from,
       long end,
@@ -88,7 +93,8 @@ public final class LogScanner implements AutoCloseable {
     consumer.assign(List.of(partition));
     consumer.seek(partition, from);
     long movedAt = System.nanoTime();
-    for (long position = from; position < end; ) {
+    long position = from;
+    for (boolean caughtUp = from >= end; !caughtUp; ) {
       for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
         if (!visitor.test(record)) {
           return;
@@ -100,6 +106,7 @@ public final class LogScanner implements AutoCloseable {
       } else if (System.nanoTime() - movedAt > PATIENCE.toNanos()) {
         throw new KafkaException("Kafka stopped answering while " + partition + " was read");
       }
+      caughtUp = position >= end && consumer.currentLag(partition).orElse(1) <= 0;
     }
   }
 }
