@@ -134,6 +134,7 @@ public final class ArtifactCollector implements AutoCloseable {
     try {
       for (boolean first = true; ; first = false) {
         try {
+          store.deleteSpooled(Instant.now().minus(SWEEP_EVERY));
           Instant weekAgo = Instant.now().minus(Topic.RETENTION);
           // Another installation that shares the store says so only once it is upgraded too.
           if (references.claimStore().isBefore(weekAgo) && !first) {

@@ -32,6 +32,9 @@ public interface BlobStore extends AutoCloseable {
   /** Where an upload is written while its hash is still unknown. */
   Path spoolFolder();
 
+  /** Deletes what crashed uploads left, if the spool folder is the store's own. */
+  default void deleteSpooled(Instant writtenBefore) throws IOException {}
+
   @Override
   default void close() {}
 

@@ -85,9 +85,23 @@ public final class FolderStore implements BlobStore {
     return root.resolve("incoming");
   }
 
+  @Override
+  public void deleteSpooled(Instant writtenBefore) throws IOException {
+    for (String name : namesIn(spoolFolder())) {
+      Path file = spoolFolder().resolve(name);
+      if (writeTime(file).filter(writtenBefore::isAfter).isPresent()) {
+        Files.deleteIfExists(file);
+      }
+    }
+  }
+
   private Optional<Instant> uploadTime(String hash) throws IOException {
+    return writeTime(shardOf(hash).resolve(hash));
+  }
+
+  private static Optional<Instant> writeTime(Path file) throws IOException {
     try {
-      return Optional.of(Files.getLastModifiedTime(shardOf(hash).resolve(hash)).toInstant());
+      return Optional.of(Files.getLastModifiedTime(file).toInstant());
     } catch (NoSuchFileException e) {
       return Optional.empty();
     }

@@ -82,6 +82,20 @@ class ArtifactCollectorTest {
     assertThat(store.list()).containsOnlyKeys(id);
   }
 
+  @Test
+  void aCrashedUploadGoesAndOneUnderWayStays() throws IOException {
+    String stored = old("stored");
+    Path crashed = Files.writeString(store.spoolFolder().resolve("crashed"), "half");
+    Files.setLastModifiedTime(crashed, FileTime.from(CUT_OFF.minusSeconds(1)));
+    Path underWay = Files.writeString(store.spoolFolder().resolve("under-way"), "half");
+
+    store.deleteSpooled(CUT_OFF);
+
+    assertThat(crashed).doesNotExist();
+    assertThat(underWay).exists();
+    assertThat(store.list()).containsOnlyKeys(stored);
+  }
+
   private String old(String content) throws IOException {
     String id = upload(content);
     Files.setLastModifiedTime(
