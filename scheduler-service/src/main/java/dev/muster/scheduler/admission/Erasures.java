@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -67,7 +68,7 @@ final class Erasures {
     }
     if (context.draft.get(Tables.ERASURES.key(user)) == null) {
       Instant now = Instant.ofEpochMilli(context.now());
-      var erasure = new Erasure(context.offset, user, principal, now, context.offset, now);
+      var erasure = new Erasure(context.offset, user, principal, now, context.offset, now, null);
       context.draft.put(
           Tables.ERASURES.key(user), ErasureCursor.newBuilder().setErasure(erasure).build());
     }
@@ -146,6 +147,10 @@ final class Erasures {
     Erasure erasure = cursor.getErasure();
     erasure.setOffset(context.offset);
     erasure.setAt(Instant.ofEpochMilli(context.now()));
+    Workers.running(context).stream()
+        .flatMap(task -> Stream.ofNullable(task.getDispatchedMs()))
+        .min(Long::compare)
+        .ifPresent(since -> erasure.setRunningSince(Instant.ofEpochMilli(since)));
     context.emit(new PartErased(erasure.getId(), "scheduler", 0, cursor.getRemoved()));
     context.emit(erasure);
   }
@@ -226,14 +231,22 @@ final class Erasures {
       Sweeps.cancelOf(context, task);
       RunState run = context.runOf(task);
       Retention.forget(context, run, task);
-      // A stop of a run that others may use still holds.
-      if (run.getTasks() == 0 && (!run.getStopped() || run.getRunId().equals(task.getTaskId()))) {
+      if (run.getTasks() == 0 && (run.getRunId().equals(task.getTaskId()) || !mustStay(run))) {
         Retention.dropRun(context, run);
       }
       cursor.setRemoved(cursor.getRemoved() + 1);
     }
     context.draft.delete(listed.key());
     return true;
+  }
+
+  /**
+   * A stop of a run that others may use still holds. An old run may have had others' tasks, whose
+   * cells are in its ledger until retention drops the run.
+   */
+  private boolean mustStay(RunState run) {
+    return run.getStopped()
+        || run.getCreatedMs() + FinishedWork.retentionMs(context) <= context.now();
   }
 
   private void announce(TaskState task) {

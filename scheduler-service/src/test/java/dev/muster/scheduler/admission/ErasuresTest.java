@@ -19,6 +19,7 @@ import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.RefusalCode;
 import dev.muster.schemas.task.Rejection;
 import dev.muster.schemas.task.TaskRequest;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -112,6 +113,25 @@ class ErasuresTest {
         .map(Erased::getArtifacts)
         .containsExactly(List.of("a".repeat(64)));
     assertThat(driver.all(Erasure.class)).hasSize(1);
+  }
+
+  @Test
+  void anErasureSaysSinceWhenOthersMayHoldUnrecordedUploads() {
+    driver.submit(anns("t"));
+    driver.finish("t");
+    driver.ask(ERASE);
+    driver.tick();
+
+    driver.submit("older");
+    var dispatched = Instant.ofEpochMilli(driver.nowMs);
+    driver.nowMs += 1_000;
+    driver.submit("newer");
+    driver.ask(ERASE);
+    driver.tick();
+
+    assertThat(driver.all(Erasure.class))
+        .map(Erasure::getRunningSince)
+        .containsExactly(null, dispatched);
   }
 
   @Test

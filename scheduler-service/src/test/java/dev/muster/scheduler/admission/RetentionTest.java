@@ -17,6 +17,8 @@ import dev.muster.schemas.admission.Submit;
 import dev.muster.schemas.admission.TaskForgotten;
 import dev.muster.schemas.admission.Tick;
 import dev.muster.schemas.admission.Wait;
+import dev.muster.schemas.common.Hashes;
+import dev.muster.schemas.erasure.Erase;
 import dev.muster.schemas.request.RequestCheck;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.RefusalCode;
@@ -184,6 +186,26 @@ class RetentionTest {
     assertThat(driver.all(TaskForgotten.class))
         .map(TaskForgotten::getDropsLedger)
         .containsExactly(true, false);
+  }
+
+  @Test
+  void ledgerThatOthersUsedStillGoesAfterItsRunsLastTaskWasErased() {
+    retain("PT1M");
+    driver.submit(request("bobs").setRunId("shared"));
+    driver.finish("bobs");
+    pass("PT40S");
+    driver.submit(request("anns").setRunId("shared").setUser("ann"));
+    driver.finish("anns");
+    pass("PT40S");
+    assertThat(forgotten()).containsExactly("bobs");
+
+    driver.ask(new Erase(Hashes.sha256("ann")));
+    pass("PT0S");
+    assertThat(driver.queries.task("anns")).isEmpty();
+    pass("PT1M");
+
+    assertThat(driver.all(RunForgotten.class)).containsExactly(new RunForgotten(true));
+    assertThat(driver.queries.run("shared")).isEmpty();
   }
 
   @Test

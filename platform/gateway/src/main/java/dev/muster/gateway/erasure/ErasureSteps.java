@@ -24,6 +24,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Function;
@@ -104,7 +105,10 @@ final class ErasureSteps implements ErasureQueue.Steps {
 
   @Override
   public void finish() throws IOException, InterruptedException, ExecutionException {
-    artifacts.remove(log.artifacts(erasure), erasure.getAt());
+    // A running attempt may have uploaded the same content, and not yet written down its reference.
+    artifacts.remove(
+        log.artifacts(erasure),
+        Objects.requireNonNullElse(erasure.getRunningSince(), erasure.getAt()));
     publish(new ErasureFinished(erasure.getId(), Instant.now()));
     log.await(() -> log.finishedAt(erasure) != null);
   }
