@@ -1,5 +1,6 @@
 package dev.muster.index.feed;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.muster.schemas.topics.Connection;
@@ -22,7 +23,7 @@ final class LogOffsets implements AutoCloseable {
   }
 
   List<TopicPartition> partitionsOf(String topic) {
-    return await(admin.describeTopics(List.of(topic)).topicNameValues().get(topic))
+    return await(requireNonNull(admin.describeTopics(List.of(topic)).topicNameValues().get(topic)))
         .partitions()
         .stream()
         .map(each -> new TopicPartition(topic, each.partition()))

@@ -1,6 +1,7 @@
 package dev.muster.trigger.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import dev.muster.schemas.topics.Connection;
@@ -62,7 +63,8 @@ public final class TriggerStates implements AutoCloseable {
   /** A trigger's rows of a type that it has many of, by their keys. */
   public <T extends SpecificRecord> Map<String, T> all(String trigger, Class<T> type) {
     String prefix = key(trigger, type, "");
-    return Maps.transformValues(rows.subMap(prefix, prefix + Character.MAX_VALUE), type::cast);
+    return Maps.transformValues(
+        rows.subMap(prefix, prefix + Character.MAX_VALUE), row -> requireNonNull(type.cast(row)));
   }
 
   /** The record that removes the row with this key. */
