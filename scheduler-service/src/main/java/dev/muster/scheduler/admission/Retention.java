@@ -85,7 +85,7 @@ final class Retention {
     return FinishedWork.hasRetention(context)
         && !context.requestOf(task).getNamesUser()
         && task.getAttempt() > 0
-        && task.getSinceMs() + JOURNAL_MS <= context.now();
+        && Math.max(task.getSinceMs(), task.getDeadlineMs()) + JOURNAL_MS <= context.now();
   }
 
   static void expire(CommandContext context) {
