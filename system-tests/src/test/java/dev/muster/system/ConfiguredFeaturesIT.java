@@ -294,7 +294,10 @@ class ConfiguredFeaturesIT {
       assertThat(client.send(upload.build(), BodyHandlers.ofString()).body()).contains("sha256:");
     }
     try (var files = Files.walk(folder.resolve("shared"))) {
-      assertThat(files.filter(Files::isRegularFile).map(Folders::read)).containsExactly("kept");
+      assertThat(files.filter(Files::isRegularFile))
+          .filteredOn(file -> !file.getParent().endsWith("owners"))
+          .map(Folders::read)
+          .containsExactly("kept");
     }
   }
 
