@@ -55,9 +55,11 @@ import org.awaitility.core.ConditionFactory;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("full")
 class SchedulerServiceIT {
   private static final HttpClient HTTP = HttpClient.newHttpClient();
   private static final FlakyRegistry REGISTRY = new FlakyRegistry();
