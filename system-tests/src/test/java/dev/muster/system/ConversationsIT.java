@@ -178,8 +178,9 @@ class ConversationsIT {
     cluster.restart();
 
     cluster.publish(List.of(request("second", "spender").setConversation("parcel").build()));
+    // It may first go to the worker that was killed, and back off.
     Patience.until(
-        "it parks", () -> cluster.muster("why", "second", "--json").out().contains("WAITING"));
+        "it waits for the lane", () -> cluster.muster("why", "second").out().contains("has spent"));
     assertThat(cluster.muster("why", "second").out())
         .contains("has spent $1.00 of its $1.50 in 1d; work goes on at");
     assertThat(cluster.muster("limits").out()).contains("$1.50/d", "$1.00");
