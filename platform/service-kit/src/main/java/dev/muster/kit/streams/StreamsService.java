@@ -135,6 +135,13 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
         || cause instanceof TransactionAbortableException
         // A process that froze finds that the broker has timed its transaction out.
         || cause instanceof InvalidTxnStateException
-        || cause instanceof ApplicationRecoverableException;
+        || cause instanceof ApplicationRecoverableException
+        || followsUnfinishedCommit(cause);
+  }
+
+  /** After a commit has timed out, the producer refuses to send, with no exception of its own. */
+  private static boolean followsUnfinishedCommit(Throwable cause) {
+    return cause instanceof IllegalStateException
+        && String.valueOf(cause.getMessage()).contains("timed out and must be retried");
   }
 }
