@@ -14,6 +14,9 @@ enum Form {
 
   /** The form inside {@code part}: its own mark, or else this one. */
   Form within(JsonProperties part) {
+    if (!part.hasProps()) {
+      return this;
+    }
     if (Boolean.TRUE.equals(part.getObjectProp("json"))) {
       return JSON;
     }

@@ -62,11 +62,8 @@ enum JsonReader {
     if (!node.isObject()) {
       throw problem(path, expected("keys and values", node));
     }
-    for (Map.Entry<String, JsonNode> given : node.properties()) {
-      if (this == STRICT && schema.getField(given.getKey()) == null) {
-        List<String> known = schema.getFields().stream().map(Schema.Field::name).toList();
-        throw problem(path, Spelling.unknown("key", given.getKey(), known));
-      }
+    if (this == STRICT) {
+      refuseUnknownKeys(node, schema, path);
     }
     GenericData.Record record = new GenericData.Record(schema);
     for (Schema.Field field : schema.getFields()) {
@@ -75,11 +72,22 @@ enum JsonReader {
     return record;
   }
 
+  private static void refuseUnknownKeys(JsonNode node, Schema schema, String path) {
+    for (Map.Entry<String, JsonNode> given : node.properties()) {
+      if (schema.getField(given.getKey()) == null) {
+        List<String> known = schema.getFields().stream().map(Schema.Field::name).toList();
+        throw problem(path, Spelling.unknown("key", given.getKey(), known));
+      }
+    }
+  }
+
   private @Nullable Object field(JsonNode node, Schema.Field field, String path) {
     Schema schema = field.schema();
     Form form = Form.PLAIN.within(field).within(schema);
-    boolean nullIsValue =
-        schema.isNullable() || (form == Form.JSON && schema.getType() == Schema.Type.STRING);
+    if (node.isNull() && schema.isNullable()) {
+      return null;
+    }
+    boolean nullIsValue = form == Form.JSON && schema.getType() == Schema.Type.STRING;
     if (!node.isMissingNode() && (!node.isNull() || nullIsValue)) {
       return value(node, schema, form, child(path, field.name()));
     }
@@ -96,10 +104,11 @@ enum JsonReader {
     if (node.isNull() && union.isNullable()) {
       return null;
     }
-    List<Schema> branches = union.getTypes().stream().filter(b -> !b.isNullable()).toList();
-    if (branches.size() == 1) {
-      return value(node, branches.getFirst(), form, path);
+    if (!Form.namesItsRecords(union)) {
+      Schema first = union.getTypes().getFirst();
+      return value(node, first.isNullable() ? union.getTypes().getLast() : first, form, path);
     }
+    List<Schema> branches = union.getTypes().stream().filter(b -> !b.isNullable()).toList();
     String name = node.path(Form.TYPE_KEY).asText();
     for (Schema branch : branches) {
       if (node instanceof ObjectNode object && branch.getName().equals(name)) {

@@ -28,15 +28,15 @@ public final class AvroBinary<T extends SpecificRecord> {
   private final Class<T> type;
   private final SpecificData model;
   private final Schema schema;
-  private final ValueWriter writer;
+  private final Layout layout;
   private final ValueReader ownReader;
 
   private AvroBinary(Class<T> type) {
     this.type = type;
     this.model = SpecificData.getForClass(type);
     this.schema = model.getSchema(type);
-    this.writer = ValueWriter.of(schema, model);
-    this.ownReader = ValueReader.of(schema, model);
+    this.layout = Layout.of(schema, model);
+    this.ownReader = ValueReader.of(layout);
   }
 
   @SuppressWarnings("unchecked")
@@ -47,7 +47,7 @@ public final class AvroBinary<T extends SpecificRecord> {
   /** The bytes that a record takes, which is what size limits count. */
   public static int sizeOf(SpecificRecord value) {
     ByteSink sink = new ByteSink(NO_PREFIX);
-    of(value.getClass()).writer.write(value, sink);
+    ValueWriter.write(of(value.getClass()).layout, value, sink);
     return sink.size();
   }
 
@@ -61,7 +61,7 @@ public final class AvroBinary<T extends SpecificRecord> {
 
   byte[] write(byte[] prefix, T value) {
     ByteSink sink = new ByteSink(prefix);
-    writer.write(value, sink);
+    ValueWriter.write(layout, value, sink);
     return sink.toByteArray();
   }
 

@@ -39,8 +39,8 @@ final class ByteSink {
     size += BinaryData.encodeDouble(value, bytes, size);
   }
 
-  void writeString(CharSequence value) {
-    byte[] text = value.toString().getBytes(UTF_8);
+  void writeString(String value) {
+    byte[] text = value.getBytes(UTF_8);
     writeLong(text.length);
     writeFixed(text);
   }

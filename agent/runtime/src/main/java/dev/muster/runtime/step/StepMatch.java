@@ -45,6 +45,6 @@ final class StepMatch {
   }
 
   private static boolean same(JsonNode one, JsonNode other) {
-    return Hashes.ofJson(one).equals(Hashes.ofJson(other));
+    return one.equals(other) || Hashes.canonical(one).equals(Hashes.canonical(other));
   }
 }
