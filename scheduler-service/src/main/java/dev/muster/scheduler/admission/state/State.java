@@ -1,5 +1,7 @@
 package dev.muster.scheduler.admission.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.muster.kit.store.Key;
 import dev.muster.kit.store.StoreView;
 import dev.muster.scheduler.admission.state.Table.Kept;
@@ -8,7 +10,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class State {
   private final StoreView store;
   private final Map<Table<?>, NavigableMap<Key, SpecificRecord>> whole = new HashMap<>();
+  private final Map<Table<?>, NavigableSet<Key>> keys = new HashMap<>();
   private final RecentRows recent = new RecentRows(Runtime.getRuntime().maxMemory() / 4);
 
   private State(StoreView store) {
@@ -33,6 +39,8 @@ public final class State {
     for (Table<?> table : Tables.every()) {
       if (table.kept() == Kept.ALL) {
         state.load(table);
+      } else if (table.kept() == Kept.KEYS) {
+        state.loadKeys(table);
       }
     }
     return state;
@@ -48,14 +56,17 @@ public final class State {
     if (kept != null) {
       return key.table().cast(kept);
     }
-    return rows == null ? read(key) : null;
+    return isKnownAbsent(key) ? null : read(key);
   }
 
   <V extends SpecificRecord> List<Row<V>> scan(RowKey<V> from, RowKey<V> to, int limit) {
     Table<V> table = from.table();
     NavigableMap<Key, SpecificRecord> rows = whole.get(table);
     if (rows == null) {
-      return read(from, to, limit);
+      NavigableSet<Key> known = keys.get(table);
+      return known == null
+          ? read(from, to, limit)
+          : read(table, known.subSet(from.raw(), to.raw()), limit);
     }
     List<Row<V>> found = new ArrayList<>();
     for (Map.Entry<Key, SpecificRecord> row : rows.subMap(from.raw(), to.raw()).entrySet()) {
@@ -69,13 +80,19 @@ public final class State {
 
   boolean isKnownAbsent(RowKey<?> key) {
     Map<Key, SpecificRecord> rows = whole.get(key.table());
-    return rows != null && !rows.containsKey(key.raw());
+    Set<Key> known = rows == null ? keys.get(key.table()) : rows.keySet();
+    return known != null && !known.contains(key.raw());
   }
 
   void remember(RowKey<?> key, @Nullable SpecificRecord value, int sizeBytes) {
     Map<Key, SpecificRecord> rows = whole.get(key.table());
+    Set<Key> known = keys.get(key.table());
     if (rows != null) {
       rows.compute(key.raw(), (same, before) -> value);
+    } else if (known != null && value == null) {
+      known.remove(key.raw());
+    } else if (known != null) {
+      known.add(key.raw());
     } else if (value == null) {
       recent.remove(key);
     } else if (key.table().kept() == Kept.RECENT) {
@@ -89,7 +106,11 @@ public final class State {
 
   /** Replaces a copy that a discarded draft may have changed. */
   void refresh(RowKey<?> key) {
-    remember(key, whole.containsKey(key.table()) ? read(key) : null, 0);
+    if (whole.containsKey(key.table())) {
+      remember(key, read(key), 0);
+    } else {
+      recent.remove(key);
+    }
   }
 
   @SuppressWarnings("unchecked")
@@ -104,6 +125,21 @@ public final class State {
       rows.put(row.key().raw(), row.value());
     }
     whole.put(table, rows);
+  }
+
+  private void loadKeys(Table<?> table) {
+    NavigableSet<Key> known = new TreeSet<>();
+    store.scan(table.all().raw(), table.all().end().raw(), (key, value) -> known.add(key));
+    keys.put(table, known);
+  }
+
+  private <V extends SpecificRecord> List<Row<V>> read(Table<V> table, Set<Key> known, int limit) {
+    List<Row<V>> rows = new ArrayList<>();
+    for (var each = known.iterator(); each.hasNext() && rows.size() < limit; ) {
+      var key = new RowKey<>(table, each.next());
+      rows.add(new Row<>(key, requireNonNull(read(key))));
+    }
+    return rows;
   }
 
   private <V extends SpecificRecord> @Nullable V read(RowKey<V> key) {

@@ -10,6 +10,8 @@ public final class Table<V extends SpecificRecord> {
   enum Kept {
     NONE,
     RECENT,
+    /** Only its keys: for large values that come and go, and are found by a scan. */
+    KEYS,
     /** For queue-like tables: RocksDB scans slow down on deleted keys until it compacts them. */
     ALL
   }

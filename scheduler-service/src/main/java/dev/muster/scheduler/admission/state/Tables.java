@@ -122,7 +122,7 @@ public final class Tables {
   public static final Table<Message> MESSAGES = table('m', Message.class, Kept.NONE);
 
   /** Task id, call key. */
-  public static final Table<Call> CALLS = table('c', Call.class, Kept.NONE);
+  public static final Table<Call> CALLS = table('c', Call.class, Kept.KEYS);
 
   /** Parent id, its incarnation, ticket. */
   public static final Table<Pointer> CHILDREN = table('k', Pointer.class, Kept.NONE);
