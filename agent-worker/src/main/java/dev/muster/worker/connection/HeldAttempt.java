@@ -221,7 +221,7 @@ final class HeldAttempt implements Backend {
 
   private <T extends SpecificRecord> List<T> arrivals(
       Route route, String name, long after, Class<T> type) throws InterruptedException {
-    String path = Urls.with(route.path(ref.getTaskId()), "after", after);
+    String path = Urls.with(route.path(ref.getTaskId()), "after", after, "limit", 1000);
     JsonNode page = transport.read(path, reply -> !reply.path(name).isEmpty());
     return page.path(name).valueStream().map(item -> PlainJson.fromReply(item, type)).toList();
   }

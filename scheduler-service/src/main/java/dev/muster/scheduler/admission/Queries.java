@@ -33,6 +33,7 @@ import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.TaskRequest;
 import dev.muster.schemas.task.Turn;
 import dev.muster.schemas.task.Usage;
+import dev.muster.schemas.wire.AvroBinary;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -50,6 +51,9 @@ import org.jspecify.annotations.Nullable;
  * between two reads of one call, so a call that finds them at odds is made again.
  */
 public final class Queries {
+  /** A page of results ends early once it holds this much. */
+  static final int RESULT_PAGE_BYTES = 1024 * 1024;
+
   private static final int GOAL_LENGTH = 200;
   private static final int SPAN_TEXT_LENGTH = 80;
   private static final int TRIES = 5;
@@ -139,21 +143,25 @@ public final class Queries {
   }
 
   /** A parent's results after the given number, each with its report. */
-  public Optional<List<ChildResult>> results(String id, long after, int limit) {
+  public Optional<Page<ChildResult>> results(String id, long after, int limit) {
     return ofTask(
         id,
         (context, task) -> {
-          List<ChildResult> results =
-              after(context, Spawns.resultsOf(task), after, limit).stream()
-                  .map(Row::value)
-                  .toList();
-          for (ChildResult result : results) {
+          List<ChildResult> results = new ArrayList<>();
+          long bytes = 0;
+          for (Row<ChildResult> row : after(context, Spawns.resultsOf(task), after, limit)) {
+            ChildResult result = row.value();
             // A child that was erased has no report any more.
             result.setReport(
                 context.draft.get(
                     Tables.REPORTS.key(result.getTaskId()).and(result.getGeneration())));
+            results.add(result);
+            bytes += AvroBinary.sizeOf(result);
+            if (results.size() == limit || bytes >= RESULT_PAGE_BYTES) {
+              return new Page<>(results, Long.toString(result.getNumber()));
+            }
           }
-          return results;
+          return new Page<>(results, null);
         });
   }
 

@@ -72,9 +72,9 @@ final class TaskRoutes {
 
   @Serves(Route.RESULTS)
   HttpResponse<byte[]> results(String id, Query asked) {
-    List<ChildResult> results =
+    Page<ChildResult> page =
         ofTask(id, asked, queries -> queries.results(id, after(asked), asked.limit()));
-    return Replies.page("results", results, asked.limit(), ChildResult::getNumber);
+    return Replies.page("results", page.items(), page.next());
   }
 
   @Serves(Route.MESSAGES)

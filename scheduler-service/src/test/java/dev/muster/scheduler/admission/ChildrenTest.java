@@ -39,8 +39,27 @@ class ChildrenTest {
       driver.ask(driver.ending(id, success()).setUsage(used(10)).build());
     }
     assertThat(driver.report("root").getUsage().getTokens()).isEqualTo(30);
-    assertThat(driver.queries.results("root", 0, 10).orElseThrow().getFirst().getReport())
+    assertThat(driver.queries.results("root", 0, 10).orElseThrow().items().getFirst().getReport())
         .isEqualTo(driver.report("child"));
+  }
+
+  @Test
+  void aPageOfLargeResultsEndsEarlyAndSaysWhereTheNextBegins() {
+    Driver driver = Driver.with(slots(8));
+    driver.submit("root");
+    for (int i = 0; i < 7; i++) {
+      driver.spawn("root", request("child-" + i));
+      Report large = success();
+      large.setOutput('"' + "x".repeat(Queries.RESULT_PAGE_BYTES / 5) + '"');
+      driver.end("child-" + i, large);
+    }
+
+    var first = driver.queries.results("root", 0, 1_000).orElseThrow();
+    var rest = driver.queries.results("root", Long.parseLong(first.next()), 1_000).orElseThrow();
+
+    assertThat(first.items()).hasSize(5);
+    assertThat(rest.items()).extracting("taskId").containsExactly("child-5", "child-6");
+    assertThat(rest.next()).isNull();
   }
 
   @Test
@@ -109,7 +128,7 @@ class ChildrenTest {
     assertThat(driver.report("deep").getSummary()).contains("limits.depth");
     assertThat(driver.report("many").getSummary()).contains("limits.descendants");
     assertThat(driver.report("full").getSummary()).contains("limits.queue");
-    assertThat(driver.queries.results("root", 0, 10).orElseThrow())
+    assertThat(driver.queries.results("root", 0, 10).orElseThrow().items())
         .extracting(ChildResult::getTaskId)
         .containsExactly("many", "full");
   }
@@ -145,7 +164,14 @@ class ChildrenTest {
     driver.end("root", forResults(1));
     driver.lose(Driver.WORKER);
     assertThat(
-            driver.queries.results("root", 0, 1).orElseThrow().getFirst().getCharged().getTokens())
+            driver
+                .queries
+                .results("root", 0, 1)
+                .orElseThrow()
+                .items()
+                .getFirst()
+                .getCharged()
+                .getTokens())
         .isEqualTo(60);
   }
 

@@ -155,7 +155,8 @@ final class SimulatedAttempt {
   }
 
   private void awaitChildren() {
-    List<ChildResult> results = world.queries.results(ref.getTaskId(), 0, 100).orElseThrow();
+    List<ChildResult> results =
+        world.queries.results(ref.getTaskId(), 0, 100).orElseThrow().items();
     results.forEach(
         result -> journal.heldByChildren.put(result.getTaskId(), result.getCharged().getTokens()));
     if (results.stream().map(ChildResult::getTaskId).distinct().count()
