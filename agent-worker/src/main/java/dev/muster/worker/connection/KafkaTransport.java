@@ -27,6 +27,7 @@ final class KafkaTransport implements Transport, AutoCloseable {
   private static final Duration RETRY_PAUSE = Duration.ofSeconds(1);
   private static final Duration TIME_TO_FLUSH = Duration.ofSeconds(2);
   private static final Duration GATHER = Duration.ofMillis(4);
+  private static final Duration LONGEST_GATHER = Duration.ofMillis(50);
 
   private record Write(
       Supplier<ProducerRecord<String, byte[]>> record, CompletableFuture<Position> place) {}
@@ -34,7 +35,7 @@ final class KafkaTransport implements Transport, AutoCloseable {
   private final Connection connection;
   private final Reads reads;
   private final Producer<String, byte[]> producer;
-  private final WriteQueue<Write> writes = new WriteQueue<>(GATHER);
+  private final WriteQueue<Write> writes = new WriteQueue<>(GATHER, LONGEST_GATHER);
   private final Thread sender;
   private final DeltaPublisher deltas;
 
@@ -111,11 +112,14 @@ final class KafkaTransport implements Transport, AutoCloseable {
   private void sendAll() {
     try {
       while (true) {
-        for (Write write : writes.take()) {
+        WriteQueue.Batch<Write> batch = writes.take();
+        for (Write write : batch.writes()) {
           while (!handOver(write)) {
             Thread.sleep(RETRY_PAUSE);
           }
         }
+        var unused =
+            batch.writes().getLast().place().whenComplete((at, e) -> batch.answered().run());
       }
     } catch (InterruptedException closing) {
       Thread.currentThread().interrupt();

@@ -7,23 +7,36 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Gathers writes into batches, since the broker syncs each request to disk, whatever its size. A
- * write waits for the next one that somebody awaits. Under load that one waits too.
+ * Gathers writes into batches, since a request costs the broker about the same whatever its size. A
+ * write waits for the next one that somebody awaits. When several are awaited while a batch is on
+ * its way, they wait for its answer and then as long again, so batches grow with the load.
  */
 final class WriteQueue<T> {
-  /** After a batch of this many, the next one gathers for the whole time. */
-  static final int BUSY_WRITES = 32;
+  /** So many waits during one request are a load, and not one task's overlapping writes. */
+  static final int BUSY_WAITS = 2;
 
-  private final Duration gather;
+  private final long gatherNanos;
+  private final long longestNanos;
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition changed = lock.newCondition();
   private List<T> waiting = new ArrayList<>();
-  private boolean awaited;
-  private boolean busy;
+  private long firstNanos;
+  private int waits;
+  private long batches;
+  private long takenNanos;
+  private boolean onItsWay;
+  private long restEndNanos = System.nanoTime();
 
-  /** No write waits for longer than {@code gather}. */
-  WriteQueue(Duration gather) {
-    this.gather = gather;
+  /** Its writes are in order. Call {@code answered} once the broker has. */
+  record Batch<T>(List<T> writes, Runnable answered) {}
+
+  /**
+   * @param gather how long a write waits that nobody awaits
+   * @param longest how long any write waits, even if the last batch is never answered
+   */
+  WriteQueue(Duration gather, Duration longest) {
+    this.gatherNanos = gather.toNanos();
+    this.longestNanos = longest.toNanos();
   }
 
   void add(T write) {
@@ -31,6 +44,7 @@ final class WriteQueue<T> {
     try {
       waiting.add(write);
       if (waiting.size() == 1) {
+        firstNanos = System.nanoTime();
         changed.signal();
       }
     } finally {
@@ -42,8 +56,7 @@ final class WriteQueue<T> {
   void flush() {
     lock.lock();
     try {
-      awaited = !waiting.isEmpty();
-      if (awaited && !busy) {
+      if (!waiting.isEmpty() && ++waits == 1) {
         changed.signal();
       }
     } finally {
@@ -51,21 +64,46 @@ final class WriteQueue<T> {
     }
   }
 
-  /** Waits for the next batch, which keeps the order of its writes. */
-  List<T> take() throws InterruptedException {
+  /** Waits for the next batch. */
+  Batch<T> take() throws InterruptedException {
     lock.lock();
     try {
       while (waiting.isEmpty()) {
         changed.await();
       }
-      for (long left = gather.toNanos(); left > 0 && (busy || !awaited); ) {
-        left = changed.awaitNanos(left);
+      for (long left = nanosLeft(); left > 0; left = nanosLeft()) {
+        var unused = changed.awaitNanos(left);
       }
-      List<T> batch = waiting;
+      long number = ++batches;
+      var batch = new Batch<>(waiting, () -> answered(number));
       waiting = new ArrayList<>();
-      awaited = false;
-      busy = batch.size() >= BUSY_WRITES;
+      waits = 0;
+      takenNanos = System.nanoTime();
+      onItsWay = true;
       return batch;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private long nanosLeft() {
+    long now = System.nanoTime();
+    long most = firstNanos + longestNanos - now;
+    long gathering = waits == 0 ? firstNanos + gatherNanos - now : 0;
+    return onItsWay ? most : Math.min(most, Math.max(gathering, restEndNanos - now));
+  }
+
+  private void answered(long number) {
+    lock.lock();
+    try {
+      if (number == batches) {
+        long now = System.nanoTime();
+        onItsWay = false;
+        restEndNanos = waits >= BUSY_WAITS ? now + (now - takenNanos) : now;
+        if (!waiting.isEmpty()) {
+          changed.signal();
+        }
+      }
     } finally {
       lock.unlock();
     }
