@@ -2,6 +2,7 @@ package dev.muster.client;
 
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.topics.Connection;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** What Muster's own modules need of the client. It is no API, and can change in any release. */
@@ -14,6 +15,12 @@ public final class Internal {
 
   /** Gives the listener each decision of the scheduler from now on, in order. */
   public static Subscription followDecisions(MusterClient client, Consumer<Event> listener) {
-    return client.followDecisions(listener);
+    return client.followDecisions(key -> true, listener);
+  }
+
+  /** Follows only the decisions with these keys, and so decodes no others. */
+  public static Subscription followDecisions(
+      MusterClient client, Set<String> keys, Consumer<Event> listener) {
+    return client.followDecisions(key -> key != null && keys.contains(key), listener);
   }
 }

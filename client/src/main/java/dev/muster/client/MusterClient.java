@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.KafkaException;
@@ -119,10 +120,14 @@ public final class MusterClient implements AutoCloseable {
     return follow(reader, record -> listener.accept(connection.decode(Topic.REPORTS, record)));
   }
 
-  Subscription followDecisions(Consumer<Event> listener) {
+  Subscription followDecisions(Predicate<@Nullable String> keys, Consumer<Event> listener) {
     return follow(
         new TopicReader(connection, Topic.DECISIONS),
-        record -> listener.accept(connection.decode(Topic.DECISIONS, record)));
+        record -> {
+          if (keys.test(record.key())) {
+            listener.accept(connection.decode(Topic.DECISIONS, record));
+          }
+        });
   }
 
   /** Publishes what is still buffered, and ends all waits and subscriptions. Tasks go on. */

@@ -80,7 +80,9 @@ public final class SchedulerLink implements AutoCloseable {
       MusterClient requests = Internal.connect(connection);
       clients =
           new Clients(
-              requests, Internal.followDecisions(requests, this::note), connection.producer());
+              requests,
+              Internal.followDecisions(requests, awaited.keySet(), this::note),
+              connection.producer());
       return clients;
     } catch (MusterException e) {
       throw ApiException.unavailable("Kafka cannot be reached: " + e.getCause());
