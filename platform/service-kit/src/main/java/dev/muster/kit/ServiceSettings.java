@@ -28,4 +28,8 @@ public record ServiceSettings(
   public static ServiceSettings local(Path stateDir) {
     return new ServiceSettings(stateDir, "local", "", 0, Map.of());
   }
+
+  public boolean isAlone() {
+    return advertisedUrl.isEmpty();
+  }
 }

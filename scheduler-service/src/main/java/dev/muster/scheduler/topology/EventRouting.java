@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.muster.kit.streams.Outbox;
+import dev.muster.schemas.admission.Accepted;
 import dev.muster.schemas.admission.Ack;
 import dev.muster.schemas.admission.Address;
 import dev.muster.schemas.admission.AttemptRef;
@@ -12,7 +13,10 @@ import dev.muster.schemas.admission.Dispatch;
 import dev.muster.schemas.admission.EndAttempt;
 import dev.muster.schemas.admission.Event;
 import dev.muster.schemas.admission.Fenced;
+import dev.muster.schemas.admission.Heartbeat;
 import dev.muster.schemas.admission.Nudge;
+import dev.muster.schemas.admission.Pong;
+import dev.muster.schemas.admission.Repeated;
 import dev.muster.schemas.admission.RunForgotten;
 import dev.muster.schemas.admission.TaskForgotten;
 import dev.muster.schemas.erasure.Erased;
@@ -59,11 +63,17 @@ final class EventRouting {
 
   /** {@code cause} is null if it could not be read. */
   static void send(Event event, @Nullable Command cause, Outbox outbox) {
-    outbox.send(Topic.DECISIONS, keyOf(event), event);
+    if (answersIdleWorker(event, cause)) {
+      outbox.sendRoutine(Topic.DECISIONS, null, event);
+    } else {
+      outbox.send(Topic.DECISIONS, keyOf(event), event);
+    }
     Address to = event.getTo();
     if (to == null) {
       if (isAwaited(event)) {
         outbox.commitSoon();
+      } else if (answersRequester(event)) {
+        outbox.commitPromptly();
       }
     } else if (needsCommit(event, outbox)) {
       outbox.sendTo(Topic.DISPATCH, to.getPartition(), to.getWorkerId(), event);
@@ -85,6 +95,14 @@ final class EventRouting {
       case Erasure erasure -> outbox.send(Topic.ERASURES, null, new ErasureEntry(erasure));
       default -> {}
     }
+  }
+
+  private static boolean answersIdleWorker(Event event, @Nullable Command cause) {
+    return event.getBody() instanceof Pong
+        && cause != null
+        && cause.getBody() instanceof Heartbeat beat
+        && beat.getHoldings().isEmpty()
+        && !beat.getDraining();
   }
 
   /** It only lets a worker forget an attempt. */
@@ -119,6 +137,16 @@ final class EventRouting {
         || body instanceof Erased
         || body instanceof PartErased
         || body instanceof Erasure;
+  }
+
+  /** Clients and sinks find these in the decisions. */
+  private static boolean answersRequester(Event event) {
+    return switch (event.getBody()) {
+      case Accepted accepted -> accepted.getParentId() == null;
+      case Report report -> report.getParentId() == null;
+      case Repeated repeated -> true;
+      default -> false;
+    };
   }
 
   private static @Nullable String keyOf(Event event) {

@@ -144,6 +144,6 @@ public final class Scheduler implements Projector<Command> {
   private void tick(long nowMs, Outbox outbox) {
     tickUnderWay = true;
     var tick = new Tick(DEFAULT_RETENTION_MS, nowMs >= graceEndMs);
-    outbox.send(Topic.ADMISSION, null, new Command(null, null, tick));
+    outbox.sendAhead(Topic.ADMISSION, 0, null, new Command(null, null, tick));
   }
 }

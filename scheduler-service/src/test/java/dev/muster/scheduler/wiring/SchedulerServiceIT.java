@@ -13,8 +13,10 @@ import dev.muster.schemas.admission.AgentOffer;
 import dev.muster.schemas.admission.Command;
 import dev.muster.schemas.admission.Dispatch;
 import dev.muster.schemas.admission.Event;
+import dev.muster.schemas.admission.Heartbeat;
 import dev.muster.schemas.admission.Join;
 import dev.muster.schemas.admission.Leave;
+import dev.muster.schemas.admission.Pong;
 import dev.muster.schemas.admission.Stop;
 import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Reason;
@@ -43,6 +45,7 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 import org.apache.avro.specific.SpecificRecord;
@@ -276,6 +279,32 @@ class SchedulerServiceIT {
   }
 
   @Test
+  void anIdleWorkersHeartbeatsNeedNoCommitAndTheirAnswersAreRecordedWithTheNext() throws Exception {
+    Join join =
+        Join.newBuilder()
+            .setWorkerId("idle")
+            .setPartition(0)
+            .setCapacity(1)
+            .setAgents(List.of())
+            .build();
+    producer.send(connection.record(Topic.ADMISSION, null, Commands.of(join)));
+    operate("before-beats", new Stop(null, "no-run"));
+
+    for (long beat = 1; beat <= 3; beat++) {
+      var heartbeat = new Heartbeat("idle", beat, 0L, List.of(), false);
+      producer.send(connection.record(Topic.ADMISSION, null, new Command(null, null, heartbeat)));
+    }
+    await().until(() -> pongs(Topic.DISPATCH).size() == 3);
+    // Only closing commits them, unless another test's tasks keep the clock ticking.
+    restart("state");
+    producer.send(connection.record(Topic.ADMISSION, null, Commands.of(new Leave("idle"))));
+    operate("after-beats", new Stop(null, "no-run"));
+
+    assertThat(pongs(Topic.DECISIONS)).containsExactly(1L, 2L, 3L);
+    assertThat(Audit.run(connection).difference()).isNull();
+  }
+
+  @Test
   void aReportThatAnEarlierSchedulerLeftUncommittedDoesNotCountAsWritten() throws Exception {
     publish(Commands.request("open"));
     get("tasks/open");
@@ -355,6 +384,12 @@ class SchedulerServiceIT {
         .hasMessageContaining("other.admission has 2 partitions")
         .hasMessageContaining("other.admission has message.timestamp.type=CreateTime");
     assertThat(new TopicSetup(connection).problems()).isEmpty();
+  }
+
+  private static List<Long> pongs(Topic<Event> topic) {
+    return committed(topic).stream()
+        .flatMap(event -> event.getBody() instanceof Pong pong ? Stream.of(pong.getBeat()) : null)
+        .toList();
   }
 
   private static List<String> reported() {

@@ -25,7 +25,12 @@ import java.util.List;
 /** Appends entries to their journals, except for repeats and what a superseded attempt writes. */
 public final class JournalProjector implements Projector<JournalEntry> {
   public static final Projection<JournalEntry> PROJECTION =
-      new Projection<>("journal", Topic.JOURNAL, List.of(Topic.ERASURES), JournalProjector::new);
+      new Projection<>(
+          "journal",
+          Topic.JOURNAL,
+          List.of(Topic.ERASURES),
+          JournalProjector::new,
+          Duration.ofMillis(40));
 
   /**
    * A journal goes when the scheduler forgets its task. That word may never come for one that an

@@ -4,6 +4,9 @@ import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.processor.StateStore;
 import org.apache.kafka.streams.processor.StateStoreContext;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.internals.InternalProcessorContext;
+import org.apache.kafka.streams.processor.internals.ProcessorNode;
 import org.apache.kafka.streams.state.StoreBuilder;
 import org.apache.kafka.streams.state.internals.CacheFlushListener;
 import org.apache.kafka.streams.state.internals.CachedStateStore;
@@ -25,16 +28,27 @@ final class BeforeCommit implements StateStore, CachedStateStore<Void, Void> {
   }
 
   private @Nullable Listener listener;
+  private @Nullable InternalProcessorContext<?, ?> context;
+  private @Nullable ProcessorNode<?, ?, ?, ?> node;
   private boolean open;
 
-  void calls(Listener called) {
+  /** The listener may forward records from the node whose {@code init} calls this. */
+  void calls(Listener called, ProcessorContext<?, ?> of) {
+    context = (InternalProcessorContext<?, ?>) of;
+    node = context.currentNode();
     listener = called;
   }
 
   @Override
   public void flushCache() {
-    if (listener != null) {
-      listener.beforeCommit();
+    if (listener != null && context != null) {
+      ProcessorNode<?, ?, ?, ?> current = context.currentNode();
+      context.setCurrentNode(node);
+      try {
+        listener.beforeCommit();
+      } finally {
+        context.setCurrentNode(current);
+      }
     }
   }
 

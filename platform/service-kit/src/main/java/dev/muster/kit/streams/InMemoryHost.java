@@ -56,7 +56,7 @@ public final class InMemoryHost<C extends SpecificRecord> implements Outbox {
 
   @Override
   public <V extends SpecificRecord> void sendTo(
-      Topic<V> topic, int partition, String key, V value) {
+      Topic<V> topic, int partition, @Nullable String key, V value) {
     send(topic, key, value);
   }
 

@@ -8,9 +8,15 @@ import java.util.concurrent.ConcurrentHashMap;
 final class PendingCommits {
   private final Map<Integer, Long> applied = new ConcurrentHashMap<>();
   private final Set<Integer> asked = ConcurrentHashMap.newKeySet();
+  private final Set<Integer> coming = ConcurrentHashMap.newKeySet();
 
   void applying(int partition, long offset) {
     applied.merge(partition, offset, Math::max);
+  }
+
+  /** Goes back to that offset, since the command after it changed nothing that a query awaits. */
+  void withdraw(int partition, long before) {
+    applied.put(partition, before);
   }
 
   /** The offset of the last command that may have had effects, committed or not. */
@@ -25,5 +31,17 @@ final class PendingCommits {
   /** Whether a query has asked for a commit since the last call. */
   boolean takeAsk(int partition) {
     return asked.remove(partition);
+  }
+
+  void setCommitComing(int partition, boolean isComing) {
+    if (isComing) {
+      coming.add(partition);
+    } else {
+      coming.remove(partition);
+    }
+  }
+
+  boolean isCommitComing() {
+    return !coming.isEmpty();
   }
 }

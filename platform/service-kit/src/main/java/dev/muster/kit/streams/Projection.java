@@ -7,6 +7,7 @@ import dev.muster.kit.streams.StreamsOutbox.Outgoing;
 import dev.muster.schemas.topics.Changelog;
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -28,12 +29,26 @@ import org.apache.kafka.streams.state.Stores;
  * @param name names the service's consumer group and changelog, so it never changes
  * @param outputs the topics that the projector writes, whose schema ids are learnt at the start
  * @param projectors makes the projector of one partition's store
+ * @param gather how long a steady trickle of input gathers between two fetches
  */
 public record Projection<C extends SpecificRecord>(
-    String name, Topic<C> input, List<Topic<?>> outputs, Function<Store, Projector<C>> projectors) {
+    String name,
+    Topic<C> input,
+    List<Topic<?>> outputs,
+    Function<Store, Projector<C>> projectors,
+    Duration gather) {
 
   /** The store's name. Its changelog is {@code <namespace>.<name>-state-changelog}. */
   public static final String STORE = "state";
+
+  /** One that reads each command at once. */
+  public Projection(
+      String name,
+      Topic<C> input,
+      List<Topic<?>> outputs,
+      Function<Store, Projector<C>> projectors) {
+    this(name, input, outputs, projectors, Duration.ZERO);
+  }
 
   /** Reads a store that a {@code TopologyTestDriver} gives. */
   public static StoreView view(ReadOnlyKeyValueStore<Bytes, byte[]> store) {

@@ -28,11 +28,11 @@ final class ProjectorHost<C extends SpecificRecord>
   private final PendingCommits pending;
   private final InputLog log;
   private final Incidents incidents;
+  private final LazyCommit lazyCommit = new LazyCommit();
   private ProcessorContext<String, Outgoing> context;
   private InputPosition position;
   private Projector<C> projector;
   private Alarm alarm;
-  private LazyCommit lazyCommit;
   private Alarm commitAlarm;
   private StreamsStore store;
   private StreamsOutbox outbox;
@@ -70,9 +70,8 @@ final class ProjectorHost<C extends SpecificRecord>
       // The last owner may have sent reports of commands that this one has yet to decide again.
       pending.applying(partition.partition(), log.lastRecord(partition));
     }
-    context.<BeforeCommit>getStateStore(BeforeCommit.NAME).calls(this);
-    lazyCommit = new LazyCommit(outbox.goesAhead());
-    commitAlarm = new Alarm(context, nowMs -> context.commit());
+    context.<BeforeCommit>getStateStore(BeforeCommit.NAME).calls(this, context);
+    commitAlarm = new Alarm(context, this::commitIfDue);
     alarm = new Alarm(context, this::onClock);
     // Streams does not tell the time yet, so the projector is first asked when this rings.
     alarm.set(0);
@@ -89,26 +88,46 @@ final class ProjectorHost<C extends SpecificRecord>
       return;
     }
     // First, so that a query that follows what goes ahead waits for the commit.
+    long before = pending.applied(source.partition());
     pending.applying(source.partition(), source.offset());
-    lazyCommit.applied(context.currentSystemTimeMs());
     outbox.at(source.offset(), record.timestamp());
     int size = record.value() == null ? 0 : record.value().length;
     Delivery delivery =
         new Delivery(source.topic(), source.partition(), source.offset(), record.timestamp(), size);
     deliver(record, delivery);
+    long nowMs = context.currentSystemTimeMs();
+    if (outbox.wasRoutine()) {
+      pending.withdraw(source.partition(), before);
+    } else {
+      lazyCommit.applied(nowMs);
+    }
     OptionalLong batchEnd = BatchEnds.endAfter(record.headers());
     if (batchEnd.isPresent()) {
       position.pass(batchEnd.getAsLong());
       projector.afterBatch(delivery, outbox);
       alarm.set(projector.nextClockMs());
       outbox.sendWhatGoesAhead();
-      long nowMs = context.currentSystemTimeMs();
-      long dueMs = lazyCommit.dueMs(nowMs);
-      if (pending.takeAsk(source.partition()) || outbox.wantsCommit() || dueMs <= nowMs) {
-        context.commit();
-      } else {
-        commitAlarm.set(dueMs);
-      }
+      commitIfDue(nowMs);
+    } else if (lazyCommit.dueMs() <= nowMs) {
+      context.commit();
+    }
+  }
+
+  private void commitIfDue(long nowMs) {
+    if (!lazyCommit.isComing() && (outbox.hasOpenedTransaction() || store.hasOpenedTransaction())) {
+      lazyCommit.applied(nowMs);
+    }
+    if (outbox.isFollowed()) {
+      lazyCommit.followed();
+    }
+    int partition = context.taskId().partition();
+    pending.setCommitComing(partition, lazyCommit.isComing());
+    boolean asked = pending.takeAsk(partition);
+    if (asked || outbox.wantsCommit() || lazyCommit.dueMs() <= nowMs) {
+      context.commit();
+    } else {
+      // A query may ask meanwhile.
+      commitAlarm.set(Math.min(lazyCommit.dueMs(), nowMs + LazyCommit.BRIEF_PAUSE.toMillis()));
     }
   }
 
@@ -124,7 +143,9 @@ final class ProjectorHost<C extends SpecificRecord>
       throw new IllegalStateException("Kafka Streams committed without the waiting writes");
     }
     outbox.committed();
+    store.committed();
     lazyCommit.committed();
+    pending.setCommitComing(context.taskId().partition(), false);
     commitAlarm.set(Long.MAX_VALUE);
   }
 
@@ -132,6 +153,7 @@ final class ProjectorHost<C extends SpecificRecord>
   public void close() {
     // Streams also closes a processor whose init never ran.
     if (outbox != null) {
+      pending.setCommitComing(context.taskId().partition(), false);
       outbox.close();
       projector.close();
     }
@@ -162,8 +184,8 @@ final class ProjectorHost<C extends SpecificRecord>
     outbox.at(position.applied(), nowMs);
     projector.onClock(nowMs, outbox);
     alarm.set(projector.nextClockMs());
-    if (outbox.wantsCommit()) {
-      context.commit();
-    }
+    outbox.sendWhatGoesAhead();
+    lazyCommit.applied(nowMs);
+    commitIfDue(nowMs);
   }
 }

@@ -3,6 +3,8 @@ package dev.muster.kit.streams;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -17,16 +19,15 @@ import org.apache.kafka.streams.KafkaClientSupplier;
 
 /** The clients of a service, which differ from Kafka's in their waits and in restoring. */
 final class StreamsClients implements KafkaClientSupplier {
-  private final boolean alone;
+  private final Supplier<PollWait> waits;
 
-  /** An instance that is not {@code alone} stays alert, since it may have to take over. */
-  StreamsClients(boolean alone) {
-    this.alone = alone;
+  StreamsClients(Supplier<PollWait> waits) {
+    this.waits = waits;
   }
 
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
-    return new InputConsumer(settings, alone);
+    return new InputConsumer(settings, waits.get());
   }
 
   @Override
@@ -114,16 +115,17 @@ final class StreamsClients implements KafkaClientSupplier {
   private static final class InputConsumer extends PromptConsumer {
     private final PollWait wait;
 
-    InputConsumer(Map<String, Object> settings, boolean mayIdle) {
+    InputConsumer(Map<String, Object> settings, PollWait wait) {
       super(settings);
-      wait = new PollWait(mayIdle);
+      this.wait = wait;
     }
 
     @Override
     public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+      LockSupport.parkNanos(wait.restAt(System.nanoTime(), timeout).toNanos());
       ConsumerRecords<byte[], byte[]> records = super.poll(wait.at(System.nanoTime(), timeout));
       if (!records.isEmpty()) {
-        wait.recordsCame();
+        wait.recordsCame(System.nanoTime(), records.count());
       }
       return records;
     }

@@ -2,6 +2,7 @@ package dev.muster.kit.streams;
 
 import dev.muster.schemas.topics.Connection;
 import dev.muster.schemas.topics.Topic;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -25,9 +26,12 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
   private final @Nullable AheadOfCommit ahead;
   private final Consumer<RuntimeException> faults;
   private final Set<Topic<?>> held = new HashSet<>();
+  private final List<Record<String, Outgoing>> routine = new ArrayList<>();
   private long offset;
   private long timeMs;
   private boolean awaited;
+  private boolean followed;
+  private boolean sentRoutine;
 
   StreamsOutbox(
       ProcessorContext<String, Outgoing> context,
@@ -46,6 +50,7 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
   void at(long commandOffset, long commandTimeMs) {
     offset = commandOffset;
     timeMs = commandTimeMs;
+    sentRoutine = false;
   }
 
   @Override
@@ -73,8 +78,21 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
   }
 
   @Override
+  public <V extends SpecificRecord> void sendRoutine(
+      Topic<V> topic, @Nullable String key, V value) {
+    if (ahead == null || hasOpenedTransaction()) {
+      send(topic, key, value);
+    } else {
+      var outgoing =
+          new Outgoing(connection.name(topic), null, connection.serde(topic).encode(value));
+      routine.add(new Record<>(key, outgoing, timeMs));
+      sentRoutine = true;
+    }
+  }
+
+  @Override
   public <V extends SpecificRecord> void sendTo(
-      Topic<V> topic, int partition, String key, V value) {
+      Topic<V> topic, int partition, @Nullable String key, V value) {
     if (ahead != null && !holds(topic)) {
       // Two producers keep no order between them.
       ahead.flushMessages();
@@ -85,7 +103,7 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
 
   @Override
   public <V extends SpecificRecord> void sendAhead(
-      Topic<V> topic, int partition, String key, V value) {
+      Topic<V> topic, int partition, @Nullable String key, V value) {
     sendAheadLazily(topic, partition, key, value);
     if (ahead != null) {
       ahead.hurryMessages();
@@ -94,7 +112,7 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
 
   @Override
   public <V extends SpecificRecord> void sendAheadLazily(
-      Topic<V> topic, int partition, String key, V value) {
+      Topic<V> topic, int partition, @Nullable String key, V value) {
     if (ahead == null || holds(topic)) {
       sendTo(topic, partition, key, value);
     } else {
@@ -114,12 +132,30 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
   }
 
   @Override
+  public void commitPromptly() {
+    followed = true;
+  }
+
+  @Override
   public void survived(RuntimeException fault) {
     faults.accept(fault);
   }
 
   boolean wantsCommit() {
     return awaited;
+  }
+
+  boolean isFollowed() {
+    return followed;
+  }
+
+  boolean hasOpenedTransaction() {
+    return !held.isEmpty();
+  }
+
+  /** Whether the command at hand has sent its routine record, and no other. */
+  boolean wasRoutine() {
+    return sentRoutine && !hasOpenedTransaction();
   }
 
   boolean goesAhead() {
@@ -133,6 +169,7 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
   }
 
   void flush() {
+    forwardRoutine();
     if (ahead != null) {
       ahead.flush();
     }
@@ -141,6 +178,7 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
   void committed() {
     held.clear();
     awaited = false;
+    followed = false;
   }
 
   @Override
@@ -157,7 +195,15 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
       byte[] bytes,
       Header... headers) {
     held.add(topic);
+    forwardRoutine();
     Outgoing outgoing = new Outgoing(connection.name(topic), partition, bytes);
     context.forward(new Record<>(key, outgoing, timeMs, new RecordHeaders(headers)));
+  }
+
+  private void forwardRoutine() {
+    if (!routine.isEmpty()) {
+      routine.forEach(context::forward);
+      routine.clear();
+    }
   }
 }

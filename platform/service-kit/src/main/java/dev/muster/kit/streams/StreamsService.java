@@ -21,6 +21,7 @@ import org.apache.kafka.streams.KafkaStreams.State;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.RocksDB;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,7 +48,10 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
         new KafkaStreams(
             projection.topology(connection, pending, input, incidents),
             new StreamsConfig(StreamsSettings.of(name, connection, settings)),
-            new StreamsClients(settings.advertisedUrl().isEmpty()));
+            new StreamsClients(
+                // An instance that is not alone stays alert, since it may have to take over.
+                () ->
+                    new PollWait(settings.isAlone(), projection.gather(), () -> isBusy(pending))));
     streams.setUncaughtExceptionHandler(this::onFailure);
     state = new CommittedState(name, streams, partitions, settings.advertisedUrl(), pending);
   }
@@ -58,6 +62,16 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     StreamsService service = new StreamsService(projection, connection, settings);
     service.streams.start();
     return service;
+  }
+
+  /** Loads the native code of the stores, which otherwise holds up the first service. */
+  public static void preload() {
+    RocksDB.loadLibrary();
+  }
+
+  /** Each stage of taking a partition over begins only when a poll has returned. */
+  private boolean isBusy(PendingCommits pending) {
+    return pending.isCommitComing() || streams.state() == State.REBALANCING;
   }
 
   public CommittedState state() {

@@ -44,8 +44,14 @@ final class StreamsSettings {
 
   static Map<String, Object> of(String name, Connection connection, ServiceSettings service) {
     Map<String, Object> settings = new HashMap<>();
-    // What is awaited is committed as soon as the input runs dry; see BatchEnds.
+    // Only routine commands, and a standby's copy, are left to this interval; see LazyCommit.
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, LazyCommit.LONGEST_MS);
+    if (service.isAlone()) {
+      settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, LazyCommit.ROUTINE_MS);
+      // Streams allows no less. An instance that starts again aborts its last transaction itself.
+      settings.put(
+          producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), (int) LazyCommit.ROUTINE_MS);
+    }
     // Records end a poll at once. Without any, it ends in time for the clock; see PollWait.
     settings.put(StreamsConfig.POLL_MS_CONFIG, 250);
     settings.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, service.standbys());
@@ -75,7 +81,7 @@ final class StreamsSettings {
     settings.put(StreamsConfig.STATE_DIR_CONFIG, service.stateDir().toString());
     // A static member that restarts takes its own place back, without waiting out its session.
     settings.put(mainConsumerPrefix(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG), service.instanceId());
-    if (!service.advertisedUrl().isEmpty()) {
+    if (!service.isAlone()) {
       URI url = URI.create(service.advertisedUrl());
       int port = url.getPort() >= 0 ? url.getPort() : "https".equals(url.getScheme()) ? 443 : 80;
       settings.put(StreamsConfig.APPLICATION_SERVER_CONFIG, url.getHost() + ":" + port);

@@ -2,7 +2,7 @@ package dev.muster.kit.streams;
 
 import dev.muster.kit.store.Key;
 import dev.muster.kit.store.Store;
-import java.util.BitSet;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.kafka.common.utils.Bytes;
@@ -22,10 +22,11 @@ final class StreamsStore extends StreamsView implements Store {
   /** A null value is a deletion. */
   private final Map<Key, byte @Nullable []> waiting = new LinkedHashMap<>();
 
-  /** The first bytes of the waiting keys, which name their tables. */
-  private final BitSet waitingTables = new BitSet();
+  /** For each table, which a key's first byte names, the greatest of its waiting keys. */
+  private final @Nullable Key[] greatest = new Key[1 << Byte.SIZE];
 
   private long waitingBytes;
+  private boolean logged;
 
   StreamsStore(KeyValueStore<Bytes, byte[]> store) {
     super(store);
@@ -53,7 +54,7 @@ final class StreamsStore extends StreamsView implements Store {
   @Override
   public void put(Key key, byte[] value) {
     waiting.put(key, value);
-    waitingTables.set(tableOf(key));
+    note(key);
     waitingBytes += value.length;
     if (waitingBytes > MOST_WAITING_BYTES) {
       flush();
@@ -63,29 +64,49 @@ final class StreamsStore extends StreamsView implements Store {
   @Override
   public void delete(Key key) {
     waiting.put(key, null);
-    waitingTables.set(tableOf(key));
+    note(key);
   }
 
   boolean isFlushed() {
     return waiting.isEmpty();
   }
 
+  /** Whether writes have gone to the changelog since the last commit. */
+  boolean hasOpenedTransaction() {
+    return logged;
+  }
+
+  void committed() {
+    logged = false;
+  }
+
   void flush() {
+    logged |= !waiting.isEmpty();
     // Null deletes. The store's own delete would first read the old value, to return it.
     // In order of their keys, RocksDB finds the place of each near that of the last.
     waiting.entrySet().stream()
         .sorted(Map.Entry.comparingByKey())
         .forEach(write -> store.put(raw(write.getKey()), write.getValue()));
     waiting.clear();
-    waitingTables.clear();
+    Arrays.fill(greatest, null);
     waitingBytes = 0;
   }
 
-  /** A scan reads RocksDB, but need not cost the other tables their shared writes. */
+  private void note(Key key) {
+    Key known = greatest[tableOf(key)];
+    if (known == null || known.compareTo(key) < 0) {
+      greatest[tableOf(key)] = key;
+    }
+  }
+
+  /** A scan reads RocksDB, but need not cost the keys outside its range their shared writes. */
   private void flushFor(Key from, Key to) {
-    int table = waitingTables.nextSetBit(tableOf(from));
-    if (table >= 0 && table <= tableOf(to)) {
-      flush();
+    for (int table = tableOf(from); table <= tableOf(to); table++) {
+      Key last = greatest[table];
+      if (last != null && last.compareTo(from) >= 0) {
+        flush();
+        return;
+      }
     }
   }
 

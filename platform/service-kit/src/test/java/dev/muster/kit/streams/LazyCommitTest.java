@@ -5,34 +5,52 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 class LazyCommitTest {
+  private final LazyCommit commit = new LazyCommit();
+
   @Test
-  void aPromptProjectorCommitsAFewCommandsAtTheFirstPauseAndManyOnlyAtItsInterval() {
-    var commit = new LazyCommit(true);
+  void aFewCommandsThatAreFollowedCommitAtTheFirstPauseAndManyOnlyAfterAnInterval() {
     commit.applied(1_000);
-    assertThat(commit.dueMs(1_000)).isEqualTo(1_020);
+    commit.followed();
+    assertThat(commit.dueMs()).isEqualTo(1_020);
 
     for (int i = 0; i < LazyCommit.FEW; i++) {
       commit.applied(1_010);
+      commit.followed();
     }
-    assertThat(commit.dueMs(1_010)).isEqualTo(1_200);
-
-    commit.committed();
-    commit.applied(5_000);
-    assertThat(commit.dueMs(5_000)).isEqualTo(5_020);
+    assertThat(commit.dueMs()).isEqualTo(1_200);
   }
 
   @Test
-  void commandsThatNeverPauseAreStillCommitted() {
-    var prompt = new LazyCommit(true);
-    var other = new LazyCommit(false);
-    prompt.applied(0);
-    other.applied(0);
-    assertThat(other.dueMs(0)).isEqualTo(200);
+  void commandsThatNobodyFollowsWaitForALongerPauseOrASecond() {
+    commit.applied(0);
+    assertThat(commit.dueMs()).isEqualTo(200);
 
-    prompt.applied(190);
-    other.applied(900);
+    commit.applied(900);
+    assertThat(commit.dueMs()).isEqualTo(1_000);
+  }
 
-    assertThat(prompt.dueMs(190)).isEqualTo(200);
-    assertThat(other.dueMs(900)).isEqualTo(1_000);
+  @Test
+  void theIntervalBeginsWithTheFirstCommandThatIsFollowed() {
+    for (int i = 0; i < LazyCommit.FEW; i++) {
+      commit.applied(0);
+    }
+    commit.applied(500);
+    commit.followed();
+    commit.applied(690);
+
+    assertThat(commit.dueMs()).isEqualTo(700);
+  }
+
+  @Test
+  void nothingIsDueAfterACommitAndNothingIsFollowed() {
+    commit.applied(0);
+    commit.followed();
+
+    commit.committed();
+    assertThat(commit.isComing()).isFalse();
+    assertThat(commit.dueMs()).isEqualTo(Long.MAX_VALUE);
+
+    commit.applied(5_000);
+    assertThat(commit.dueMs()).isEqualTo(5_200);
   }
 }

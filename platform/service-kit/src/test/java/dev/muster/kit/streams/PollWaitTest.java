@@ -6,31 +6,48 @@ import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class PollWaitTest {
-  @Test
-  void thePauseAfterASlowBatchIsNoticedAsSoonAsAnyOther() {
-    var wait = new PollWait(true);
-    millisAt(wait, 0);
-    wait.recordsCame();
+  private static final Duration USUAL = Duration.ofMillis(250);
 
-    assertThat(wait.at(Duration.ofMillis(100).toNanos(), Duration.ZERO)).isZero();
-    assertThat(millisAt(wait, 500)).isEqualTo(25);
-    assertThat(millisAt(wait, 510)).isEqualTo(25);
-    assertThat(millisAt(wait, 700)).as("until the latest lazy commit").isEqualTo(25);
-    assertThat(millisAt(wait, 725)).isEqualTo(250);
+  private boolean busy;
+
+  @Test
+  void itWaitsBrieflyForAsLongAsTheServiceIsBusy() {
+    var wait = new PollWait(true, Duration.ZERO, () -> busy);
+    busy = true;
+    assertThat(wait.at(0, Duration.ZERO)).isZero();
+    assertThat(wait.at(nanos(20_000), USUAL)).hasMillis(25);
+
+    busy = false;
+    assertThat(wait.at(nanos(20_025), USUAL)).isEqualTo(USUAL);
   }
 
   @Test
-  void onlyAnInstanceThatIsAloneIdles() {
-    var alone = new PollWait(true);
-    var standby = new PollWait(false);
-    millisAt(alone, 0);
-    millisAt(standby, 0);
+  void onlyAnInstanceThatIsAloneIdlesAndRoutineRecordsDoNotStopIt() {
+    var alone = new PollWait(true, Duration.ZERO, () -> false);
+    var standby = new PollWait(false, Duration.ZERO, () -> false);
+    alone.at(0, USUAL);
+    standby.at(0, USUAL);
+    alone.recordsCame(nanos(10_000), 1);
 
-    assertThat(millisAt(alone, 11_000)).isEqualTo(1_000);
-    assertThat(millisAt(standby, 11_000)).isEqualTo(250);
+    assertThat(alone.at(nanos(11_000), USUAL)).hasSeconds(2);
+    assertThat(standby.at(nanos(11_000), USUAL)).isEqualTo(USUAL);
   }
 
-  private static long millisAt(PollWait wait, long nowMs) {
-    return wait.at(Duration.ofMillis(nowMs).toNanos(), Duration.ofMillis(250)).toMillis();
+  @Test
+  void aTrickleGathersAndABacklogDoesNot() {
+    var wait = new PollWait(true, Duration.ofMillis(40), () -> true);
+    assertThat(wait.restAt(0, USUAL)).isZero();
+
+    wait.recordsCame(nanos(100), 3);
+    assertThat(wait.restAt(nanos(110), USUAL)).hasMillis(30);
+    assertThat(wait.restAt(nanos(110), Duration.ZERO)).isZero();
+    assertThat(wait.restAt(nanos(150), USUAL)).isZero();
+
+    wait.recordsCame(nanos(200), PollWait.MANY_RECORDS);
+    assertThat(wait.restAt(nanos(200), USUAL)).isZero();
+  }
+
+  private static long nanos(long millis) {
+    return Duration.ofMillis(millis).toNanos();
   }
 }

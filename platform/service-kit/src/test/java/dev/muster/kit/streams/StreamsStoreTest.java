@@ -30,6 +30,21 @@ class StreamsStoreTest {
     assertThat(store.isFlushed()).isFalse();
   }
 
+  @Test
+  void aScanLeavesTheWritesBeforeItWaitingAndSoOpensNoTransaction() {
+    Key inside = Key.of('a').text("inside");
+    store.put(Key.of('a'), new byte[0]);
+    store.scan(inside, inside.end(), (key, value) -> true);
+    assertThat(store.hasOpenedTransaction()).isFalse();
+
+    store.put(inside, new byte[0]);
+    store.scan(inside, inside.end(), (key, value) -> true);
+    assertThat(store.hasOpenedTransaction()).isTrue();
+
+    store.committed();
+    assertThat(store.hasOpenedTransaction()).isFalse();
+  }
+
   private List<Key> keys(char first, char last) {
     List<Key> keys = new ArrayList<>();
     store.scan(Key.of(first), Key.of(last).end(), (key, value) -> keys.add(key));
