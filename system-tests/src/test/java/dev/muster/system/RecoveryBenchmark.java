@@ -7,6 +7,7 @@ import dev.muster.schemas.topics.Topic;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,6 +21,8 @@ class RecoveryBenchmark {
   void workResumesAfterARestartAndByStandby() {
     Folders.write(folder.resolve("muster.yaml"), Load.CONFIG);
     try (Fleet fleet = Fleet.start(folder, 1)) {
+      // As users start them, without the options that speed tests up.
+      fleet.use(role -> List.of(), Map.of("MUSTER_JAVA_OPTS", ""));
       fleet.applyTopics();
       Node first = fleet.serve("first", "scheduler", "--standbys", 1);
       fleet.serve("gateway", "gateway journal");

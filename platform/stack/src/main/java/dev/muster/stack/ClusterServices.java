@@ -2,29 +2,39 @@ package dev.muster.stack;
 
 import dev.muster.config.ConfigNode;
 import dev.muster.kit.ServiceSettings;
+import dev.muster.kit.streams.StreamsService;
 import dev.muster.schemas.common.InvalidInputException;
 import dev.muster.schemas.common.Spelling;
 import dev.muster.schemas.routes.ServiceName;
 import dev.muster.schemas.topics.Connection;
+import dev.muster.schemas.topics.Topic;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Some of the services, in this process, on a cluster that is already there. */
 public final class ClusterServices {
+  private static final Set<ServiceName> WITH_STORES =
+      Set.of(ServiceName.SCHEDULER, ServiceName.JOURNAL, ServiceName.LEDGER, ServiceName.MEMORY);
+
   private final List<ServiceName> roles;
   private final @Nullable String instanceId;
   private final @Nullable String ownUrl;
   private final int standbys;
   private final Map<String, String> streams;
   private final Map<String, Object> routing;
+  private final CompletableFuture<Void> preloaded;
 
-  /** Checks the options of {@code muster serve}. */
+  /**
+   * Checks the options of {@code muster serve}, and loads code while the caller asks the brokers.
+   */
   public ClusterServices(
       List<ServiceName> roles,
       @Nullable String instanceId,
@@ -41,6 +51,15 @@ public final class ClusterServices {
     this.streams = streams;
     this.routing = routing(roles, peers);
     this.ownUrl = advertisedUrl == null ? null : origin("--advertised-url", advertisedUrl);
+    this.preloaded =
+        CompletableFuture.runAsync(this::preload, work -> Thread.ofPlatform().daemon().start(work));
+  }
+
+  private void preload() {
+    Topic.all().forEach(Topic::schema);
+    if (roles.stream().anyMatch(WITH_STORES::contains)) {
+      StreamsService.preload();
+    }
   }
 
   /**
@@ -74,6 +93,7 @@ public final class ClusterServices {
                 beans.add(lifetime.add(store));
               });
     }
+    preloaded.join();
     Services services = lifetime.add(Services.start(roles, properties, beans.toArray()));
     http.checkServed();
     services.awaitRunning();
