@@ -28,14 +28,14 @@ public final class AvroBinary<T extends SpecificRecord> {
   private final Class<T> type;
   private final SpecificData model;
   private final Schema schema;
-  private final Layout layout;
+  private final ValueLayout layout;
   private final ValueReader ownReader;
 
   private AvroBinary(Class<T> type) {
     this.type = type;
     this.model = SpecificData.getForClass(type);
     this.schema = model.getSchema(type);
-    this.layout = Layout.of(schema, model);
+    this.layout = ValueLayout.of(schema, model);
     this.ownReader = ValueReader.of(layout);
   }
 

@@ -17,11 +17,11 @@ interface ValueReader {
    * Reads what the very same schema wrote, into the JDK's own collections. Avro's lists cannot
    * compare records that hold an optional timestamp, and its maps lose their order.
    */
-  static ValueReader of(Layout layout) {
+  static ValueReader of(ValueLayout layout) {
     return in -> value(layout, in);
   }
 
-  private static @Nullable Object value(Layout layout, BoundedDecoder in)
+  private static @Nullable Object value(ValueLayout layout, BoundedDecoder in)
       throws IOException, ReflectiveOperationException {
     Object raw =
         switch (layout.type) {
@@ -45,7 +45,7 @@ interface ValueReader {
             raw, layout.schema, layout.schema.getLogicalType(), layout.conversion);
   }
 
-  private static Object array(Layout element, BoundedDecoder in)
+  private static Object array(ValueLayout element, BoundedDecoder in)
       throws IOException, ReflectiveOperationException {
     List<@Nullable Object> items = new ArrayList<>();
     for (long left = in.readArrayStart(); left > 0; left = left > 1 ? left - 1 : in.arrayNext()) {
@@ -54,7 +54,7 @@ interface ValueReader {
     return items;
   }
 
-  private static Object map(Layout element, BoundedDecoder in)
+  private static Object map(ValueLayout element, BoundedDecoder in)
       throws IOException, ReflectiveOperationException {
     Map<String, @Nullable Object> entries = new LinkedHashMap<>();
     for (long left = in.readMapStart(); left > 0; left = left > 1 ? left - 1 : in.mapNext()) {
@@ -63,7 +63,7 @@ interface ValueReader {
     return entries;
   }
 
-  private static Object record(Layout layout, BoundedDecoder in)
+  private static Object record(ValueLayout layout, BoundedDecoder in)
       throws IOException, ReflectiveOperationException {
     var record = (SpecificRecordBase) layout.newRecord();
     for (int i = 0; i < layout.parts.length; i++) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class ValueWriter {
   private ValueWriter() {}
 
-  static void write(Layout layout, @Nullable Object given, ByteSink out) {
+  static void write(ValueLayout layout, @Nullable Object given, ByteSink out) {
     if (layout.type == Schema.Type.UNION) {
       int index = layout.branchOf(given);
       out.writeLong(index);
@@ -28,14 +28,14 @@ final class ValueWriter {
     }
   }
 
-  private static Object raw(Layout layout, Object value) {
+  private static Object raw(ValueLayout layout, Object value) {
     return layout.conversion == null
         ? value
         : Conversions.convertToRawType(
             value, layout.schema, layout.schema.getLogicalType(), layout.conversion);
   }
 
-  private static void writePresent(Layout layout, Object value, ByteSink out) {
+  private static void writePresent(ValueLayout layout, Object value, ByteSink out) {
     switch (layout.type) {
       case BOOLEAN -> out.writeBoolean((Boolean) value);
       case INT, LONG -> out.writeLong(((Number) value).longValue());
@@ -55,7 +55,7 @@ final class ValueWriter {
     return value instanceof String text ? text : ((CharSequence) value).toString();
   }
 
-  private static void writeArray(Layout element, Collection<?> items, ByteSink out) {
+  private static void writeArray(ValueLayout element, Collection<?> items, ByteSink out) {
     if (!items.isEmpty()) {
       out.writeLong(items.size());
       for (Object item : items) {
@@ -65,7 +65,7 @@ final class ValueWriter {
     out.writeLong(0);
   }
 
-  private static void writeMap(Layout element, Map<?, ?> entries, ByteSink out) {
+  private static void writeMap(ValueLayout element, Map<?, ?> entries, ByteSink out) {
     if (!entries.isEmpty()) {
       out.writeLong(entries.size());
       for (Map.Entry<?, ?> entry : entries.entrySet()) {
@@ -76,7 +76,7 @@ final class ValueWriter {
     out.writeLong(0);
   }
 
-  private static void writeRecord(Layout layout, SpecificRecordBase record, ByteSink out) {
+  private static void writeRecord(ValueLayout layout, SpecificRecordBase record, ByteSink out) {
     for (int i = 0; i < layout.parts.length; i++) {
       try {
         write(layout.parts[i], record.get(i), out);

@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  * A schema with all that reading and writing would otherwise look up for each value. It is one
  * class, since calls through an interface are slow in code that the JIT has not optimised.
  */
-final class Layout {
+final class ValueLayout {
   final Schema schema;
   final Schema.Type type;
   final @Nullable Conversion<?> conversion;
 
   /** A record's fields, a union's branches, or the element of an array or a map. */
-  final Layout[] parts;
+  final ValueLayout[] parts;
 
   private final SpecificData model;
   private final Object[] symbols;
@@ -31,11 +31,11 @@ final class Layout {
   private final int nullBranch;
   private final Map<Class<?>, Integer> branches = new ConcurrentHashMap<>();
 
-  static Layout of(Schema schema, SpecificData model) {
-    return new Layout(schema, model, new HashMap<>());
+  static ValueLayout of(Schema schema, SpecificData model) {
+    return new ValueLayout(schema, model, new HashMap<>());
   }
 
-  private Layout(Schema schema, SpecificData model, Map<String, Layout> records) {
+  private ValueLayout(Schema schema, SpecificData model, Map<String, ValueLayout> records) {
     this.schema = schema;
     this.model = model;
     type = schema.getType();
@@ -46,14 +46,14 @@ final class Layout {
     constructor = type == Schema.Type.RECORD ? constructorOf(model.getClass(schema)) : null;
     List<Schema> inner = partsOf(schema);
     nullBranch = inner.stream().map(Schema::getType).toList().indexOf(Schema.Type.NULL);
-    parts = new Layout[inner.size()];
+    parts = new ValueLayout[inner.size()];
     if (type == Schema.Type.RECORD) {
       // Known before its fields, because one of them may be this record again.
       records.put(schema.getFullName(), this);
     }
     for (int i = 0; i < parts.length; i++) {
-      Layout known = records.get(inner.get(i).getFullName());
-      parts[i] = known != null ? known : new Layout(inner.get(i), model, records);
+      ValueLayout known = records.get(inner.get(i).getFullName());
+      parts[i] = known != null ? known : new ValueLayout(inner.get(i), model, records);
     }
   }
 
