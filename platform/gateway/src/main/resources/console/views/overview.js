@@ -27,6 +27,8 @@ export function overviewView(screen) {
       readActivity(),
     ]);
     samples = [...samples, ...history.samples].slice(-1000);
+    // An idle scheduler's time may be half a minute old, and a sample's is the clock's.
+    overview.totals.now_ms = Math.max(overview.totals.now_ms, samples.at(-1)?.now_ms ?? 0);
     const minutes = WINDOWS.find((each) => String(each) === screen.query.minutes) ?? WINDOWS[0];
     screen.draw(
       "Overview",

@@ -206,12 +206,12 @@ final class HeldAttempt implements Backend {
 
   @Override
   public List<ChildResult> results(long after) throws InterruptedException {
-    return arrivals(Route.RESULTS, "results", after, ChildResult.class);
+    return arrivals(Route.RESULTS, "results", after, 1_000, ChildResult.class);
   }
 
   @Override
   public List<Message> messages(long after) throws InterruptedException {
-    return arrivals(Route.MESSAGES, "messages", after, Message.class);
+    return arrivals(Route.MESSAGES, "messages", after, 100, Message.class);
   }
 
   @Override
@@ -220,8 +220,8 @@ final class HeldAttempt implements Backend {
   }
 
   private <T extends SpecificRecord> List<T> arrivals(
-      Route route, String name, long after, Class<T> type) throws InterruptedException {
-    String path = Urls.with(route.path(ref.getTaskId()), "after", after, "limit", 1000);
+      Route route, String name, long after, int limit, Class<T> type) throws InterruptedException {
+    String path = Urls.with(route.path(ref.getTaskId()), "after", after, "limit", limit);
     JsonNode page = transport.read(path, reply -> !reply.path(name).isEmpty());
     return page.path(name).valueStream().map(item -> PlainJson.fromReply(item, type)).toList();
   }

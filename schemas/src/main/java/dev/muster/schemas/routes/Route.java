@@ -238,7 +238,9 @@ public enum Route {
           .gives(Report.class)),
   CHILDREN(list("/tasks/{id}/children", "A task's children.").lists("tasks", TaskRow.class)),
   RESULTS(
-      list("/tasks/{id}/results", "Its children's results, in the order that they came.")
+      list(
+              "/tasks/{id}/results",
+              "Its children's results, in the order that they came. A page ends early at 1 MB.")
           .lists("results", ChildResult.class)),
   MESSAGES(
       list("/tasks/{id}/messages", "What was sent to a task.").lists("messages", Message.class)),

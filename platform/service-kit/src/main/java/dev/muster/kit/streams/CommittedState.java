@@ -84,7 +84,7 @@ public final class CommittedState {
 
   /** Without an offset, it waits for what the service has applied and is about to commit. */
   public <T> T read(int partition, @Nullable Long offset, Function<StoreView, T> query) {
-    Long needed = offset;
+    long needed = offset == null ? Long.MAX_VALUE : offset;
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     String why;
     int tries = 0;
@@ -92,9 +92,10 @@ public final class CommittedState {
       try {
         StoreView view = view(partition);
         long committed = applied(view);
-        if (needed == null) {
+        if (offset == null) {
           // Only a read shows that the store is here, and so that a takeover has set this.
-          needed = pending.applied(partition);
+          // It goes down again when a command turns out to be routine.
+          needed = Math.min(needed, pending.applied(partition));
         }
         if (committed >= needed) {
           return readSteadily(view, query);

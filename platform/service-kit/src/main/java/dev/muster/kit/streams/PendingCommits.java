@@ -3,12 +3,14 @@ package dev.muster.kit.streams;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Between a service's thread and its queries: what is applied, and who waits for its commit. */
 final class PendingCommits {
   private final Map<Integer, Long> applied = new ConcurrentHashMap<>();
   private final Set<Integer> asked = ConcurrentHashMap.newKeySet();
   private final Set<Integer> coming = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean wasComing = new AtomicBoolean();
 
   void applying(int partition, long offset) {
     applied.merge(partition, offset, Math::max);
@@ -36,12 +38,14 @@ final class PendingCommits {
   void setCommitComing(int partition, boolean isComing) {
     if (isComing) {
       coming.add(partition);
+      wasComing.set(true);
     } else {
       coming.remove(partition);
     }
   }
 
-  boolean isCommitComing() {
-    return !coming.isEmpty();
+  /** Whether a commit is coming, or has been since the last call. */
+  boolean takeBusy() {
+    return wasComing.getAndSet(false) || !coming.isEmpty();
   }
 }

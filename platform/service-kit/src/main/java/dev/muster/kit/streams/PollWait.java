@@ -11,7 +11,7 @@ final class PollWait {
 
   private static final Duration BRIEF = LazyCommit.BRIEF_PAUSE.plusMillis(5);
   private static final Duration IDLE_AFTER = Duration.ofSeconds(10);
-  private static final Duration IDLE = Duration.ofSeconds(2);
+  private static final Duration IDLE = Duration.ofSeconds(1);
 
   private final boolean mayIdle;
   private final Duration gather;

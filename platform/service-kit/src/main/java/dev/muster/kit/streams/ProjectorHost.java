@@ -65,7 +65,7 @@ final class ProjectorHost<C extends SpecificRecord>
             .filter(topic -> !log.equals(InputLog.WHOLE))
             .map(topic -> new AheadOfCommit(connection, projection, topic))
             .orElse(null);
-    outbox = new StreamsOutbox(context, connection, projection.input(), ahead, this::survived);
+    outbox = new StreamsOutbox(context, connection, ahead, this::survived);
     if (outbox.goesAhead()) {
       // The last owner may have sent reports of commands that this one has yet to decide again.
       pending.applying(partition.partition(), log.lastRecord(partition));

@@ -2,6 +2,7 @@ package dev.muster.kit.streams;
 
 import java.time.Duration;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
@@ -13,15 +14,21 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
 
 /** The clients of a service, which differ from Kafka's in their waits and in restoring. */
 final class StreamsClients implements KafkaClientSupplier {
+  /** The default of Kafka Streams. So long can a transaction that was abandoned hold readers up. */
+  private static final int TRANSACTION_TIMEOUT_MS = 10_000;
+
+  private final boolean alone;
   private final Supplier<PollWait> waits;
 
-  StreamsClients(Supplier<PollWait> waits) {
+  StreamsClients(boolean alone, Supplier<PollWait> waits) {
+    this.alone = alone;
     this.waits = waits;
   }
 
@@ -42,7 +49,11 @@ final class StreamsClients implements KafkaClientSupplier {
 
   @Override
   public Producer<byte[], byte[]> getProducer(Map<String, Object> settings) {
-    return new FailFastProducer(settings);
+    Map<String, Object> own = new HashMap<>(settings);
+    if (alone) {
+      own.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, TRANSACTION_TIMEOUT_MS);
+    }
+    return new FailFastProducer(own);
   }
 
   @Override

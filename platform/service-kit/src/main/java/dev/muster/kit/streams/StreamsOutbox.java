@@ -22,7 +22,6 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
 
   private final ProcessorContext<String, Outgoing> context;
   private final Connection connection;
-  private final Topic<?> input;
   private final @Nullable AheadOfCommit ahead;
   private final Consumer<RuntimeException> faults;
   private final Set<Topic<?>> held = new HashSet<>();
@@ -36,12 +35,10 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
   StreamsOutbox(
       ProcessorContext<String, Outgoing> context,
       Connection connection,
-      Topic<?> input,
       @Nullable AheadOfCommit ahead,
       Consumer<RuntimeException> faults) {
     this.context = context;
     this.connection = connection;
-    this.input = input;
     this.ahead = ahead;
     this.faults = faults;
   }
@@ -71,8 +68,6 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
           offset,
           new ProducerRecord<>(connection.name(topic), null, timeMs, key, bytes, List.of(headers)));
     } else {
-      // An open transaction on the input would hide every later command.
-      awaited |= topic.equals(input);
       forward(topic, null, key, bytes, headers);
     }
   }

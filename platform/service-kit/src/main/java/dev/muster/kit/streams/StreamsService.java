@@ -49,6 +49,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
             projection.topology(connection, pending, input, incidents),
             new StreamsConfig(StreamsSettings.of(name, connection, settings)),
             new StreamsClients(
+                settings.isAlone(),
                 // An instance that is not alone stays alert, since it may have to take over.
                 () ->
                     new PollWait(settings.isAlone(), projection.gather(), () -> isBusy(pending))));
@@ -71,7 +72,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
 
   /** Each stage of taking a partition over begins only when a poll has returned. */
   private boolean isBusy(PendingCommits pending) {
-    return pending.isCommitComing() || streams.state() == State.REBALANCING;
+    return pending.takeBusy() || streams.state() == State.REBALANCING;
   }
 
   public CommittedState state() {

@@ -48,7 +48,7 @@ final class StreamsSettings {
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, LazyCommit.LONGEST_MS);
     if (service.isAlone()) {
       settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, LazyCommit.ROUTINE_MS);
-      // Streams allows no less. An instance that starts again aborts its last transaction itself.
+      // Streams allows no less, though routine commands open no transaction; see StreamsClients.
       settings.put(
           producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), (int) LazyCommit.ROUTINE_MS);
     }

@@ -16,4 +16,14 @@ class PendingCommitsTest {
     assertThat(pending.applied(0)).isEqualTo(91);
     assertThat(pending.applied(1)).isEqualTo(-1);
   }
+
+  @Test
+  void aCommitThatIsOverBeforeAnyoneLooksStillCountsAsWorkOnce() {
+    var pending = new PendingCommits();
+    pending.setCommitComing(0, true);
+    pending.setCommitComing(0, false);
+
+    assertThat(pending.takeBusy()).isTrue();
+    assertThat(pending.takeBusy()).isFalse();
+  }
 }

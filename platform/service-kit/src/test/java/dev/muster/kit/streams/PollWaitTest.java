@@ -29,7 +29,7 @@ class PollWaitTest {
     standby.at(0, USUAL);
     alone.recordsCame(nanos(10_000), 1);
 
-    assertThat(alone.at(nanos(11_000), USUAL)).hasSeconds(2);
+    assertThat(alone.at(nanos(11_000), USUAL)).hasSeconds(1);
     assertThat(standby.at(nanos(11_000), USUAL)).isEqualTo(USUAL);
   }
 
