@@ -244,7 +244,8 @@ class GatewayIT {
 
   private static void decide(@Nullable String run, Object body) {
     var event = new Event(0L, 0, 0L, run, run, null, body, null);
-    var unused = producer.send(connection.record(Topic.DECISIONS, run, event));
+    String key = body instanceof Ack ack ? ack.getCommandId() : run;
+    var unused = producer.send(connection.record(Topic.DECISIONS, key, event));
   }
 
   private record Exchange(Command command, Reply reply) {}

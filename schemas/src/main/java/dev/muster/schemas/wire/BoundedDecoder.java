@@ -8,6 +8,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.avro.io.Decoder;
 import org.apache.avro.util.Utf8;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads Avro binary from an array, and believes no length or count that the array could not hold.
@@ -83,7 +84,7 @@ public final class BoundedDecoder extends Decoder {
   }
 
   @Override
-  public ByteBuffer readBytes(ByteBuffer reuse) throws IOException {
+  public ByteBuffer readBytes(@Nullable ByteBuffer reuse) throws IOException {
     return ByteBuffer.wrap(readSized());
   }
 
