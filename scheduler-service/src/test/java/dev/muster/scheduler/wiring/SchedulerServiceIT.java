@@ -52,9 +52,6 @@ import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
-import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
-import org.apache.kafka.clients.admin.TransactionListing;
-import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -219,7 +216,7 @@ class SchedulerServiceIT {
       var stop = new Command("end", "tester", new Stop("ahead", null));
       producer.send(connection.record(Topic.CONTROL, null, stop));
       await().until(() -> reported().contains("ahead"));
-      abortTheStatesTransaction();
+      BrokerFaults.abortOpenTransactions(connection);
     } finally {
       CommitHold.gate.complete(null);
     }
@@ -266,7 +263,7 @@ class SchedulerServiceIT {
     try {
       producer.send(connection.record(Topic.ADMISSION, null, Commands.of(join)));
       await().until(dispatches, sent -> sent.size() == 1);
-      abortTheStatesTransaction();
+      BrokerFaults.abortOpenTransactions(connection);
     } finally {
       CommitHold.gate.complete(null);
     }
@@ -396,18 +393,6 @@ class SchedulerServiceIT {
     return committed(Topic.REPORTS).stream().map(Report::getTaskId).toList();
   }
 
-  private static void abortTheStatesTransaction() throws Exception {
-    try (Admin admin = connection.admin()) {
-      Callable<List<String>> open =
-          () ->
-              admin.listTransactions().all().get().stream()
-                  .filter(each -> each.state() == TransactionState.ONGOING)
-                  .map(TransactionListing::transactionalId)
-                  .toList();
-      admin.fenceProducers(await().until(open, ids -> !ids.isEmpty())).all().get();
-    }
-  }
-
   private static Connection connect(Namespace namespace) {
     return new Connection(
         namespace, Map.of("bootstrap.servers", kafka.bootstrapServers()), REGISTRY);
@@ -437,20 +422,9 @@ class SchedulerServiceIT {
   }
 
   /** Leaves the scheduler stopped. */
-  private static void loseGroups() throws Exception {
+  private static void loseGroups() {
     server.getApplicationContext().close();
-    var groups = List.of("muster.scheduler", "muster.intake-requests", "muster.intake-control");
-    try (Admin admin = connection.admin()) {
-      groups.forEach(
-          group ->
-              admin.removeMembersFromConsumerGroup(
-                  group, new RemoveMembersFromConsumerGroupOptions()));
-      for (String group : groups) {
-        await()
-            .ignoreExceptions()
-            .untilAsserted(() -> admin.deleteConsumerGroups(List.of(group)).all().get());
-      }
-    }
+    BrokerFaults.deleteGroups(connection);
   }
 
   private static List<Long> rejectedOf(String topic) {
