@@ -111,6 +111,7 @@ public final class ServeCommand implements Callable<Integer> {
     var data = new DataFolder(folder);
     try (var lifetime = new Lifetime(() -> output.note("Stopping."))) {
       LocalStack.occupy(data, lifetime);
+      hosted.preload();
       MemorySection.apply(roles.contains(ServiceName.MEMORY) ? project : null, data);
       Endpoint http = listen.endpoint();
       if (createTopics) {

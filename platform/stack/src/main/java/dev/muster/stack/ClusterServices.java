@@ -30,11 +30,9 @@ public final class ClusterServices {
   private final int standbys;
   private final Map<String, String> streams;
   private final Map<String, Object> routing;
-  private final CompletableFuture<Void> preloaded;
+  private CompletableFuture<Void> preloaded = CompletableFuture.completedFuture(null);
 
-  /**
-   * Checks the options of {@code muster serve}, and loads code while the caller asks the brokers.
-   */
+  /** Checks the options of {@code muster serve}. */
   public ClusterServices(
       List<ServiceName> roles,
       @Nullable String instanceId,
@@ -51,11 +49,15 @@ public final class ClusterServices {
     this.streams = streams;
     this.routing = routing(roles, peers);
     this.ownUrl = advertisedUrl == null ? null : origin("--advertised-url", advertisedUrl);
-    this.preloaded =
-        CompletableFuture.runAsync(this::preload, work -> Thread.ofPlatform().daemon().start(work));
   }
 
-  private void preload() {
+  /** Loads code while the caller asks the brokers. Logging must have been set up before. */
+  public void preload() {
+    preloaded =
+        CompletableFuture.runAsync(this::load, work -> Thread.ofPlatform().daemon().start(work));
+  }
+
+  private void load() {
     Topic.all().forEach(Topic::schema);
     if (roles.stream().anyMatch(WITH_STORES::contains)) {
       StreamsService.preload();
