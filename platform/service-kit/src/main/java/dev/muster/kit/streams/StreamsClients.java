@@ -25,16 +25,20 @@ final class StreamsClients implements KafkaClientSupplier {
   private static final int TRANSACTION_TIMEOUT_MS = 10_000;
 
   private final boolean alone;
+  private final Map<String, Object> ownOfConsumer;
   private final Supplier<PollWait> waits;
 
-  StreamsClients(boolean alone, Supplier<PollWait> waits) {
+  StreamsClients(boolean alone, Map<String, Object> ownOfConsumer, Supplier<PollWait> waits) {
+    this.ownOfConsumer = ownOfConsumer;
     this.alone = alone;
     this.waits = waits;
   }
 
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
-    return new InputConsumer(settings, waits.get());
+    Map<String, Object> own = new HashMap<>(settings);
+    own.putAll(ownOfConsumer);
+    return new InputConsumer(own, waits.get());
   }
 
   @Override

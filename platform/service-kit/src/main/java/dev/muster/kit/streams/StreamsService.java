@@ -44,12 +44,14 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     var pending = new PendingCommits();
     incidents = new Incidents(name);
     InputLog input = new KafkaInputLog(connection, connection.namespace().qualify(name));
+    var config = new StreamsConfig(StreamsSettings.of(name, connection, settings));
     streams =
         new KafkaStreams(
             projection.topology(connection, pending, input, incidents),
-            new StreamsConfig(StreamsSettings.of(name, connection, settings)),
+            config,
             new StreamsClients(
                 settings.isAlone(),
+                StreamsSettings.ownOfConsumer(config, settings),
                 // An instance that is not alone stays alert, since it may have to take over.
                 () ->
                     new PollWait(settings.isAlone(), projection.gather(), () -> isBusy(pending))));

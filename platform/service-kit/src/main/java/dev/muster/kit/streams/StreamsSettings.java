@@ -89,6 +89,17 @@ final class StreamsSettings {
     return settings;
   }
 
+  /**
+   * What the input's consumer must have, whatever Streams gives it. Streams names a group's member
+   * after its thread. One that replaces a failed thread would then wait for that one's member to
+   * go, which can take the five minutes of a rebalance. Under the same name it takes its place.
+   */
+  static Map<String, Object> ownOfConsumer(StreamsConfig config, ServiceSettings service) {
+    return config.getInt(StreamsConfig.NUM_STREAM_THREADS_CONFIG) == 1
+        ? Map.of(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, service.instanceId() + "-1")
+        : Map.of();
+  }
+
   /** Timers and commits rest on {@link BatchEnds}. It comes last, to see what the others leave. */
   private static void addInterceptor(Map<String, Object> settings) {
     String key = ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG;

@@ -42,14 +42,31 @@ class StreamsSettingsTest {
         .hasMessageStartingWith("the setting " + key + " must stay");
   }
 
+  @Test
+  void aThreadThatReplacesTheOnlyOneIsTheSameMemberAndSeveralThreadsAreNot() {
+    var service = ServiceSettings.local(Path.of("state"));
+    var alone = config(service);
+    var several =
+        config(
+            new ServiceSettings(Path.of("state"), "one", "", 0, Map.of("num.stream.threads", "2")));
+    Object first = alone.getMainConsumerConfigs("group", "client", 1).get("group.instance.id");
+
+    assertThat(StreamsSettings.ownOfConsumer(alone, service))
+        .containsEntry("group.instance.id", first);
+    assertThat(StreamsSettings.ownOfConsumer(several, service)).isEmpty();
+  }
+
   private static Map<String, Object> mainConsumer(String key, String value) {
+    return config(new ServiceSettings(Path.of("state"), "one", "", 0, Map.of(key, value)))
+        .getMainConsumerConfigs("group", "client", 1);
+  }
+
+  private static StreamsConfig config(ServiceSettings service) {
     var connection =
         new Connection(
             Namespace.DEFAULT,
             Map.of("bootstrap.servers", "127.0.0.1:1"),
             RegistryClient.inMemory());
-    var service = new ServiceSettings(Path.of("state"), "one", "", 0, Map.of(key, value));
-    return new StreamsConfig(StreamsSettings.of("journal", connection, service))
-        .getMainConsumerConfigs("group", "client", 1);
+    return new StreamsConfig(StreamsSettings.of("journal", connection, service));
   }
 }
