@@ -32,9 +32,9 @@ final class LazyCommit {
   }
 
   /** Notes that someone follows what has been sent, and cannot ask for its commit. */
-  void followed() {
+  void followed(long nowMs) {
     if (followedMs == null) {
-      followedMs = lastMs;
+      followedMs = nowMs;
     }
   }
 

@@ -28,12 +28,11 @@ final class ProjectorHost<C extends SpecificRecord>
   private final PendingCommits pending;
   private final InputLog log;
   private final Incidents incidents;
-  private final LazyCommit lazyCommit = new LazyCommit();
   private ProcessorContext<String, Outgoing> context;
   private InputPosition position;
   private Projector<C> projector;
   private Alarm alarm;
-  private Alarm commitAlarm;
+  private Committer committer;
   private StreamsStore store;
   private StreamsOutbox outbox;
 
@@ -65,13 +64,13 @@ final class ProjectorHost<C extends SpecificRecord>
             .filter(topic -> !log.equals(InputLog.WHOLE))
             .map(topic -> new AheadOfCommit(connection, projection, topic))
             .orElse(null);
-    outbox = new StreamsOutbox(context, connection, ahead, this::survived);
+    committer = new Committer(context, pending);
+    outbox = new StreamsOutbox(context, connection, committer, ahead, this::survived);
     if (outbox.goesAhead()) {
       // The last owner may have sent reports of commands that this one has yet to decide again.
       pending.applying(partition.partition(), log.lastRecord(partition));
     }
     context.<BeforeCommit>getStateStore(BeforeCommit.NAME).calls(this, context);
-    commitAlarm = new Alarm(context, this::commitIfDue);
     alarm = new Alarm(context, this::onClock);
     // Streams does not tell the time yet, so the projector is first asked when this rings.
     alarm.set(0);
@@ -99,7 +98,7 @@ final class ProjectorHost<C extends SpecificRecord>
     if (outbox.wasRoutine()) {
       pending.withdraw(source.partition(), before);
     } else {
-      lazyCommit.applied(nowMs);
+      committer.applied(nowMs);
     }
     OptionalLong batchEnd = BatchEnds.endAfter(record.headers());
     if (batchEnd.isPresent()) {
@@ -107,27 +106,12 @@ final class ProjectorHost<C extends SpecificRecord>
       projector.afterBatch(delivery, outbox);
       alarm.set(projector.nextClockMs());
       outbox.sendWhatGoesAhead();
-      commitIfDue(nowMs);
-    } else if (lazyCommit.dueMs() <= nowMs) {
-      context.commit();
-    }
-  }
-
-  private void commitIfDue(long nowMs) {
-    if (!lazyCommit.isComing() && (outbox.hasOpenedTransaction() || store.hasOpenedTransaction())) {
-      lazyCommit.applied(nowMs);
-    }
-    if (outbox.isFollowed()) {
-      lazyCommit.followed();
-    }
-    int partition = context.taskId().partition();
-    pending.setCommitComing(partition, lazyCommit.isComing());
-    boolean asked = pending.takeAsk(partition);
-    if (asked || outbox.wantsCommit() || lazyCommit.dueMs() <= nowMs) {
-      context.commit();
+      if (outbox.hasOpenedTransaction() || store.hasOpenedTransaction()) {
+        committer.opened(nowMs);
+      }
+      committer.commitIfDue(nowMs);
     } else {
-      // A query may ask meanwhile.
-      commitAlarm.set(Math.min(lazyCommit.dueMs(), nowMs + LazyCommit.BRIEF_PAUSE.toMillis()));
+      committer.commitIfOverdue(nowMs);
     }
   }
 
@@ -144,16 +128,14 @@ final class ProjectorHost<C extends SpecificRecord>
     }
     outbox.committed();
     store.committed();
-    lazyCommit.committed();
-    pending.setCommitComing(context.taskId().partition(), false);
-    commitAlarm.set(Long.MAX_VALUE);
+    committer.reset();
   }
 
   @Override
   public void close() {
     // Streams also closes a processor whose init never ran.
     if (outbox != null) {
-      pending.setCommitComing(context.taskId().partition(), false);
+      committer.reset();
       outbox.close();
       projector.close();
     }
@@ -185,7 +167,7 @@ final class ProjectorHost<C extends SpecificRecord>
     projector.onClock(nowMs, outbox);
     alarm.set(projector.nextClockMs());
     outbox.sendWhatGoesAhead();
-    lazyCommit.applied(nowMs);
-    commitIfDue(nowMs);
+    committer.applied(nowMs);
+    committer.commitIfDue(nowMs);
   }
 }

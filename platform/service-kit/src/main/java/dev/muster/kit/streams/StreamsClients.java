@@ -14,30 +14,24 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
 
 /** The clients of a service, which differ from Kafka's in their waits and in restoring. */
 final class StreamsClients implements KafkaClientSupplier {
-  /** The default of Kafka Streams. So long can a transaction that was abandoned hold readers up. */
-  private static final int TRANSACTION_TIMEOUT_MS = 10_000;
-
-  private final boolean alone;
-  private final Map<String, Object> ownOfConsumer;
+  private final StreamsSettings.Overrides overrides;
   private final Supplier<PollWait> waits;
 
-  StreamsClients(boolean alone, Map<String, Object> ownOfConsumer, Supplier<PollWait> waits) {
-    this.ownOfConsumer = ownOfConsumer;
-    this.alone = alone;
+  StreamsClients(StreamsSettings.Overrides overrides, Supplier<PollWait> waits) {
+    this.overrides = overrides;
     this.waits = waits;
   }
 
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> settings) {
     Map<String, Object> own = new HashMap<>(settings);
-    own.putAll(ownOfConsumer);
+    own.putAll(overrides.consumer());
     return new InputConsumer(own, waits.get());
   }
 
@@ -54,9 +48,7 @@ final class StreamsClients implements KafkaClientSupplier {
   @Override
   public Producer<byte[], byte[]> getProducer(Map<String, Object> settings) {
     Map<String, Object> own = new HashMap<>(settings);
-    if (alone) {
-      own.put(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, TRANSACTION_TIMEOUT_MS);
-    }
+    own.putAll(overrides.producer());
     return new FailFastProducer(own);
   }
 

@@ -15,30 +15,31 @@ import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
 
-/** Puts each record in the state's transaction or ahead of it, and knows when that must commit. */
+/** Puts each record in the state's transaction, or ahead of it. */
 final class StreamsOutbox implements Outbox, AutoCloseable {
   @SuppressWarnings("ArrayRecordComponent") // It only passes from the processor to the sink.
   record Outgoing(String topic, @Nullable Integer partition, byte[] bytes) {}
 
   private final ProcessorContext<String, Outgoing> context;
   private final Connection connection;
+  private final Committer committer;
   private final @Nullable AheadOfCommit ahead;
   private final Consumer<RuntimeException> faults;
   private final Set<Topic<?>> held = new HashSet<>();
   private final List<Record<String, Outgoing>> routine = new ArrayList<>();
   private long offset;
   private long timeMs;
-  private boolean awaited;
-  private boolean followed;
   private boolean sentRoutine;
 
   StreamsOutbox(
       ProcessorContext<String, Outgoing> context,
       Connection connection,
+      Committer committer,
       @Nullable AheadOfCommit ahead,
       Consumer<RuntimeException> faults) {
     this.context = context;
     this.connection = connection;
+    this.committer = committer;
     this.ahead = ahead;
     this.faults = faults;
   }
@@ -92,7 +93,7 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
       // Two producers keep no order between them.
       ahead.flushMessages();
     }
-    awaited = true;
+    committer.awaited();
     forward(topic, partition, key, connection.serde(topic).encode(value));
   }
 
@@ -123,25 +124,17 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
 
   @Override
   public void commitSoon() {
-    awaited = true;
+    committer.awaited();
   }
 
   @Override
   public void commitPromptly() {
-    followed = true;
+    committer.followed();
   }
 
   @Override
   public void survived(RuntimeException fault) {
     faults.accept(fault);
-  }
-
-  boolean wantsCommit() {
-    return awaited;
-  }
-
-  boolean isFollowed() {
-    return followed;
   }
 
   boolean hasOpenedTransaction() {
@@ -172,8 +165,6 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
 
   void committed() {
     held.clear();
-    awaited = false;
-    followed = false;
   }
 
   @Override

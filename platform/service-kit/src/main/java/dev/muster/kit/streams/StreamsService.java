@@ -50,8 +50,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
             projection.topology(connection, pending, input, incidents),
             config,
             new StreamsClients(
-                settings.isAlone(),
-                StreamsSettings.ownOfConsumer(config, settings),
+                StreamsSettings.overrides(config, settings),
                 // An instance that is not alone stays alert, since it may have to take over.
                 () ->
                     new PollWait(settings.isAlone(), projection.gather(), () -> isBusy(pending))));

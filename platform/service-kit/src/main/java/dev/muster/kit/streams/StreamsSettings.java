@@ -40,6 +40,12 @@ final class StreamsSettings {
           mainConsumerPrefix(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG),
           "earliest");
 
+  /** The default of Kafka Streams. So long can a transaction that was abandoned hold readers up. */
+  private static final int TRANSACTION_TIMEOUT_MS = 10_000;
+
+  /** What the input's consumer and the producer must have, whatever Streams gives them. */
+  record Overrides(Map<String, Object> consumer, Map<String, Object> producer) {}
+
   private StreamsSettings() {}
 
   static Map<String, Object> of(String name, Connection connection, ServiceSettings service) {
@@ -48,7 +54,7 @@ final class StreamsSettings {
     settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, LazyCommit.LONGEST_MS);
     if (service.isAlone()) {
       settings.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, LazyCommit.ROUTINE_MS);
-      // Streams allows no less, though routine commands open no transaction; see StreamsClients.
+      // Streams allows no less, though routine commands open no transaction; see overrides.
       settings.put(
           producerPrefix(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG), (int) LazyCommit.ROUTINE_MS);
     }
@@ -89,15 +95,17 @@ final class StreamsSettings {
     return settings;
   }
 
-  /**
-   * What the input's consumer must have, whatever Streams gives it. Streams names a group's member
-   * after its thread. One that replaces a failed thread would then wait for that one's member to
-   * go, which can take the five minutes of a rebalance. Under the same name it takes its place.
-   */
-  static Map<String, Object> ownOfConsumer(StreamsConfig config, ServiceSettings service) {
-    return config.getInt(StreamsConfig.NUM_STREAM_THREADS_CONFIG) == 1
-        ? Map.of(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, service.instanceId() + "-1")
-        : Map.of();
+  static Overrides overrides(StreamsConfig config, ServiceSettings service) {
+    // Streams names a static member after its thread, so one that replaces a failed thread would be
+    // a second member beside one that never leaves. Under the same name it takes that one's place.
+    boolean hasOneThread = config.getInt(StreamsConfig.NUM_STREAM_THREADS_CONFIG) == 1;
+    return new Overrides(
+        hasOneThread
+            ? Map.of(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, service.instanceId() + "-1")
+            : Map.of(),
+        service.isAlone()
+            ? Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, TRANSACTION_TIMEOUT_MS)
+            : Map.of());
   }
 
   /** Timers and commits rest on {@link BatchEnds}. It comes last, to see what the others leave. */

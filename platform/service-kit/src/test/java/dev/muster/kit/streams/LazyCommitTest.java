@@ -10,12 +10,12 @@ class LazyCommitTest {
   @Test
   void aFewCommandsThatAreFollowedCommitAtTheFirstPauseAndManyOnlyAfterAnInterval() {
     commit.applied(1_000);
-    commit.followed();
+    commit.followed(1_000);
     assertThat(commit.dueMs()).isEqualTo(1_020);
 
     for (int i = 0; i < LazyCommit.FEW; i++) {
       commit.applied(1_010);
-      commit.followed();
+      commit.followed(1_010);
     }
     assertThat(commit.dueMs()).isEqualTo(1_200);
   }
@@ -35,7 +35,7 @@ class LazyCommitTest {
       commit.applied(0);
     }
     commit.applied(500);
-    commit.followed();
+    commit.followed(500);
     commit.applied(690);
 
     assertThat(commit.dueMs()).isEqualTo(700);
@@ -44,7 +44,7 @@ class LazyCommitTest {
   @Test
   void nothingIsDueAfterACommitAndNothingIsFollowed() {
     commit.applied(0);
-    commit.followed();
+    commit.followed(0);
 
     commit.committed();
     assertThat(commit.isComing()).isFalse();

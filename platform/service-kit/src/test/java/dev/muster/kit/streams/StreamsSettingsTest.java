@@ -51,9 +51,9 @@ class StreamsSettingsTest {
             new ServiceSettings(Path.of("state"), "one", "", 0, Map.of("num.stream.threads", "2")));
     Object first = alone.getMainConsumerConfigs("group", "client", 1).get("group.instance.id");
 
-    assertThat(StreamsSettings.ownOfConsumer(alone, service))
+    assertThat(StreamsSettings.overrides(alone, service).consumer())
         .containsEntry("group.instance.id", first);
-    assertThat(StreamsSettings.ownOfConsumer(several, service)).isEmpty();
+    assertThat(StreamsSettings.overrides(several, service).consumer()).isEmpty();
   }
 
   private static Map<String, Object> mainConsumer(String key, String value) {
