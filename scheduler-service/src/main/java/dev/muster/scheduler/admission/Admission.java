@@ -1,5 +1,6 @@
 package dev.muster.scheduler.admission;
 
+import dev.muster.kit.store.MemoryStore;
 import dev.muster.kit.store.Store;
 import dev.muster.scheduler.admission.state.Draft;
 import dev.muster.scheduler.admission.state.State;
@@ -31,6 +32,11 @@ public final class Admission {
   public Admission(Store store) {
     this.store = store;
     this.state = State.owning(store);
+  }
+
+  /** Builds the tables' codecs, which a scheduler would otherwise do once it has its state. */
+  public static void preload() {
+    var unused = new Admission(new MemoryStore());
   }
 
   /** The events share objects with the state, so encode or copy them before the next command. */

@@ -2,6 +2,7 @@ package dev.muster.scheduler.wiring;
 
 import dev.muster.kit.ServiceSettings;
 import dev.muster.kit.streams.StreamsService;
+import dev.muster.scheduler.admission.Admission;
 import dev.muster.scheduler.intake.Intake;
 import dev.muster.scheduler.query.SchedulerReads;
 import dev.muster.scheduler.topology.Scheduler;
@@ -20,7 +21,9 @@ final class SchedulerWiring {
   @Named("scheduler")
   @Bean(preDestroy = "close")
   StreamsService scheduler(Connection connection, ServiceSettings settings) {
-    return StreamsService.start(Scheduler.PROJECTION, connection, settings);
+    StreamsService service = StreamsService.start(Scheduler.PROJECTION, connection, settings);
+    Admission.preload();
+    return service;
   }
 
   @Context
