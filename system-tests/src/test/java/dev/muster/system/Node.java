@@ -54,14 +54,19 @@ final class Node {
     }
   }
 
-  /** Runs a main class from the tests' own class path. */
+  /** Runs a main class from the tests' own class path, with the classes that the build saved. */
   static MusterProcess java(String name, Path folder, String... arguments) {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
     command.add("-Dlogback.configurationFile=logback-broker.xml");
+    Path built = MusterProcess.CHECKOUT.resolve("cli/target");
+    String saved = "java-" + System.getProperty("java.version") + ".jsa";
+    command.addAll(List.of("-XX:SharedArchiveFile=" + built.resolve(saved), "-Xlog:disable"));
     command.addAll(List.of(arguments));
-    var environment = Map.of("CLASSPATH", System.getProperty("java.class.path"));
+    String classPath =
+        built.resolve("lib/muster.jar") + ":" + System.getProperty("java.class.path");
+    var environment = Map.of("CLASSPATH", classPath);
     return MusterProcess.launch(name, folder, environment, command);
   }
 
