@@ -4,18 +4,12 @@ import dev.muster.kit.HealthCheck;
 import dev.muster.kit.ServiceSettings;
 import dev.muster.kit.metrics.Incidents;
 import dev.muster.kit.metrics.Metrics;
-import dev.muster.schemas.registry.RegistryUnavailableException;
 import dev.muster.schemas.topics.Connection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
-import org.apache.kafka.common.errors.ApplicationRecoverableException;
-import org.apache.kafka.common.errors.InvalidTxnStateException;
-import org.apache.kafka.common.errors.OutOfOrderSequenceException;
-import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.TransactionAbortableException;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.KafkaStreams.State;
 import org.apache.kafka.streams.StreamsConfig;
@@ -135,7 +129,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
 
   private StreamThreadExceptionResponse onFailure(Throwable error) {
     var causes = Stream.iterate(error, cause -> cause != null, Throwable::getCause).toList();
-    if (causes.stream().anyMatch(StreamsService::isOutage)) {
+    if (causes.stream().anyMatch(TransientFailures::include)) {
       LOG.warn("The {} service waits out an outage: {}", name, causes.getLast().toString());
       LockSupport.parkNanos(OUTAGE_PAUSE.toNanos());
       return StreamThreadExceptionResponse.REPLACE_THREAD;
@@ -143,16 +137,5 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     LOG.error("The {} service has stopped", name, error);
     failure = causes.getLast().toString();
     return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
-  }
-
-  static boolean isOutage(Throwable cause) {
-    return cause instanceof RegistryUnavailableException
-        || cause instanceof RetriableException
-        || cause instanceof TransactionAbortableException
-        // A process that froze finds that the broker has timed its transaction out.
-        || cause instanceof InvalidTxnStateException
-        // Streams starts anew after this from its own producer, but does not know of the others.
-        || cause instanceof OutOfOrderSequenceException
-        || cause instanceof ApplicationRecoverableException;
   }
 }
