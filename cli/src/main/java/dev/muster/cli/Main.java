@@ -7,6 +7,7 @@ import dev.muster.schemas.common.Durations;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine;
@@ -48,6 +49,10 @@ public final class Main {
   public static void main(String[] args) {
     // By default the JDK withholds the password in HTTPS_PROXY from the proxy that it is meant for.
     System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
+    if (args.length > 0 && args[0].equals("serve")) {
+      // The first Kafka client waits for this, and a restart for that client.
+      Thread.ofPlatform().daemon().start(ManagementFactory::getPlatformMBeanServer);
+    }
     // Not System.out, which hides a closed pipe and takes its encoding from the locale.
     var out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     var err = new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8);

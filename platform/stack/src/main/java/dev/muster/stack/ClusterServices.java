@@ -59,6 +59,7 @@ public final class ClusterServices {
 
   private void load() {
     Topic.all().forEach(Topic::schema);
+    Services.preload();
     if (roles.stream().anyMatch(WITH_STORES::contains)) {
       StreamsService.preload();
     }

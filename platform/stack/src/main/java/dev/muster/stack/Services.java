@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.muster.kit.HealthCheck;
 import dev.muster.schemas.routes.ServiceName;
 import io.micronaut.context.ApplicationContext;
+import io.micronaut.context.ApplicationContextBuilder;
 import io.micronaut.inject.qualifiers.Qualifiers;
 import io.micronaut.runtime.server.EmbeddedServer;
 import java.util.ArrayList;
@@ -44,14 +45,7 @@ public final class Services implements AutoCloseable {
     var beans = new ArrayList<>(List.of(singletons));
     beans.add(launch);
     ApplicationContext context =
-        ApplicationContext.builder()
-            .banner(false)
-            // Guessing the environment probes the host, and the working directory is the user's.
-            .deduceEnvironment(false)
-            .overrideConfigLocations("classpath:/")
-            .properties(properties)
-            .singletons(beans.toArray())
-            .build();
+        builder().properties(properties).singletons(beans.toArray()).build();
     try {
       context.start().getBean(EmbeddedServer.class).start();
       return new Services(context, launch);
@@ -59,6 +53,19 @@ public final class Services implements AutoCloseable {
       context.close();
       throw e;
     }
+  }
+
+  /** Finds and loads the definitions of the beans, and makes none. */
+  static void preload() {
+    var unused = builder().build().getEnvironment();
+  }
+
+  private static ApplicationContextBuilder builder() {
+    return ApplicationContext.builder()
+        .banner(false)
+        // Guessing the environment probes the host, and the working directory is the user's.
+        .deduceEnvironment(false)
+        .overrideConfigLocations("classpath:/");
   }
 
   /** Waits until every service has its partitions and its state, which has no fixed limit. */
