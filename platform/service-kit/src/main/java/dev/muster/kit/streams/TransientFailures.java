@@ -3,6 +3,7 @@ package dev.muster.kit.streams;
 import dev.muster.schemas.registry.RegistryUnavailableException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.ApplicationRecoverableException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
@@ -16,12 +17,13 @@ import org.apache.kafka.common.protocol.Errors;
 final class TransientFailures {
   /**
    * Where a client does not expect a broker's error, as a coordinator that is loading in the middle
-   * of a rebalance, it throws a plain {@link KafkaException} that has only the error's text.
+   * of a rebalance, it throws a plain {@link KafkaException} that has only the error's text or
+   * name.
    */
   private static final List<String> ERROR_TEXTS =
       Arrays.stream(Errors.values())
           .filter(error -> error != Errors.NONE && hasTransientType(error.exception()))
-          .map(Errors::message)
+          .flatMap(error -> Stream.of(error.message(), error.name()))
           .toList();
 
   private TransientFailures() {}

@@ -42,6 +42,19 @@ class TransientFailuresTest {
   }
 
   @Test
+  void soDoesOneThatComesOnlyByName() {
+    String text = "Could not add partitions to transaction due to errors: {t-0=%s}";
+
+    assertThat(
+            TransientFailures.include(
+                new KafkaException(text.formatted(Errors.UNKNOWN_SERVER_ERROR))))
+        .isTrue();
+    assertThat(
+            TransientFailures.include(new KafkaException(text.formatted(Errors.POLICY_VIOLATION))))
+        .isFalse();
+  }
+
+  @Test
   void aMissingRightOrABrokenInvariantStopsTheService() {
     assertThat(TransientFailures.include(new TopicAuthorizationException("denied"))).isFalse();
     assertThat(TransientFailures.include(new IllegalStateException("broken"))).isFalse();
