@@ -2,11 +2,13 @@ package dev.muster.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,7 +21,12 @@ class LauncherIT {
   private static final Predicate<String> SAVED =
       Pattern.compile("-XX:(AOTCache|SharedArchiveFile)=").asPredicate();
 
-  @TempDir Path folder;
+  private Path folder;
+
+  @BeforeEach
+  void useTheRealPathAsTheScriptDoes(@TempDir Path temporary) throws IOException {
+    folder = temporary.toRealPath();
+  }
 
   @Test
   void onlyAWholeStackOnFewCoresGoesWithoutTheOptimisingCompiler() {
@@ -37,6 +44,8 @@ class LauncherIT {
   @CsvSource({
     "serve, '', -XX:AOTCache=java-25.0.1-linked.jsa",
     "dev, -Xmx1g, -XX:AOTCache=java-25.0.1-linked.jsa",
+    "worker, -Dhttp.proxyUser=me@example.org, -XX:AOTCache=java-25.0.1-linked.jsa",
+    "worker, @options.txt, -XX:SharedArchiveFile=java-25.0.1.jsa",
     "ps, '', -XX:SharedArchiveFile=java-25.0.1.jsa",
     "serve, -javaagent:metrics.jar, -XX:SharedArchiveFile=java-25.0.1.jsa",
     "dev, -Xshare:off, -XX:SharedArchiveFile=java-25.0.1.jsa"
@@ -54,12 +63,12 @@ class LauncherIT {
         .doesNotContain(QUICK)
         .filteredOn(SAVED)
         .containsExactly("-XX:AOTCache=java-25.0.1.aot");
+    assertThat(options("dev", 2, "-XX:StartFlightRecording")).doesNotContain(QUICK);
   }
 
   /** Of an unpacked archive that has been warmed up, with paths relative to it. */
   private List<String> options(String command, int cores, String own) {
     Folders.write(folder.resolve("release"), "JAVA_VERSION=\"25.0.1\"\n");
-    Folders.write(folder.resolve("bin/javac"), "#!/bin/sh\n");
     Folders.write(folder.resolve("bin/java"), "#!/bin/sh\nprintf '%s\\n' \"$@\"\n");
     Folders.write(folder.resolve("bin/nproc"), "#!/bin/sh\necho " + cores + "\n");
     List.of("lib/muster.jar", "java-25.0.1.jsa", "java-25.0.1-linked.jsa")

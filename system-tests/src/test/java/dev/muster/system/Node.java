@@ -54,7 +54,7 @@ final class Node {
     }
   }
 
-  /** Runs a main class from the tests' own class path, with the classes that the build saved. */
+  /** Runs a main class of the build or of the tests, with the classes that the build saved. */
   static MusterProcess java(String name, Path folder, String... arguments) {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
