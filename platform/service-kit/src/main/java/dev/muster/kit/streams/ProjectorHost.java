@@ -32,7 +32,7 @@ final class ProjectorHost<C extends SpecificRecord>
   private InputPosition position;
   private Projector<C> projector;
   private Alarm alarm;
-  private Committer committer;
+  private CommitTrigger commits;
   private StreamsStore store;
   private StreamsOutbox outbox;
 
@@ -64,8 +64,8 @@ final class ProjectorHost<C extends SpecificRecord>
             .filter(topic -> !log.equals(InputLog.WHOLE))
             .map(topic -> new AheadOfCommit(connection, projection, topic))
             .orElse(null);
-    committer = new Committer(context, pending);
-    outbox = new StreamsOutbox(context, connection, committer, ahead, this::survived);
+    commits = new CommitTrigger(context, pending);
+    outbox = new StreamsOutbox(context, connection, commits, ahead, this::survived);
     if (outbox.goesAhead()) {
       // The last owner may have sent reports of commands that this one has yet to decide again.
       pending.applying(partition.partition(), log.lastRecord(partition));
@@ -98,7 +98,7 @@ final class ProjectorHost<C extends SpecificRecord>
     if (outbox.wasRoutine()) {
       pending.withdraw(source.partition(), before);
     } else {
-      committer.applied(nowMs);
+      commits.applied(nowMs);
     }
     OptionalLong batchEnd = BatchEnds.endAfter(record.headers());
     if (batchEnd.isPresent()) {
@@ -107,11 +107,11 @@ final class ProjectorHost<C extends SpecificRecord>
       alarm.set(projector.nextClockMs());
       outbox.sendWhatGoesAhead();
       if (outbox.hasOpenedTransaction() || store.hasOpenedTransaction()) {
-        committer.opened(nowMs);
+        commits.opened(nowMs);
       }
-      committer.commitIfDue(nowMs);
+      commits.commitIfDue(nowMs);
     } else {
-      committer.commitIfOverdue(nowMs);
+      commits.commitIfOverdue(nowMs);
     }
   }
 
@@ -128,14 +128,14 @@ final class ProjectorHost<C extends SpecificRecord>
     }
     outbox.committed();
     store.committed();
-    committer.reset();
+    commits.reset();
   }
 
   @Override
   public void close() {
     // Streams also closes a processor whose init never ran.
     if (outbox != null) {
-      committer.reset();
+      commits.reset();
       outbox.close();
       projector.close();
     }
@@ -167,7 +167,7 @@ final class ProjectorHost<C extends SpecificRecord>
     projector.onClock(nowMs, outbox);
     alarm.set(projector.nextClockMs());
     outbox.sendWhatGoesAhead();
-    committer.applied(nowMs);
-    committer.commitIfDue(nowMs);
+    commits.applied(nowMs);
+    commits.commitIfDue(nowMs);
   }
 }

@@ -22,7 +22,7 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
 
   private final ProcessorContext<String, Outgoing> context;
   private final Connection connection;
-  private final Committer committer;
+  private final CommitTrigger commits;
   private final @Nullable AheadOfCommit ahead;
   private final Consumer<RuntimeException> faults;
   private final Set<Topic<?>> held = new HashSet<>();
@@ -34,12 +34,12 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
   StreamsOutbox(
       ProcessorContext<String, Outgoing> context,
       Connection connection,
-      Committer committer,
+      CommitTrigger commits,
       @Nullable AheadOfCommit ahead,
       Consumer<RuntimeException> faults) {
     this.context = context;
     this.connection = connection;
-    this.committer = committer;
+    this.commits = commits;
     this.ahead = ahead;
     this.faults = faults;
   }
@@ -93,7 +93,7 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
       // Two producers keep no order between them.
       ahead.flushMessages();
     }
-    committer.awaited();
+    commits.awaited();
     forward(topic, partition, key, connection.serde(topic).encode(value));
   }
 
@@ -124,12 +124,12 @@ final class StreamsOutbox implements Outbox, AutoCloseable {
 
   @Override
   public void commitSoon() {
-    committer.awaited();
+    commits.awaited();
   }
 
   @Override
   public void commitPromptly() {
-    committer.followed();
+    commits.followed();
   }
 
   @Override

@@ -3,14 +3,14 @@ package dev.muster.kit.streams;
 import org.apache.kafka.streams.processor.api.ProcessingContext;
 
 /** Asks Streams to commit a partition once somebody waits for that, or {@link LazyCommit} says. */
-final class Committer {
+final class CommitTrigger {
   private final ProcessingContext context;
   private final PendingCommits pending;
   private final LazyCommit lazy = new LazyCommit();
   private final Alarm alarm;
   private boolean awaited;
 
-  Committer(ProcessingContext context, PendingCommits pending) {
+  CommitTrigger(ProcessingContext context, PendingCommits pending) {
     this.context = context;
     this.pending = pending;
     this.alarm = new Alarm(context, this::commitIfDue);
