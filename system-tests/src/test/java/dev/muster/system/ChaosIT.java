@@ -36,8 +36,8 @@ class ChaosIT {
     try (Fleet fleet = Fleet.start(folder, 3)) {
       startMuster(fleet);
       try (var load = new ChaosLoad(folder, fleet);
-          var records = new ChaosRecords(fleet.connection())) {
-        var faults = new Faults(fleet, SEED, FAULTS);
+          var records = new ChaosRecords(fleet.connection());
+          var faults = new Faults(fleet, SEED, FAULTS)) {
         for (int fault = 1; fault <= FAULTS; fault++) {
           // So that each fault meets its own share of the records, and not only the first few.
           records.finish();

@@ -3,15 +3,19 @@ package dev.muster.system;
 import dev.muster.schemas.topics.Namespace;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalTime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.admin.Admin;
 
 /** Deals faults from a shuffled deck, so that even a short run meets every kind. */
-final class Faults {
+final class Faults implements AutoCloseable {
   private enum Kind {
     KILL,
     FREEZE,
@@ -53,6 +57,10 @@ final class Faults {
   /** As long as Kafka's producers try to deliver a record, and twice what its other calls wait. */
   private static final Duration LONG_OUTAGE = Duration.ofMinutes(2);
 
+  /** What a broker logs when its group coordinator has begun to work before it has its state. */
+  private static final String BROKEN_COORDINATOR = "is out of sync with the underlying log";
+
+  private final ScheduledExecutorService operator = Executors.newSingleThreadScheduledExecutor();
   private final Fleet fleet;
   private final Random random;
   private final List<Fault> hand = new ArrayList<>();
@@ -64,10 +72,12 @@ final class Faults {
       hand.add(DECK.get(card % DECK.size()));
     }
     Collections.shuffle(hand, random);
+    var unused =
+        operator.scheduleWithFixedDelay(this::restartBrokenBrokers, 1, 1, TimeUnit.SECONDS);
   }
 
   /** Causes the next fault, mends it, and says what it was. */
-  String next() {
+  synchronized String next() {
     Fault fault = hand.removeLast();
     List<Node> group =
         fleet.nodes().stream()
@@ -95,6 +105,22 @@ final class Faults {
     }
     boolean all = EnumSet.of(Kind.ROLL, Kind.LONG_OUTAGE, Kind.LOST_GROUPS).contains(fault.kind());
     return fault.kind() + " " + (all ? fault.target() : node.name());
+  }
+
+  @Override
+  public void close() {
+    operator.close();
+  }
+
+  /** After all brokers start at once, Kafka 4.4.0 can leave one unable to serve its groups. */
+  private synchronized void restartBrokenBrokers() {
+    for (Node node : fleet.nodes()) {
+      if (node.name().startsWith("broker")
+          && node.process().output().contains(BROKEN_COORDINATOR)) {
+        System.out.printf("%tT restarting %s for its coordinator%n", LocalTime.now(), node);
+        node.kill().start().awaitReady();
+      }
+    }
   }
 
   /** Kafka deletes a group only once the sessions of its members have run out. */
