@@ -608,6 +608,9 @@
     <!-- Runs the tests on several brokers and processes, in place of the others. -->
     <profile>
       <id>cluster</id>
+      <modules>
+        <module>system-tests/kafka</module>
+      </modules>
       <properties>
         <groups>cluster</groups>
         <excludedGroups>containers</excludedGroups>

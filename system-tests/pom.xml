@@ -85,6 +85,22 @@
       <properties>
         <forkCount>1</forkCount>
       </properties>
+      <dependencies>
+        <!-- Only so that it is built first. -->
+        <dependency>
+          <groupId>dev.muster</groupId>
+          <artifactId>test-kafka</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
     </profile>
     <profile>
       <id>benchmarks</id>

@@ -1,17 +1,17 @@
 package dev.muster.system;
 
 import dev.muster.infra.Ports;
-import java.io.OutputStream;
-import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.metadata.storage.Formatter;
 
-/** Apache Kafka's own main class, once for each node. Each is a broker and a controller. */
+/**
+ * Apache Kafka, once for each node. Each is a broker and a controller. A single one is of the
+ * release that Muster ships, and several are of the one in {@code system-tests/kafka}.
+ */
 final class Brokers {
   private Brokers() {}
 
@@ -38,14 +38,17 @@ final class Brokers {
               .formatted(id, voters, logs, Ports.LOOPBACK, port, Node.freePort(), controllers[id]);
       Path file =
           Folders.write(folder.resolve(name + ".properties"), own + shared(count) + settings);
-      format(logs, id, clusterId);
+      String[] main = {BrokerMain.class.getName(), file.toString(), clusterId};
       nodes.add(
           new Node(
               name,
               logs,
               port,
               "Kafka Server started",
-              () -> Node.java(name, folder, "kafka.Kafka", file.toString())));
+              () ->
+                  count == 1
+                      ? Node.java(name, folder, main)
+                      : Node.javaOn(otherRelease(), name, folder, List.of(main))));
     }
     return nodes;
   }
@@ -78,18 +81,10 @@ final class Brokers {
         .formatted(Math.min(count, 3), Math.min(count, 2));
   }
 
-  private static void format(Path logs, int id, String clusterId) {
-    try {
-      new Formatter()
-          .setPrintStream(new PrintStream(OutputStream.nullOutputStream()))
-          .setNodeId(id)
-          .setClusterId(clusterId)
-          .setControllerListenerName("CONTROLLER")
-          .setDirectories(List.of(logs.toString()))
-          .setMetadataLogDirectory(logs.toString())
-          .run();
-    } catch (Exception e) {
-      throw new IllegalStateException("Cannot format " + logs, e);
-    }
+  private static String otherRelease() {
+    Path tests = MusterProcess.CHECKOUT.resolve("system-tests");
+    return Folders.read(tests.resolve("kafka/target/classpath.txt"))
+        + ":"
+        + tests.resolve("target/test-classes");
   }
 }

@@ -1,11 +1,11 @@
 package dev.muster.system;
 
+import static java.util.stream.Collectors.joining;
+import org.awaitility.core.ConditionTimeoutException;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.muster.schemas.json.PlainJson;
 import dev.muster.schemas.task.Reason;
 import dev.muster.schemas.task.Report;
 import dev.muster.schemas.task.Status;
@@ -26,6 +26,7 @@ class ChaosIT {
   private static final int FAULTS = Integer.getInteger("chaos.faults", 8);
   private static final int TASKS = Integer.getInteger("chaos.tasks", 1_200);
   private static final int RECORDS = Integer.getInteger("chaos.records", 800);
+  private static final List<String> SERVICES = List.of("scheduler-0", "scheduler-1", "projectors");
 
   @TempDir(cleanup = CleanupMode.ON_SUCCESS)
   Path folder;
@@ -51,16 +52,22 @@ class ChaosIT {
         records.finish();
         load.finish();
         check(load, load.evidence(records.evidence()));
+      } catch (ConditionTimeoutException stall) {
+        throw new AssertionError(stall.getMessage() + describe(fleet), stall);
       }
       assertThat(fleet.nodes()).allMatch(node -> node.process().isAlive());
-      for (String service : List.of("scheduler-0", "scheduler-1", "projectors")) {
-        JsonNode health =
-            PlainJson.mapper()
-                .readTree(fleet.node(service).url().resolve("/health").toURL().openStream());
-        assertThat(health.required("warnings")).as("the warnings of %s", service).isEmpty();
+      for (String service : SERVICES) {
+        assertThat(fleet.node(service).warnings()).as("the warnings of %s", service).isEmpty();
       }
       System.out.print(fleet.muster("audit", "admission").expectExit(0).out());
     }
+  }
+
+  /** Says which service stands still, and where the logs and the brokers' data are kept. */
+  private String describe(Fleet fleet) {
+    return SERVICES.stream()
+        .map(service -> "\n" + service + ": " + fleet.node(service).health())
+        .collect(joining("", "", "\nSee " + folder));
   }
 
   private void startMuster(Fleet fleet) {

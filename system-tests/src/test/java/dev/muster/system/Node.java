@@ -1,5 +1,7 @@
 package dev.muster.system;
 
+import java.time.Duration;
+import dev.muster.schemas.routes.ApiClient;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -56,18 +58,22 @@ final class Node {
 
   /** Runs a main class of the build or of the tests, with the classes that the build saved. */
   static MusterProcess java(String name, Path folder, String... arguments) {
+    Path built = MusterProcess.CHECKOUT.resolve("cli/target");
+    String saved = "java-" + System.getProperty("java.version") + ".jsa";
+    var words = new ArrayList<>(List.of("-XX:SharedArchiveFile=" + built.resolve(saved)));
+    words.addAll(List.of(arguments));
+    String classPath =
+        built.resolve("lib/muster.jar") + ":" + System.getProperty("java.class.path");
+    return javaOn(classPath, name, folder, words);
+  }
+
+  static MusterProcess javaOn(String classPath, String name, Path folder, List<String> arguments) {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
-    command.add("-Dlogback.configurationFile=logback-broker.xml");
-    Path built = MusterProcess.CHECKOUT.resolve("cli/target");
-    String saved = "java-" + System.getProperty("java.version") + ".jsa";
-    command.addAll(List.of("-XX:SharedArchiveFile=" + built.resolve(saved), "-Xlog:disable"));
-    command.addAll(List.of(arguments));
-    String classPath =
-        built.resolve("lib/muster.jar") + ":" + System.getProperty("java.class.path");
-    var environment = Map.of("CLASSPATH", classPath);
-    return MusterProcess.launch(name, folder, environment, command);
+    command.addAll(List.of("-Xlog:disable", "-Dlogback.configurationFile=logback-broker.xml"));
+    command.addAll(arguments);
+    return MusterProcess.launch(name, folder, Map.of("CLASSPATH", classPath), command);
   }
 
   String name() {
@@ -92,6 +98,15 @@ final class Node {
       return new String(metrics.readAllBytes(), StandardCharsets.UTF_8).contains("muster_slots");
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+  }
+
+  /** What {@code /health} answers, whatever its status, or why it does not. */
+  String health() {
+    try {
+      return ApiClient.at(url(), null, Duration.ofSeconds(10)).call("GET", "/health", null).text();
+    } catch (IOException e) {
+      return e.toString();
     }
   }
 
