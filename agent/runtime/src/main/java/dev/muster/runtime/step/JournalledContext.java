@@ -17,10 +17,7 @@ import dev.muster.api.Tools;
 import dev.muster.runtime.ledger.TaskLedger;
 import dev.muster.runtime.memory.TaskMemories;
 import dev.muster.schemas.admission.Allowance;
-import dev.muster.schemas.admission.AskPermit;
-import dev.muster.schemas.admission.CallState;
 import dev.muster.schemas.admission.Dispatch;
-import dev.muster.schemas.admission.Permit;
 import dev.muster.schemas.admission.Progress;
 import dev.muster.schemas.admission.Wait;
 import dev.muster.schemas.common.Durations;
@@ -59,15 +56,14 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   private final TaskChildren taskChildren;
   private final TaskMemories memories;
   private final Checkpoints checkpoints;
+  private final AttemptEffect effect;
   private final boolean replayOnly;
   private final boolean runsCode;
-  private final AgentVersion version;
 
   private JournalledContext(
       Scope scope, AgentDefinition definition, Substitutes substitutes, boolean replayOnly) {
     this.scope = scope;
     this.replayOnly = replayOnly;
-    this.version = definition.version();
     this.runsCode = definition.logic() == AgentDefinition.Logic.CODE;
     this.signals = new Signals(scope);
     this.steps =
@@ -76,7 +72,9 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
     this.tools = new ToolCalls(scope, steps, definition);
     this.taskChildren = new TaskChildren(scope, steps, definition, tools.withoutCredentials());
     this.memories = new TaskMemories(this, scope.dispatch(), scope.backend().memory());
-    this.checkpoints = new Checkpoints(scope, steps, signals, tools, taskChildren, version);
+    this.checkpoints =
+        new Checkpoints(scope, steps, signals, tools, taskChildren, definition.version());
+    this.effect = new AttemptEffect(scope, steps, definition);
   }
 
   /**
@@ -237,85 +235,20 @@ public final class JournalledContext implements TaskContext, AutoCloseable {
   }
 
   @Override
-  public Optional<JsonNode> declareEffect(Effect effect, @Nullable String lane) {
-    return replayOnly ? Optional.empty() : steps.guarded(() -> declare(effect, lane));
-  }
-
-  private Optional<JsonNode> declare(Effect effect, @Nullable String lane) {
-    steps.pauseIfDraining();
-    if (runsCode && effect != Effect.NONE) {
-      scope.control().noteEffect();
-    }
-    if (effect == Effect.LOCAL) {
-      scope.enterWorkspace();
-      scope.journal().sync();
-    }
-    // A person may have confirmed an effect that the agent no longer declares.
-    if (effect != Effect.EXTERNAL
-        && lane == null
-        && !hasChanged("effect")
-        && !hasChanged("protocol")) {
-      return Optional.empty();
-    }
-    PermitClient permits = wholeAttempt(effect, lane);
-    Permit permit = permits.obtain(waitsFor -> {});
-    if (permit.getState() == CallState.HAPPENED) {
-      return Optional.of(resultOf(permit));
-    }
-    if (permit.getState() != CallState.GRANTED) {
-      throw permits.park(null);
-    }
-    try {
-      scope.checkAlive();
-    } catch (AttemptAbort halt) {
-      permits.giveUp();
-      throw halt;
-    }
-    if (effect == Effect.EXTERNAL) {
-      scope.control().noteUnjournalledEffect();
-    }
-    return Optional.empty();
-  }
-
-  private PermitClient wholeAttempt(Effect effect, @Nullable String lane) {
-    return new PermitClient(
-        scope,
-        AskPermit.newBuilder()
-            .setCallKey(WHOLE_ATTEMPT)
-            .setTool(request().getAgent())
-            .setWholeAttempt(true)
-            .setUnrepeatable(effect == Effect.EXTERNAL)
-            .setTimeoutMs(Objects.requireNonNullElse(remaining().getHardMs(), 0L))
-            .setLane(lane));
-  }
-
-  private static JsonNode resultOf(Permit confirmed) {
-    return PlainJson.parse(Objects.requireNonNullElse(confirmed.getResult(), "null"));
+  public Optional<JsonNode> declareEffect(Effect kind, @Nullable String lane) {
+    return replayOnly ? Optional.empty() : steps.guarded(() -> effect.declare(kind, lane));
   }
 
   /**
    * The result that a person confirmed for a command, if the agent has since become another kind.
    */
   public Optional<JsonNode> confirmedAsAnotherKind() {
-    if (replayOnly || !hasChanged("kind")) {
-      return Optional.empty();
-    }
-    PermitClient permits = wholeAttempt(Effect.NONE, null);
-    Permit permit = permits.obtain(waitsFor -> {});
-    if (permit.getState() == CallState.HAPPENED) {
-      return Optional.of(resultOf(permit));
-    }
-    permits.giveUp();
-    return Optional.empty();
+    return replayOnly ? Optional.empty() : effect.confirmedAsAnotherKind();
   }
 
   /** The keys of muster.yaml at which the agent is not what it was in some earlier attempt. */
   public List<String> changes() {
-    return version.changesSince(scope.history().definitions());
-  }
-
-  private boolean hasChanged(String key) {
-    return changes().contains("agents." + request().getAgent() + "." + key);
+    return effect.changes();
   }
 
   @Override
