@@ -229,7 +229,7 @@ final class Relay implements AutoCloseable, ConsumerRebalanceListener {
                   ProducerConfig.TRANSACTIONAL_ID_CONFIG,
                   transactionalId,
                   ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,
-                  10_000));
+                  Connection.TRANSACTION_TIMEOUT_MS));
       rejections.initTransactions();
     }
     rejections.beginTransaction();

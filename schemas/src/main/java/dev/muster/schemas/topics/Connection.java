@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  * that client. Clients carry bytes, so one serves every topic and no bad record can block a poll.
  */
 public final class Connection {
+  /** The transaction of a writer that died hides later records for this long. */
+  public static final int TRANSACTION_TIMEOUT_MS = 10_000;
+
   /** Settings that the guarantees rest on. */
   private static final Map<String, String> FIXED =
       Map.of(

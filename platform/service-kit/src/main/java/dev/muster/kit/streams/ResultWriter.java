@@ -53,7 +53,7 @@ final class ResultWriter implements AutoCloseable {
         connection.producer(
             Map.of(
                 ProducerConfig.TRANSACTIONAL_ID_CONFIG, transactionalId,
-                ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, 10_000,
+                ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, Connection.TRANSACTION_TIMEOUT_MS,
                 // The commit sends what waits.
                 ProducerConfig.LINGER_MS_CONFIG, 100,
                 ProducerConfig.RETRY_BACKOFF_MS_CONFIG, 2,

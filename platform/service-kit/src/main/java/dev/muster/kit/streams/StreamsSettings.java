@@ -40,9 +40,6 @@ final class StreamsSettings {
           mainConsumerPrefix(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG),
           "earliest");
 
-  /** The default of Kafka Streams. So long can a transaction that was abandoned hold readers up. */
-  private static final int TRANSACTION_TIMEOUT_MS = 10_000;
-
   /** What the input's consumer and the producer must have, whatever Streams gives them. */
   record Overrides(Map<String, Object> consumer, Map<String, Object> producer) {}
 
@@ -104,7 +101,7 @@ final class StreamsSettings {
             ? Map.of(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, service.instanceId() + "-1")
             : Map.of(),
         service.isAlone()
-            ? Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, TRANSACTION_TIMEOUT_MS)
+            ? Map.of(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, Connection.TRANSACTION_TIMEOUT_MS)
             : Map.of());
   }
 

@@ -22,9 +22,8 @@ public final class Committer implements AutoCloseable {
             Map.of(
                 ProducerConfig.TRANSACTIONAL_ID_CONFIG,
                 transactionalId,
-                // The transaction of a writer that died hides later records for this long.
                 ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,
-                10_000));
+                Connection.TRANSACTION_TIMEOUT_MS));
     try {
       producer.initTransactions();
     } catch (RuntimeException e) {
