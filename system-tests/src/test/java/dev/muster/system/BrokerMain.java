@@ -3,7 +3,9 @@ package dev.muster.system;
 import kafka.Kafka;
 import kafka.tools.StorageTool;
 
-/** Formats a broker's folder if it is new, and runs the broker, with the Kafka on the class path. */
+/**
+ * Formats a broker's folder if it is new, and runs the broker, with the Kafka on the class path.
+ */
 public final class BrokerMain {
   private BrokerMain() {}
 

@@ -1,13 +1,12 @@
 package dev.muster.system;
 
-import java.time.Duration;
-import dev.muster.schemas.routes.ApiClient;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.muster.infra.InUseException;
 import dev.muster.infra.Ports;
 import dev.muster.schemas.json.PlainJson;
+import dev.muster.schemas.routes.ApiClient;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -15,6 +14,7 @@ import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
