@@ -166,11 +166,14 @@ class ServiceRecoveryIT {
       OnWrite.NEXT.set(kafka::close);
       send("a", "count");
       await().untilTrue(turnEnded);
+      await().until(() -> !service.warnings().isEmpty());
+      assertThat(service.warnings()).containsExactly("waits out an outage: TimeoutException");
       kafka = EmbeddedKafka.start(kafkaFolder, port);
       send("a", "count");
 
       assertThat(count(service, "a")).isEqualTo(3);
       assertThat(witness).exists();
+      await().until(() -> service.warnings().isEmpty());
     }
   }
 

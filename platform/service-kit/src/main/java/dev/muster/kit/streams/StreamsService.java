@@ -30,6 +30,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
   private final KafkaStreams streams;
   private final CommittedState state;
   private volatile @Nullable String failure;
+  private volatile @Nullable String outage;
 
   private StreamsService(
       Projection<?> projection, Connection connection, ServiceSettings settings) {
@@ -49,6 +50,12 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
                 () ->
                     new PollWait(settings.isAlone(), projection.gather(), () -> isBusy(pending))));
     streams.setUncaughtExceptionHandler(this::onFailure);
+    streams.setStateListener(
+        (next, last) -> {
+          if (next == State.RUNNING) {
+            outage = null;
+          }
+        });
     state = new CommittedState(name, streams, partitions, settings.advertisedUrl(), pending);
   }
 
@@ -93,7 +100,7 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
 
   @Override
   public List<String> warnings() {
-    return incidents.warnings();
+    return Stream.concat(incidents.warnings().stream(), Stream.ofNullable(outage)).toList();
   }
 
   @Override
@@ -131,6 +138,8 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     var causes = Stream.iterate(error, cause -> cause != null, Throwable::getCause).toList();
     if (causes.stream().anyMatch(TransientFailures::include)) {
       LOG.warn("The {} service waits out an outage: {}", name, causes.getLast().toString());
+      // Warnings are shown without a token, so the details stay in the log.
+      outage = "waits out an outage: " + causes.getLast().getClass().getSimpleName();
       LockSupport.parkNanos(OUTAGE_PAUSE.toNanos());
       return StreamThreadExceptionResponse.REPLACE_THREAD;
     }
