@@ -10,6 +10,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.admin.Admin;
@@ -57,10 +58,10 @@ final class Faults implements AutoCloseable {
   /** As long as Kafka's producers try to deliver a record, and twice what its other calls wait. */
   private static final Duration LONG_OUTAGE = Duration.ofMinutes(2);
 
-  /** What a broker logs when its group coordinator has begun to work before it has its state. */
   private static final String BROKEN_COORDINATOR = "is out of sync with the underlying log";
 
   private final ScheduledExecutorService operator = Executors.newSingleThreadScheduledExecutor();
+  private final Future<?> watch;
   private final Fleet fleet;
   private final Random random;
   private final List<Fault> hand = new ArrayList<>();
@@ -72,8 +73,7 @@ final class Faults implements AutoCloseable {
       hand.add(DECK.get(card % DECK.size()));
     }
     Collections.shuffle(hand, random);
-    var unused =
-        operator.scheduleWithFixedDelay(this::restartBrokenBrokers, 1, 1, TimeUnit.SECONDS);
+    watch = operator.scheduleWithFixedDelay(this::restartBrokenBrokers, 1, 1, TimeUnit.SECONDS);
   }
 
   /** Causes the next fault, mends it, and says what it was. */
@@ -110,9 +110,12 @@ final class Faults implements AutoCloseable {
   @Override
   public void close() {
     operator.close();
+    if (watch.state() == Future.State.FAILED) {
+      throw new AssertionError("A broker could not be restarted", watch.exceptionNow());
+    }
   }
 
-  /** After all brokers start at once, Kafka 4.4.0 can leave one unable to serve its groups. */
+  /** After all brokers start at once, Kafka can leave one unable to serve its groups. */
   private synchronized void restartBrokenBrokers() {
     for (Node node : fleet.nodes()) {
       if (node.name().startsWith("broker")
