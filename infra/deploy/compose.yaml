@@ -26,7 +26,8 @@ x-service: &service
 
 services:
   kafka:
-    image: apache/kafka:4.4.0
+    # Later releases can lose a commit's markers in a crash: KAFKA-20734.
+    image: apache/kafka:${KAFKA_VERSION:-4.2.2}
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]

@@ -12,6 +12,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,6 +49,16 @@ class DeploymentFilesTest {
               .parseArgs(words.stream().skip(1).toArray(String[]::new));
       assertThat(parsed.unmatched()).isEmpty();
     }
+  }
+
+  @Test
+  void composeRunsTheKafkaThatTheChaosRunDoes() throws IOException {
+    String tested = Files.readString(Path.of("../system-tests/kafka/pom.xml"));
+    Matcher release = Pattern.compile("kafka_2.13</artifactId>\\s*<version>(.+)<").matcher(tested);
+
+    assertThat(release.find()).isTrue();
+    assertThat(Files.readString(DEPLOY.resolve("compose.yaml")))
+        .contains("image: apache/kafka:${KAFKA_VERSION:-" + release.group(1) + "}");
   }
 
   @ParameterizedTest
