@@ -64,9 +64,9 @@ class KernelStepBenchmark {
         models:
           default: {provider: openai, name: instant, base_url: "http://127.0.0.1:%d/v1"}
         agents:
-          reader: {kind: model, instructions: Read., tools: [read_file]}
+          reader: {kind: model, instructions: Read., tools: [read_file], budget: {steps: %d}}
         """
-            .formatted(model.getAddress().getPort()));
+            .formatted(model.getAddress().getPort(), 2 * ROUNDS));
     try (Cluster cluster = Cluster.start(folder)) {
       IntStream.range(0, WARM_UP_TASKS).forEach(n -> read(cluster, "warm-" + n));
       print("While warming up");
