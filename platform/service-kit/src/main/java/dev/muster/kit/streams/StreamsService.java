@@ -6,6 +6,8 @@ import dev.muster.kit.metrics.Incidents;
 import dev.muster.kit.metrics.Metrics;
 import dev.muster.schemas.topics.Connection;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
@@ -25,12 +27,17 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(15);
   private static final Duration OUTAGE_PAUSE = Duration.ofSeconds(1);
 
+  /** A new thread runs before it meets the same fault again, so running alone proves nothing. */
+  private static final Duration STEADY = Duration.ofSeconds(5);
+
+  private record Outage(String warning, Instant end) {}
+
   private final String name;
   private final Incidents incidents;
   private final KafkaStreams streams;
   private final CommittedState state;
   private volatile @Nullable String failure;
-  private volatile @Nullable String outage;
+  private volatile Outage outage = new Outage("", Instant.MIN);
 
   private StreamsService(
       Projection<?> projection, Connection connection, ServiceSettings settings) {
@@ -52,8 +59,8 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     streams.setUncaughtExceptionHandler(this::onFailure);
     streams.setStateListener(
         (next, last) -> {
-          if (next == State.RUNNING) {
-            outage = null;
+          if (next == State.RUNNING && outage.end().equals(Instant.MAX)) {
+            outage = new Outage(outage.warning(), Instant.now().plus(STEADY));
           }
         });
     state = new CommittedState(name, streams, partitions, settings.advertisedUrl(), pending);
@@ -100,7 +107,11 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
 
   @Override
   public List<String> warnings() {
-    return Stream.concat(incidents.warnings().stream(), Stream.ofNullable(outage)).toList();
+    var warnings = new ArrayList<>(incidents.warnings());
+    if (failure == null && Instant.now().isBefore(outage.end())) {
+      warnings.add(outage.warning());
+    }
+    return warnings;
   }
 
   @Override
@@ -139,7 +150,8 @@ public final class StreamsService implements HealthCheck, Metrics.Source, AutoCl
     if (causes.stream().anyMatch(TransientFailures::include)) {
       LOG.warn("The {} service waits out an outage: {}", name, causes.getLast().toString());
       // Warnings are shown without a token, so the details stay in the log.
-      outage = "waits out an outage: " + causes.getLast().getClass().getSimpleName();
+      String kind = causes.getLast().getClass().getSimpleName();
+      outage = new Outage("waits out an outage: " + kind, Instant.MAX);
       LockSupport.parkNanos(OUTAGE_PAUSE.toNanos());
       return StreamThreadExceptionResponse.REPLACE_THREAD;
     }
