@@ -22,6 +22,7 @@ class LauncherIT {
       Pattern.compile("-XX:(AOTCache|SharedArchiveFile)=").asPredicate();
 
   private Path folder;
+  private String release = "25.0.1";
 
   @BeforeEach
   void useTheRealPathAsTheScriptDoes(@TempDir Path temporary) throws IOException {
@@ -66,12 +67,22 @@ class LauncherIT {
     assertThat(options("dev", 2, "-XX:StartFlightRecording")).doesNotContain(QUICK);
   }
 
+  @Test
+  void anOlderJdkGetsItsOwnClassesAndNoOptionThatItLacks() {
+    release = "21.0.5";
+
+    assertThat(options("dev", 2, ""))
+        .noneMatch(option -> option.contains("AOT") || option.contains("sun-misc"))
+        .filteredOn(SAVED)
+        .containsExactly("-XX:SharedArchiveFile=java-21.0.5.jsa");
+  }
+
   /** Of an unpacked archive that has been warmed up, with paths relative to it. */
   private List<String> options(String command, int cores, String own) {
-    Folders.write(folder.resolve("release"), "JAVA_VERSION=\"25.0.1\"\n");
+    Folders.write(folder.resolve("release"), "JAVA_VERSION=\"" + release + "\"\n");
     Folders.write(folder.resolve("bin/java"), "#!/bin/sh\nprintf '%s\\n' \"$@\"\n");
     Folders.write(folder.resolve("bin/nproc"), "#!/bin/sh\necho " + cores + "\n");
-    List.of("lib/muster.jar", "java-25.0.1.jsa", "java-25.0.1-linked.jsa")
+    List.of("lib/muster.jar", "java-25.0.1.jsa", "java-25.0.1-linked.jsa", "java-21.0.5.jsa")
         .forEach(name -> Folders.write(folder.resolve(name), ""));
     Path script = Folders.write(folder.resolve("muster"), Folders.read(Fleet.CURRENT));
     String path = folder.resolve("bin") + ":" + System.getenv("PATH");
