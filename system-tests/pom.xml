@@ -90,7 +90,7 @@
         <dependency>
           <groupId>dev.muster</groupId>
           <artifactId>test-kafka</artifactId>
-          <version>${project.version}</version>
+          <version>1</version>
           <type>pom</type>
           <scope>test</scope>
           <exclusions>

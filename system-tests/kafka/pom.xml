@@ -7,7 +7,7 @@
   <!-- It has no parent, which would impose Muster's versions. -->
   <groupId>dev.muster</groupId>
   <artifactId>test-kafka</artifactId>
-  <version>0.1.0</version>
+  <version>1</version>
   <packaging>pom</packaging>
   <description>The Kafka release that tests with several brokers run.</description>
 

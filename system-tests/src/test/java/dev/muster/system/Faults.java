@@ -77,8 +77,18 @@ final class Faults implements AutoCloseable {
   }
 
   /** Causes the next fault, mends it, and says what it was. */
-  synchronized String next() {
+  String next() {
     Fault fault = hand.removeLast();
+    if (!fault.target().equals("broker")) {
+      // Its end may need a coordinator, so a broker must be free to restart meanwhile.
+      return cause(fault);
+    }
+    synchronized (this) {
+      return cause(fault);
+    }
+  }
+
+  private String cause(Fault fault) {
     List<Node> group =
         fleet.nodes().stream()
             .filter(node -> node.name().matches("(" + fault.target() + ").*"))
